@@ -12,23 +12,6 @@ import (
 	"github.com/slipway-platform/slipway/config"
 )
 
-// Pin is an upstream chart at the version that Slipway is tested with.
-type Pin struct {
-	Repository, Name, Version string
-	// NewestKubernetes is the last minor that the version lists as supported, or empty if it lists none.
-	NewestKubernetes string
-}
-
-// The pinned charts.
-var (
-	CertManager   = Pin{"oci://quay.io/jetstack/charts", "cert-manager", "v1.21.1", "1.36"}
-	Cilium        = Pin{"https://helm.cilium.io", "cilium", "1.20.0", "1.36"}
-	Flux          = Pin{"oci://ghcr.io/fluxcd-community/charts", "flux2", "2.18.3", "1.35"}
-	MetalLB       = Pin{"https://metallb.github.io/metallb", "metallb", "0.16.1", ""}
-	MetricsServer = Pin{"https://kubernetes-sigs.github.io/metrics-server", "metrics-server", "3.13.1", ""}
-	Traefik       = Pin{"oci://ghcr.io/traefik/helm", "traefik", "41.3.0", ""}
-)
-
 // source is where Helm gets a chart.
 type source struct {
 	// chart is a path, an oci:// URL, or a name in repository.
