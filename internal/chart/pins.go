@@ -9,8 +9,8 @@ type Pin struct {
 
 // The pinned charts.
 var (
-	CertManager   = Pin{"oci://quay.io/jetstack/charts", "cert-manager", "v1.21.1", "1.36"}
-	Cilium        = Pin{"https://helm.cilium.io", "cilium", "1.20.0", "1.36"}
+	CertManager   = Pin{"oci://quay.io/jetstack/charts", "cert-manager", "v1.21.3", "1.36"}
+	Cilium        = Pin{"https://helm.cilium.io", "cilium", "1.20.5", "1.36"}
 	Flux          = Pin{"oci://ghcr.io/fluxcd-community/charts", "flux2", "2.18.3", "1.35"}
 	MetalLB       = Pin{"https://metallb.github.io/metallb", "metallb", "0.16.1", ""}
 	MetricsServer = Pin{"https://kubernetes-sigs.github.io/metrics-server", "metrics-server", "3.13.1", ""}

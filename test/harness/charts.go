@@ -66,25 +66,38 @@ spec:
 // StandInCharts writes a tiny chart of ours for each pin, in a folder that the test may edit.
 func StandInCharts(t testing.TB) Charts {
 	t.Helper()
-	const namespaced = "Namespaced"
-	crds := map[chart.Pin]string{
-		chart.CertManager: CRD("ClusterIssuer", "cert-manager.io/v1", "Cluster") + CRD("Certificate", "cert-manager.io/v1", namespaced),
-		chart.Flux:        CRD("GitRepository", "source.toolkit.fluxcd.io/v1", namespaced) + CRD("Kustomization", "kustomize.toolkit.fluxcd.io/v1", namespaced),
-		chart.MetalLB:     CRD("IPAddressPool", "metallb.io/v1beta1", namespaced) + CRD("L2Advertisement", "metallb.io/v1beta1", namespaced),
+	dir := t.TempDir()
+	for _, pin := range Pins {
+		writeStandIn(t, dir, pin)
 	}
 	gateway := CRD("HTTPRoute", "gateway.networking.k8s.io/v1", namespaced)
-	files := map[string]string{"standard-install.yaml": gateway}
-	for _, pin := range Pins {
-		files[pin.Name+"/Chart.yaml"] = fmt.Sprintf("apiVersion: v2\nname: %s\nversion: %s\n", pin.Name, pin.Version)
-		files[pin.Name+"/values.yaml"] = "priorityClassName: system-cluster-critical\n"
-		files[pin.Name+"/templates/all.yaml"] = standInTemplate
-		if text, ok := crds[pin]; ok {
-			files[pin.Name+"/crds/all.yaml"] = text
-		}
-	}
-	dir := t.TempDir()
-	WriteFiles(t, dir, files)
+	WriteFiles(t, dir, map[string]string{"standard-install.yaml": gateway})
 	return Charts{Dir: dir, GatewayAPI: fmt.Sprintf(`{sha256: "%x"}`, sha256.Sum256([]byte(gateway)))}
+}
+
+const namespaced = "Namespaced"
+
+// standInCRDs define the custom resources that Slipway makes for each chart.
+var standInCRDs = map[chart.Pin]string{
+	chart.CertManager: CRD("ClusterIssuer", "cert-manager.io/v1", "Cluster") +
+		CRD("Certificate", "cert-manager.io/v1", namespaced),
+	chart.Flux: CRD("GitRepository", "source.toolkit.fluxcd.io/v1", namespaced) +
+		CRD("Kustomization", "kustomize.toolkit.fluxcd.io/v1", namespaced),
+	chart.MetalLB: CRD("IPAddressPool", "metallb.io/v1beta1", namespaced) +
+		CRD("L2Advertisement", "metallb.io/v1beta1", namespaced),
+}
+
+func writeStandIn(t testing.TB, dir string, pin chart.Pin) {
+	t.Helper()
+	files := map[string]string{
+		"Chart.yaml":         fmt.Sprintf("apiVersion: v2\nname: %s\nversion: %s\n", pin.Name, pin.Version),
+		"values.yaml":        "priorityClassName: system-cluster-critical\n",
+		"templates/all.yaml": standInTemplate,
+	}
+	if crds, ok := standInCRDs[pin]; ok {
+		files["crds/all.yaml"] = crds
+	}
+	WriteFiles(t, filepath.Join(dir, pin.Name), files)
 }
 
 // WriteFiles writes files, by their path under dir.
