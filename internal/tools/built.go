@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,12 +17,12 @@ func Built(ctx context.Context, say Say, module, pkg, toolchain string) (string,
 	if err != nil {
 		return "", err
 	}
-	pins, err := os.ReadFile(filepath.Join(source, "go.mod"))
+	digest, err := sourceDigest(os.DirFS(source))
 	if err != nil {
 		return "", err
 	}
 	name := path.Base(pkg)
-	dir, err := install(ctx, fmt.Sprintf("%s-%.4x", name, sha256.Sum256(pins)), func(ctx context.Context, dir string) error {
+	dir, err := install(ctx, fmt.Sprintf("%s-%.4x", name, digest), func(ctx context.Context, dir string) error {
 		say("Building " + name + " for the tests, once: up to 4 minutes on two cores.")
 		var env []string
 		if toolchain != "" {
@@ -30,4 +31,18 @@ func Built(ctx context.Context, say Say, module, pkg, toolchain string) (string,
 		return goBuild(ctx, module, pkg, "", filepath.Join(dir, name), env...)
 	})
 	return filepath.Join(dir, name), err
+}
+
+// sourceDigest changes with the module's pins and with our own source in it.
+func sourceDigest(module fs.FS) ([]byte, error) {
+	digest := sha256.New()
+	err := fs.WalkDir(module, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		content, err := fs.ReadFile(module, name)
+		fmt.Fprintf(digest, "%q %x\n", name, sha256.Sum256(content))
+		return err
+	})
+	return digest.Sum(nil), err
 }
