@@ -148,5 +148,5 @@ slipway:gitops: {url: "https://example.com/fleet"}`, gatewayAPI, harness.Secret(
 	require.NoError(t, err)
 	assert.Empty(t, deployments.Items)
 	assert.True(t, cluster.HasCRD("httproutes.gateway.networking.k8s.io"))
-	assert.NotContains(t, corefile(t, cluster), "a.example.com")
+	assert.NotContains(t, cluster.Corefile(), "a.example.com")
 }

@@ -1,6 +1,9 @@
-package test
+//go:build addons
+
+package addons
 
 import (
+	"encoding/json"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -8,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -15,14 +19,19 @@ import (
 func TestCloudflaredAcceptsTheRoutes(t *testing.T) {
 	cloudflared := harness.Cloudflared.Path(t) // before the parallel tests start, as it may compile
 	t.Parallel()
-	var file string
-	for _, r := range planOf(t, `slipway:cluster: {provider: sandbox}
+	p := harness.NewProject(t, "sandbox", `slipway:cluster: {provider: sandbox}
 slipway:tunnel:
   credentials: {secure: x}
   routes:
     - {hostname: api.example.com, path: "^/v1/", service: "shop/api:8080"}
     - {hostname: git.example.com, service: "ssh://forge.tools:22"}
-    - {hostname: "*.example.com"}`).Resources {
+    - {hostname: "*.example.com"}`)
+	stdout, err := p.Stdout("plan", "--format", "json")
+	require.NoError(t, err)
+	var planned plan.Plan
+	require.NoError(t, json.Unmarshal([]byte(stdout), &planned))
+	var file string
+	for _, r := range planned.Resources {
 		if r.Name == "tunnel-routes" {
 			file = r.Inputs["data"].(map[string]any)["config.yaml"].(string)
 		}

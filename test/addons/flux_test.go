@@ -1,8 +1,9 @@
-package test
+//go:build addons
+
+package addons
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -32,11 +33,7 @@ func fluxCRDs(t *testing.T) string {
 	t.Helper()
 	var all string
 	for _, module := range []string{harness.SourceController.Package, harness.KustomizeController.Package} {
-		out, err := exec.CommandContext(t.Context(), "go", "-C", filepath.Join(harness.Root, "tools", "flux"), "mod", "download", "-json", module).Output()
-		require.NoError(t, err)
-		var downloaded struct{ Dir string }
-		require.NoError(t, json.Unmarshal(out, &downloaded))
-		all += harness.ReadFiles(t, filepath.Join(downloaded.Dir, "config", "crd", "bases", "*.yaml"))
+		all += harness.ReadFiles(t, filepath.Join(harness.ModuleDir(t, "flux", module), "config", "crd", "bases", "*.yaml"))
 	}
 	return all
 }
@@ -97,7 +94,17 @@ slipway:gitops: {url: %q, knownHosts: %q, path: apps, sops: {ageKey: %s}, %s}`,
 	secret, err := client.CoreV1().Secrets("default").Get(ctx, "sealed", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, "planted in Git", string(secret.Data["word"]))
-	assert.Contains(t, runningPods(t, client, "hello", 1)[0].Spec.Containers[0].Args, "--name=Hello from laptop")
+	harness.Eventually(t, "the app's pod", func(ctx context.Context) error {
+		pods, err := client.CoreV1().Pods("hello").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
+		if err != nil {
+			return err
+		}
+		if len(pods.Items) != 1 {
+			return fmt.Errorf("%d run", len(pods.Items))
+		}
+		assert.Contains(t, pods.Items[0].Spec.Containers[0].Args, "--name=Hello from laptop")
+		return nil
+	})
 	ingress, err := client.NetworkingV1().Ingresses("hello").Get(ctx, "hello", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, "hello.slipway.localhost", ingress.Spec.Rules[0].Host)

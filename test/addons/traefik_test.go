@@ -1,4 +1,6 @@
-package test
+//go:build addons && charts
+
+package addons
 
 import (
 	"context"
@@ -15,7 +17,6 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -88,10 +89,7 @@ func startTraefik(t *testing.T, p *harness.Project) map[string]string {
 
 func TestTraefikServesWhatWeConfigure(t *testing.T) {
 	t.Parallel()
-	charts := harness.AnyCharts(t)
-	if !charts.Real || runtime.GOOS != "linux" {
-		t.Skip("needs the real Traefik chart, by SLIPWAY_CHARTS, and Linux's whole loopback range")
-	}
+	charts := harness.RealCharts(t)
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "%s for %s", r.Host, r.Header.Get("X-Real-Ip"))
 	}))

@@ -1,4 +1,6 @@
-package test
+//go:build addons
+
+package addons
 
 import (
 	"context"
@@ -9,17 +11,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway-platform/slipway/test/harness"
 )
-
-func corefile(t *testing.T, cluster harness.Objects) string {
-	t.Helper()
-	configMap, err := cluster.ConfigMaps("kube-system").Get(t.Context(), "coredns", metav1.GetOptions{})
-	require.NoError(t, err)
-	return configMap.Data["Corefile"]
-}
 
 func TestCoreDNSAnswersAHostEntry(t *testing.T) {
 	t.Parallel()
@@ -39,7 +33,7 @@ func TestCoreDNSAnswersAHostEntry(t *testing.T) {
 	reset()
 	assert.Equal(t, []string{"update DNSHosts cluster-dns-hosts"}, p.Run("up").Steps(), "lost entries come back")
 
-	harness.Start(t, nil, coredns, "-conf", p.WriteFile("Corefile", corefile(t, cluster)))
+	harness.Start(t, nil, coredns, "-conf", p.WriteFile("Corefile", cluster.Corefile()))
 	resolver := net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, harness.Loopback(port))
 	}}
@@ -56,5 +50,5 @@ func TestCoreDNSAnswersAHostEntry(t *testing.T) {
 
 	p.Configure(harness.BareSandbox)
 	p.Run("up")
-	assert.Equal(t, theirs, corefile(t, cluster))
+	assert.Equal(t, theirs, cluster.Corefile())
 }
