@@ -2,16 +2,17 @@ STACK ?= dev
 # For the reports: the revision to compare with, and what fails them besides an edit that `up` refuses.
 BASE ?= main
 FAIL_ON ?=
+# For the tests: a pattern for go's -run.
+RUN ?=
 
 # The flags that Pulumi builds with. With any others, the Kubernetes SDK would be compiled twice.
 # The tag halves the size of what is linked.
 TAGS = kustomize_disable_go_plugin_support
 export GOFLAGS += -trimpath -buildvcs=false -tags=$(TAGS)
 
-GOTEST = go tool -modfile=tools/test/go.mod gotestsum
-
 .DEFAULT_GOAL := help
-.PHONY: help build tools sandbox sandbox-down up preview destroy report report-live comment deploy drift e2e test test-nodes test-vm bench lint generate release
+.PHONY: help build tools sandbox sandbox-down up preview destroy report report-live comment deploy drift e2e
+.PHONY: test test-race test-release test-addons test-nodes test-upcloud test-vm bench lint generate release
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -73,26 +74,53 @@ e2e: build ## Bring the dev stack up on kind, fetch its app over HTTPS, and dest
 	@set -e; trap 'bin/slipway destroy --stack dev' EXIT; \
 	bin/slipway up --stack dev; \
 	bin/slipway output --stack dev caCertificate >bin/ca.crt; \
-	curl --fail --silent --show-error --max-time 10 --retry 60 --retry-delay 5 --retry-all-errors --cacert bin/ca.crt https://hello.slipway.localhost:8443; \
+	curl --fail --silent --show-error --max-time 10 --cacert bin/ca.crt https://hello.slipway.localhost:8443; \
 	bin/slipway up --stack dev --expect-no-changes
 
-test: tools ## Run the tests, on mocks and on real servers
-	$(GOTEST) --format pkgname -- -count=1 -parallel 3 -timeout 45m ./...
+# $(call gotest,FORMAT,TAGS) starts a tier of tests, which fails if any is skipped. Vetting is left to `make lint`:
+# it would analyse every dependency first.
+gotest = go tool -modfile=tools/test/go.mod gotestsum --format $(1) --format-hide-empty-pkg \
+	--post-run-command .ci/check-counts -- -count=1 -vet=off -tags "$(TAGS) $(2)" -run '$(value RUN)'
+
+# ./test takes longest, so it starts first.
+test: tools ## Run the tests on mocks and on the sandbox; RUN picks tests, in every tier
+	$(call gotest,pkgname) -parallel 4 -timeout 45m ./test ./...
+
+RACE_PACKAGES = $(addprefix ./internal/,backup etcd kube kubeadm plan wait)
+
+test-race: ## Run the concurrent packages under the race detector; needs a C compiler
+	$(call gotest,pkgname) -race -timeout 45m $(RACE_PACKAGES)
+
+test-release: tools ## Build and run a release archive and a project from the template; restore an old backup
+	$(call gotest,testname,release) -timeout 45m ./test/release/...
+
+# Without the tag charts, the tests that need the charts of Traefik and Flux are left out.
+ADDONS_TAGS ?= addons charts
+
+test-addons: tools ## Run the add-ons' real programs and charts on the sandbox; needs SLIPWAY_CHARTS
+	$(call gotest,standard-verbose,$(ADDONS_TAGS)) -p 1 -parallel 2 -timeout 90m ./test/addons/...
 
 test-nodes: tools ## Build and change clusters with real kubeadm on sealed hosts; needs root on Linux
-	$(GOTEST) --format standard-verbose -- -count=1 -tags $(TAGS),nodes -parallel 2 -timeout 60m ./test/nodes/...
+	$(call gotest,standard-verbose,nodes) -parallel 2 -timeout 60m ./test/nodes/...
 
-test-vm: tools ## Prepare blank QEMU guests and run a real kubelet; SLIPWAY_VM_ACCEL=kvm is faster
-	$(GOTEST) --format standard-verbose -- -count=1 -tags $(TAGS),vm -timeout 120m ./test/vm/...
+test-upcloud: tools ## Check inputs against UpCloud's plugin, or against the file SLIPWAY_UPCLOUD_SCHEMA
+	$(call gotest,testname,upcloud) -timeout 45m ./test/upcloud/...
+
+test-vm: tools ## Run real kubelets, Cilium and kind in QEMU guests; needs root and SLIPWAY_CHARTS
+	@test -n "$$SLIPWAY_CHARTS" || { echo "Set SLIPWAY_CHARTS to online, or to a folder: see docs/testing.md." >&2; exit 1; }
+	$(call gotest,standard-verbose,vm) -p 1 -timeout 180m ./test/vm/...
 
 bench: tools ## Measure Slipway beside OpenTofu and kubectl, its plans, and the engine on simulated hosts
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m -p 1 ./test/bench ./internal/backup
 
-lint: ## Run actionlint, golangci-lint and go vet
+LINT_TAGS = $(TAGS),addons,charts,nodes,release,upcloud,vm
+# The modules under tools/ that hold programs of our own. tools/charts holds only imports.
+LINT_MODULES ?= $(shell git ls-files 'tools/*.go' ':!tools/charts' | cut -d/ -f1,2 | uniq)
+
+lint: ## Run actionlint, shellcheck and golangci-lint, which includes go vet
 	actionlint .github/workflows/*.yml
-	golangci-lint run --build-tags $(TAGS),nodes,vm ./...
-	go vet -tags $(TAGS),nodes,vm ./...
-	for module in kubernetes nodes; do (cd tools/$$module && golangci-lint run ./... && go vet ./...) || exit; done
+	shellcheck .ci/*
+	for module in . $(LINT_MODULES); do (cd $$module && golangci-lint run --build-tags $(LINT_TAGS) ./...) || exit; done
 
 generate: ## Write the JSON Schema and the config reference from the types
 	go generate ./...

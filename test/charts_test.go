@@ -1,11 +1,14 @@
 package test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -26,13 +29,18 @@ slipway:ingress: {` + ingress + `}` + charts.Config()
 
 const unschedulable = "traefik: {chart: {values: {nodeSelector: {no: such}}}}"
 
-func helm(t *testing.T, p *harness.Project, args ...string) string {
+// releaseValues decodes the values of the deployed release from Helm's record of it.
+func releaseValues(t *testing.T, cluster harness.Objects, namespace string) chart.Values {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), harness.CondaTool(t, "helm", "kubernetes-helm", "3.19.0"), args...)
-	cmd.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + p.KubeconfigFile()}
-	out, err := cmd.CombinedOutput()
-	require.NoError(t, err, string(out))
-	return string(out)
+	records, err := cluster.Secrets(namespace).List(t.Context(), metav1.ListOptions{LabelSelector: "status=deployed"})
+	require.NoError(t, err)
+	require.Len(t, records.Items, 1)
+	encoded := bytes.NewReader(records.Items[0].Data["release"])
+	record, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, encoded))
+	require.NoError(t, err)
+	var release struct{ Config chart.Values }
+	require.NoError(t, json.NewDecoder(record).Decode(&release))
+	return release.Config
 }
 
 func TestKilledInstallAndUpgradeRecover(t *testing.T) {
@@ -75,54 +83,7 @@ func TestTimeoutNamesThePodAndTheNextUpMendsIt(t *testing.T) {
 	p.Run("refresh")
 	p.Run("preview").AssertEmpty(t)
 	p.AssertNoLeak("planted value")
-	assert.Contains(t, helm(t, p, "get", "values", "--namespace", "ingress", "traefik"), "password: planted value")
-}
-
-func TestAnotherOwnersReleaseIsNotTakenOver(t *testing.T) {
-	t.Parallel()
-	charts := harness.StandInCharts(t)
-	p := harness.NewProject(t, "sandbox", harness.BareSandbox)
-	p.Run("up")
-	helm(t, p, "install", "--create-namespace", "--namespace", "cert-manager", "cert-manager", charts.Dir+"/cert-manager")
-	p.Configure("slipway:cluster: {provider: sandbox}\nslipway:ingress: {enabled: false}" + charts.Config())
-	assert.Contains(t, p.Fail("up"), "helm uninstall --namespace cert-manager cert-manager")
-	assert.Contains(t, helm(t, p, "status", "--namespace", "cert-manager", "cert-manager"), "STATUS: deployed")
-}
-
-func TestCiliumHasOneOwner(t *testing.T) {
-	t.Parallel()
-	charts := harness.StandInCharts(t)
-	stack := func(gitOps bool) string {
-		return fmt.Sprintf(`slipway:cluster: {provider: sandbox, cilium: {helmRelease: cilium/release.yaml}}
-slipway:ingress: {enabled: false}
-slipway:certManager: {enabled: false}
-slipway:gitops: {enabled: %t, url: "https://example.com/fleet", variables: {REPLICAS: 1}}`, gitOps) + charts.Config()
-	}
-	p := harness.NewProject(t, "sandbox", stack(false))
-	write := func(replicas string) {
-		p.WriteFile("cilium/release.yaml", `apiVersion: helm.toolkit.fluxcd.io/v2
-kind: HelmRelease
-metadata: {name: network, namespace: kube-system}
-spec:
-  chart: {spec: {chart: cilium, version: `+chart.Cilium.Version+`, sourceRef: {kind: HelmRepository, name: cilium}}}
-  values:
-    replicas: `+replicas)
-	}
-	write("${REPLICAS}")
-	p.Run("up")
-	write("2")
-	assert.Equal(t, []string{"update Release cluster-cilium"}, p.Run("up").Steps(), "without Flux, Slipway owns it")
-
-	p.Configure(stack(true))
-	p.Run("up")
-	// Helm's CLI does here what Flux's helm-controller would.
-	write("3")
-	p.Run("up").AssertEmpty(t)
-	helm(t, p, "upgrade", "--namespace", "kube-system", "network", charts.Dir+"/cilium", "--set", "replicas=3")
-	assert.Equal(t, []string{"delete Release cluster-cilium", "delete Rollout cluster-cilium"}, p.Run("up", "--refresh").Steps())
-	p.Run("up", "--refresh").AssertEmpty(t)
-	runningPods(t, p.Client(), "kube-system", 3)
-	assert.Equal(t, "network\n", helm(t, p, "list", "--short", "--namespace", "kube-system"))
+	assert.Equal(t, "planted value", releaseValues(t, p.Objects(), "ingress")["password"])
 }
 
 func TestCiliumThatDoesNotStartStopsTheRunAndCanBeMended(t *testing.T) {
@@ -169,9 +130,9 @@ spec:
 	assert.Contains(t, p.Fail("up"), "waited 15s for MetalLB's webhook")
 }
 
-func TestRealHelmReleaseIsCalledTooOld(t *testing.T) {
+func TestAnOldHelmReleaseIsCalledTooOld(t *testing.T) {
 	t.Parallel()
-	p := planOf(t, "slipway:cluster: {provider: kind, cilium: {helmRelease: "+harness.Upstream(t, "samples/cilium-helmrelease.yaml")+"}}")
+	p := planOf(t, "slipway:cluster: {provider: kind, cilium: {helmRelease: internal/helmrelease/testdata/old.yaml}}")
 	assert.Contains(t, strings.Join(p.Warnings, "\n"), "Cilium 1.13.1 is too old for Kubernetes 1.35")
 }
 

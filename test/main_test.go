@@ -8,3 +8,11 @@ import (
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
+
+// Short names for the helpers that most tests here use.
+var (
+	offline     = harness.Offline
+	planOf      = harness.PlanOf
+	runningPods = harness.RunningPods
+	stackFile   = harness.StackFile
+)

@@ -3,9 +3,7 @@ package test
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,16 +14,6 @@ import (
 	"github.com/slipway-platform/slipway/internal/report"
 	"github.com/slipway-platform/slipway/test/harness"
 )
-
-// offline runs the command in the checkout with no environment: no tools, no home and no passphrase.
-func offline(t testing.TB, args ...string) (stdout, stderr string, err error) {
-	t.Helper()
-	var out, errOut strings.Builder
-	cmd := exec.CommandContext(t.Context(), harness.Binary, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = harness.Root, []string{}, &out, &errOut
-	err = cmd.Run()
-	return out.String(), errOut.String(), err
-}
 
 func TestPlanIsStableAndComplete(t *testing.T) {
 	t.Parallel()

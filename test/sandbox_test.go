@@ -1,7 +1,6 @@
 package test
 
 import (
-	"context"
 	"encoding/base64"
 	"fmt"
 	"os"
@@ -18,7 +17,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/slipway-platform/slipway/test/harness"
 )
@@ -39,29 +37,6 @@ slipway:cluster: {provider: sandbox, pools: {apps: {count: 3}, %s}}
 slipway:certManager: {enabled: false}
 slipway:ingress: {controller: nginx, %s}
 slipway:tunnel: {token: %s, %s}`, c.pools, c.ingress, harness.Secret(c.token), c.tunnel)
-}
-
-// runningPods waits for a namespace to settle at a number of running pods, and returns them.
-func runningPods(t *testing.T, client kubernetes.Interface, namespace string, want int) []corev1.Pod {
-	t.Helper()
-	var pods []corev1.Pod
-	harness.Eventually(t, fmt.Sprintf("%d pods in %s", want, namespace), func(ctx context.Context) error {
-		list, err := client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return err
-		}
-		pods = list.Items
-		for _, pod := range pods {
-			if pod.Status.Phase != corev1.PodRunning {
-				return fmt.Errorf("%s is %s", pod.Name, pod.Status.Phase)
-			}
-		}
-		if len(pods) != want {
-			return fmt.Errorf("%d pods", len(pods))
-		}
-		return nil
-	})
-	return pods
 }
 
 func TestSandboxLifecycle(t *testing.T) {

@@ -236,12 +236,8 @@ func TestSiblingsUnderHome(t *testing.T) {
 	assert.Equal(t, "1.18.2", r.Version)
 }
 
-func TestRealSample(t *testing.T) {
-	const path = "../../../shared/data/samples/cilium-helmrelease.yaml"
-	if _, err := os.Stat(path); err != nil {
-		t.Skipf("the sample is kept outside the repository: %v", err)
-	}
-	r, err := helmrelease.Read(path, nil)
+func TestAFileOfAnOldFlux(t *testing.T) {
+	r, err := helmrelease.Read("testdata/old.yaml", nil)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"cilium", "kube-system", "", "cilium", "1.13.1"}, []string{r.Name, r.Namespace, r.Repository, r.Chart, r.Version})
 	assert.Equal(t, tree{"enabled": true, "replicas": int64(1)}, r.Values["operator"])

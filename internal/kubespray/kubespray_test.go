@@ -33,13 +33,10 @@ func convert(t *testing.T, path string) (stack *config.Stack, notes string) {
 	return stack, strings.Join(imported.Notes, "\n")
 }
 
-func TestRealFiles(t *testing.T) {
-	for release, first := range map[string]string{"2.20.0": "master-0", "2.28.0": "control-plane-0"} {
-		path := "../../../shared/data/samples/kubespray-" + release + ".tfvars"
-		if _, err := os.Stat(path); err != nil {
-			t.Skipf("needs upstream samples that are not part of the checkout: %v", err)
-		}
-		stack, notes := convert(t, path)
+// The files have every setting that those releases of Kubespray ask their users for.
+func TestFilesOfOldAndNewReleases(t *testing.T) {
+	for release, first := range map[string]string{"2.20": "master-0", "2.28": "control-plane-0"} {
+		stack, notes := convert(t, "testdata/"+release+".tfvars")
 		assert.Equal(t, []string{first}, stack.UpCloud.Pools["control"].Names)
 		assert.Equal(t, []string{"worker-0", "worker-1", "worker-2"}, stack.UpCloud.Pools["workers"].Names)
 		for _, note := range []string{"adopts no running server", "placeholder: ssh_public_keys[1]", "unsafe: master_allowed_remote_ips[0]", "unsafe: firewall_enabled", "inventory_file"} {

@@ -22,28 +22,24 @@ var Pins = []chart.Pin{chart.CertManager, chart.Cilium, chart.Flux, chart.MetalL
 
 // Charts is where a test gets its charts.
 type Charts struct {
-	// Dir is empty when charts come from their registries.
+	// Dir is laid out like charts.dir.
 	Dir string
 	// GatewayAPI is YAML for cluster.gatewayAPI.
 	GatewayAPI string
-	Real       bool
+	// Real tells that no chart is a stand-in.
+	Real bool
 }
 
 // Config is the stack's charts section.
 func (c Charts) Config() string { return fmt.Sprintf("\nslipway:charts: {dir: %q}\n", c.Dir) }
 
-// AnyCharts returns the real charts if SLIPWAY_CHARTS names their folder or says online, and otherwise stand-ins.
+// AnyCharts is RealCharts if SLIPWAY_CHARTS is set, and otherwise ModuleCharts.
 func AnyCharts(t testing.TB) Charts {
 	t.Helper()
-	switch dir := os.Getenv("SLIPWAY_CHARTS"); dir {
-	case "":
-		t.Log("SLIPWAY_CHARTS is not set, so this runs on stand-in charts")
-		return StandInCharts(t)
-	case "online":
-		return Charts{GatewayAPI: "{}", Real: true}
-	default:
-		return Charts{Dir: dir, GatewayAPI: "{}", Real: true}
+	if os.Getenv("SLIPWAY_CHARTS") == "" {
+		return ModuleCharts(t)
 	}
+	return RealCharts(t)
 }
 
 // CRD writes a definition that takes any content.
@@ -108,14 +104,4 @@ func WriteFiles(t testing.TB, dir string, files map[string]string) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	}
-}
-
-// Upstream returns a path in the folder of upstream schemas and CRDs beside the checkout, or skips the test.
-func Upstream(t testing.TB, name string) string {
-	t.Helper()
-	path := filepath.Join(Root, "..", "shared", "data", name)
-	if _, err := os.Stat(path); err != nil {
-		t.Skipf("needs upstream data that is not part of the checkout: %v", err)
-	}
-	return path
 }

@@ -3,7 +3,6 @@ package harness
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/slipway-platform/slipway/internal/chart"
 )
-
-const helmVersion = "3.19.0"
 
 // moduleCharts says where the modules of tools/charts keep their charts.
 var moduleCharts = map[chart.Pin]struct{ module, folder string }{
@@ -52,7 +49,7 @@ func RealCharts(t testing.TB) Charts {
 	charts.Real = true
 	for _, pin := range chartsWithoutModule {
 		if source == "online" {
-			pullChart(t, charts.Dir, pin)
+			Helm(t, append(pullArgs(pin), "--untardir", charts.Dir)...)
 		} else {
 			copyChart(t, charts.Dir, source, pin)
 		}
@@ -64,24 +61,29 @@ func copyModuleCharts(t testing.TB) Charts {
 	t.Helper()
 	dir := t.TempDir()
 	for pin, place := range moduleCharts {
-		source := filepath.Join(ModuleDir(t, "charts", place.module), place.folder)
-		require.NoError(t, os.CopyFS(filepath.Join(dir, pin.Name), os.DirFS(source)))
-		stampVersion(t, dir, pin)
+		module := ModuleDir(t, "charts", place.module)
+		require.NoError(t, os.CopyFS(filepath.Join(dir, pin.Name), os.DirFS(filepath.Join(module, place.folder))))
+		_, moduleVersion, _ := strings.Cut(filepath.Base(module), "@")
+		stampVersion(t, dir, pin, moduleVersion)
 	}
 	WriteFiles(t, dir, map[string]string{"standard-install.yaml": gatewayAPIBundle(t)})
 	// The bundle is the released one, byte for byte, so the default checksum holds.
 	return Charts{Dir: dir, GatewayAPI: "{}"}
 }
 
-// stampVersion gives a chart the version of its pin. cert-manager leaves its versions to the release, and the
-// modules of MetalLB and metrics-server are one patch away from their published charts.
-func stampVersion(t testing.TB, dir string, pin chart.Pin) {
+var chartVersion = regexp.MustCompile(`(?m)^version: (.*)$`)
+
+// stampVersion gives a chart the version of its pin. A module's chart may be a patch away from the published one.
+func stampVersion(t testing.TB, dir string, pin chart.Pin, moduleVersion string) {
 	t.Helper()
 	name := filepath.Join(pin.Name, "Chart.yaml")
-	text := readFile(t, filepath.Join(dir, name))
-	text = regexp.MustCompile(`(?m)^version: .*$`).ReplaceAllString(text, "version: "+pin.Version)
-	text = strings.Replace(text, "appVersion: v0.0.0", "appVersion: "+pin.Version, 1)
-	WriteFiles(t, dir, map[string]string{name: text})
+	// cert-manager leaves its versions for the release to fill in.
+	text := strings.ReplaceAll(readFile(t, filepath.Join(dir, name)), "v0.0.0", moduleVersion)
+	found := chartVersion.FindStringSubmatch(text)[1]
+	minor := pin.Version[:strings.LastIndex(pin.Version, ".")+1]
+	require.True(t, strings.HasPrefix(found, minor),
+		"%s is pinned at %s, but its module has %s; move that in tools/charts/go.mod", pin.Name, pin.Version, found)
+	WriteFiles(t, dir, map[string]string{name: chartVersion.ReplaceAllString(text, "version: "+pin.Version)})
 }
 
 // gatewayAPIBundle joins the standard channel's files into the standard-install.yaml of a release.
@@ -103,14 +105,6 @@ func gatewayAPIBundle(t testing.TB) string {
 
 func pullArgs(pin chart.Pin) []string {
 	return []string{"pull", pin.Repository + "/" + pin.Name, "--version", pin.Version, "--untar"}
-}
-
-func pullChart(t testing.TB, dir string, pin chart.Pin) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), CondaTool(t, "helm", "kubernetes-helm", helmVersion), pullArgs(pin)...)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	require.NoError(t, err, "helm pull %s:\n%s", pin.Name, out)
 }
 
 func copyChart(t testing.TB, dir, source string, pin chart.Pin) {

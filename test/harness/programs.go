@@ -33,7 +33,7 @@ func (p Program) Path(t testing.TB) string {
 	return path
 }
 
-// CondaTool returns the path of a program on PATH or from conda-forge, or skips the test.
+// CondaTool returns the path of a program on PATH or from conda-forge.
 func CondaTool(t testing.TB, program, pkg, version string) string {
 	t.Helper()
 	dir, err := tools.Conda(t.Context(), Say, pkg+"-"+version, pkg+"="+version)
@@ -41,9 +41,6 @@ func CondaTool(t testing.TB, program, pkg, version string) string {
 		return filepath.Join(dir, program)
 	}
 	path, pathErr := exec.LookPath(program)
-	if pathErr != nil && os.Getenv("CI") == "" {
-		t.Skipf("needs %s: %v", program, err)
-	}
 	require.NoErrorf(t, pathErr, "needs %s: %v", program, err)
 	return path
 }

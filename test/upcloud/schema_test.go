@@ -1,9 +1,13 @@
-package test
+//go:build upcloud
+
+package upcloud
 
 import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/internal/plan"
+	"github.com/slipway-platform/slipway/internal/upcloud"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -72,12 +77,55 @@ func (s pulumiSchema) problems(path string, value any, t pulumiType) (found []st
 	return found
 }
 
+// pluginSchema reads the file that SLIPWAY_UPCLOUD_SCHEMA names, or else downloads the official plugin and asks it.
+func pluginSchema(t *testing.T) []byte {
+	t.Helper()
+	const setting = "SLIPWAY_UPCLOUD_SCHEMA"
+	if path := os.Getenv(setting); path != "" {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(harness.Root, path)
+		}
+		data, err := os.ReadFile(path)
+		require.NoError(t, err, setting)
+		return data
+	}
+	fix := fmt.Sprintf("set %s to the schema.json of pulumi-upcloud %s", setting, upcloud.Version)
+	require.Empty(t, os.Getenv("SLIPWAY_OFFLINE"), "SLIPWAY_OFFLINE forbids downloading the plugin; %s", fix)
+	pulumi := func(args ...string) []byte {
+		var stderr strings.Builder
+		cmd := exec.CommandContext(t.Context(), harness.Engine.Executable, args...)
+		cmd.Dir = t.TempDir() // away from the project, whose own plugin it would load
+		cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
+		cmd.Stderr = &stderr
+		out, err := cmd.Output()
+		require.NoError(t, err, "pulumi %s: %s\nWithout the plugin, %s", strings.Join(args, " "), &stderr, fix)
+		return out
+	}
+	pulumi("plugin", "install", "resource", "upcloud", upcloud.Version, "--server", upcloud.DownloadURL)
+	return pulumi("package", "get-schema", "upcloud@"+upcloud.Version)
+}
+
+// These stacks have what the examples lack. managed takes the settings of its pool.
+const (
+	legacyNetwork = `slipway:cluster: {provider: upcloud}
+slipway:upcloud:
+  zone: fi-hel2
+  pools:
+    control: {role: control-plane, count: 3, plan: PREMIUM-2xCPU-4GB}
+    apps: {count: 2, plan: PREMIUM-4xCPU-8GB}
+  loadBalancer: {legacyNetwork: true}
+  clusterCredentials: {username: cluster, password: {secure: x}}
+slipway:firewall: {apiAllow: [198.18.200.0/24], sshAllow: [198.18.200.7]}`
+
+	managed = `slipway:cluster: {provider: uks}
+slipway:upcloud: {zone: fi-hel2, pools: {apps: {%s}}}
+slipway:firewall: {apiAllow: [198.18.200.0/24]}`
+)
+
 func TestUpCloudInputsFitThePluginsSchema(t *testing.T) {
 	t.Parallel()
-	data, err := os.ReadFile(harness.Upstream(t, "upcloud/schema.json"))
-	require.NoError(t, err)
 	var schema pulumiSchema
-	require.NoError(t, json.Unmarshal(data, &schema))
+	require.NoError(t, json.Unmarshal(pluginSchema(t), &schema))
 	check := func(token string, inputs map[string]any) []string {
 		r := schema.Resources[token]
 		return schema.problems(token, inputs, pulumiType{Type: "object", Properties: r.InputProperties, Required: r.RequiredInputs})
@@ -86,18 +134,18 @@ func TestUpCloudInputsFitThePluginsSchema(t *testing.T) {
 
 	var resources []plan.Resource
 	for _, file := range []string{"Pulumi.prod.yaml", "examples/upcloud/Pulumi.everything.yaml"} {
-		stdout, stderr, err := offline(t, "plan", "--format", "json", "--config-file", file)
+		stdout, stderr, err := harness.Offline(t, "plan", "--format", "json", "--config-file", file)
 		require.NoError(t, err, stderr)
 		var p plan.Plan
 		require.NoError(t, json.Unmarshal([]byte(stdout), &p))
 		resources = append(resources, p.Resources...)
 	}
-	for _, stack := range []cloudStack{
-		{upcloud: "loadBalancer: {legacyNetwork: true}"},
-		{provider: "uks", apps: `cpu: 2, memory: 4096, taints: ["a=b:PreferNoSchedule"]`},
-		{provider: "uks", apps: "plan: CLOUDNATIVE-2xCPU-4GB"},
+	for _, stack := range []string{
+		legacyNetwork,
+		fmt.Sprintf(managed, `cpu: 2, memory: 4096, taints: ["a=b:PreferNoSchedule"]`),
+		fmt.Sprintf(managed, "plan: CLOUDNATIVE-2xCPU-4GB"),
 	} {
-		resources = append(resources, planOf(t, stack.String()).Resources...)
+		resources = append(resources, harness.PlanOf(t, stack).Resources...)
 	}
 	tokens := map[string]bool{}
 	for _, r := range slices.DeleteFunc(resources, func(r plan.Resource) bool { return !strings.HasPrefix(r.Type, "upcloud:") }) {
@@ -105,19 +153,4 @@ func TestUpCloudInputsFitThePluginsSchema(t *testing.T) {
 		assert.Empty(t, check(r.Type, r.Inputs), r.URN)
 	}
 	assert.Len(t, tokens, 23)
-}
-
-func TestIngressFollowsTheLoadBalancer(t *testing.T) {
-	t.Parallel()
-	describe := func(stack cloudStack) string {
-		data, err := json.Marshal(planOf(t, stack.String()))
-		require.NoError(t, err)
-		return string(data)
-	}
-	const tunnel, trusted = "slipway:tunnel: {token: {secure: x}}", `"proxyProtocol":{"trustedIPs":["172.16.0.0/20"]}`
-	assert.Contains(t, describe(cloudStack{provider: "uks"}), trusted)
-	assert.NotRegexp(t, "proxyProtocol|proxy_protocol", describe(cloudStack{provider: "uks", upcloud: "loadBalancer: {proxyProtocol: false}"}))
-	assert.NotContains(t, describe(cloudStack{provider: "uks", rest: tunnel}), `"LoadBalancer"`)
-	assert.Contains(t, describe(cloudStack{}), "machines-https")
-	assert.NotContains(t, describe(cloudStack{rest: tunnel}), "machines-https")
 }

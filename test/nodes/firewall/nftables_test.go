@@ -1,4 +1,6 @@
-package test
+//go:build nodes && linux
+
+package firewall
 
 import (
 	"context"
@@ -18,6 +20,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/slipway-platform/slipway/test/harness"
 )
 
 // netns is a network namespace of this test's own, with no way out.
@@ -29,9 +33,8 @@ type netns struct {
 func newNetns(t *testing.T, role string) netns {
 	t.Helper()
 	n := netns{t, fmt.Sprintf("slipway-%s-%d", role, os.Getpid())}
-	if out, err := exec.CommandContext(t.Context(), "ip", "netns", "add", n.name).CombinedOutput(); err != nil {
-		t.Skipf("needs root and iproute2 to make network namespaces: %v: %s", err, out)
-	}
+	out, err := exec.CommandContext(t.Context(), "ip", "netns", "add", n.name).CombinedOutput()
+	require.NoError(t, err, "making a network namespace needs root and iproute2: %s", out)
 	t.Cleanup(func() { _ = exec.CommandContext(context.Background(), "ip", "netns", "delete", n.name).Run() })
 	return n
 }
@@ -137,11 +140,10 @@ func nftables(rules []map[string]string) string {
 
 func TestRulesPassAndBlockRealConnections(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("nft"); err != nil {
-		t.Skip("needs nftables")
-	}
+	_, err := exec.LookPath("nft")
+	require.NoError(t, err, "install the package nftables")
 	const file, server4, server6 = "examples/upcloud/Pulumi.everything.yaml", "192.0.2.1", "2001:db8:ffff::1"
-	stdout, stderr, err := offline(t, "plan", "--format", "json", "--config-file", file)
+	stdout, stderr, err := harness.Offline(t, "plan", "--format", "json", "--config-file", file)
 	require.NoError(t, err, stderr)
 	var planned struct {
 		Resources []struct {
@@ -179,7 +181,7 @@ func TestRulesPassAndBlockRealConnections(t *testing.T) {
 			"tcp 192.0.2.66 443 22", "tcp 192.0.2.66 443 10250", "tcp 192.0.2.53 53 2379", "udp 192.0.2.66 123 30080",
 		} {
 			f := strings.Fields(c)
-			predicted, stderr, err := offline(t, "firewall", "check", "--config-file", file, "--protocol", f[0], "--from", f[1], "--source-port", f[2], "--port", f[3])
+			predicted, stderr, err := harness.Offline(t, "firewall", "check", "--config-file", file, "--protocol", f[0], "--from", f[1], "--source-port", f[2], "--port", f[3])
 			require.NoError(t, err, stderr)
 			got := reaches(t, f[0], world, net.JoinHostPort(f[1], f[2]), server, net.JoinHostPort(serverFor(f[1]), f[3]))
 			assert.Equal(t, strings.Contains(predicted, "accept  pool "+pool), got, "%s on %s:\n%s", c, pool, predicted)

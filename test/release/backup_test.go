@@ -1,4 +1,6 @@
-package test
+//go:build release
+
+package release
 
 import (
 	"context"
@@ -24,7 +26,7 @@ import (
 // The backup script of that release wrote this one, from an etcd with one key. Its keys belong to no cluster.
 func TestABackupOfFormat1Restores(t *testing.T) {
 	t.Parallel()
-	const fixture = "testdata/releases/v0.1.0/backup"
+	const fixture = "../testdata/releases/v0.1.0/backup"
 	server := httptest.NewServer(http.FileServer(http.Dir(fixture)))
 	defer server.Close()
 	store, err := backup.Open(wire.Backup{Endpoint: server.URL, Bucket: "bucket", Prefix: "prod", Region: "here"})
