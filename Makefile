@@ -12,7 +12,7 @@ export GOFLAGS += -trimpath -buildvcs=false -tags=$(TAGS)
 
 .DEFAULT_GOAL := help
 .PHONY: help build tools sandbox sandbox-down up preview destroy report report-live comment deploy drift e2e
-.PHONY: test test-race test-release test-addons test-nodes test-upcloud test-vm bench lint generate release
+.PHONY: charts test test-race build-race test-release test-addons test-nodes test-upcloud test-vm bench lint generate release
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -91,8 +91,17 @@ RACE_PACKAGES = $(addprefix ./internal/,backup etcd kube kubeadm plan wait)
 test-race: ## Run the concurrent packages under the race detector; needs a C compiler
 	$(call gotest,pkgname) -race -timeout 45m $(RACE_PACKAGES)
 
+# Compiles for test-race, so that CI can do that while other tests wait.
+build-race:
+	go test -race -vet=off -run '^$$' $(RACE_PACKAGES)
+
 test-release: tools ## Build and run a release archive and a project from the template; restore an old backup
 	$(call gotest,testname,release) -timeout 45m ./test/release/...
+
+charts: ## Download the charts of Traefik and Flux with helm, for SLIPWAY_CHARTS=bin/charts
+	rm -rf bin/charts
+	awk -F '"' '$$4 == "traefik" || $$4 == "flux2" { print $$2 "/" $$4, "--version", $$6 }' internal/chart/pins.go | \
+		xargs -L 1 helm pull --untar --untardir bin/charts
 
 # Without the tag charts, the tests that need the charts of Traefik and Flux are left out.
 ADDONS_TAGS ?= addons charts
@@ -107,7 +116,7 @@ test-upcloud: tools ## Check inputs against UpCloud's plugin, or against the fil
 	$(call gotest,testname,upcloud) -timeout 45m ./test/upcloud/...
 
 test-vm: tools ## Run real kubelets, Cilium and kind in QEMU guests; needs root and SLIPWAY_CHARTS
-	@test -n "$$SLIPWAY_CHARTS" || { echo "Set SLIPWAY_CHARTS to online, or to a folder: see docs/testing.md." >&2; exit 1; }
+	@test -n "$$SLIPWAY_CHARTS" || { echo "This needs the charts of Traefik and Flux: run make charts, and set SLIPWAY_CHARTS=bin/charts." >&2; exit 1; }
 	$(call gotest,standard-verbose,vm) -p 1 -timeout 180m ./test/vm/...
 
 bench: tools ## Measure Slipway beside OpenTofu and kubectl, its plans, and the engine on simulated hosts

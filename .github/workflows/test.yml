@@ -9,24 +9,55 @@ concurrency:
   cancel-in-progress: true
 jobs:
   test:
+    name: ${{ matrix.name }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: ${{ matrix.minutes }}
     permissions:
       contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - name: test
+            # These runners have the time to lint every module under tools/.
+            command: .ci/run --lint-all
+            minutes: 90
+          - name: addons
+            command: make test-addons
+            minutes: 90
+          - name: upcloud
+            command: make test-upcloud
+            minutes: 45
+          - name: vm
+            command: make test-vm SLIPWAY_VM_ACCEL=kvm
+            minutes: 240
+            packages: >-
+              age ccache clang-19 debian-archive-keyring debootstrap dpkg-dev e2fsprogs haproxy openssh-server
+              qemu-system-x86 qemu-utils rclone
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
+      - name: Make room for the builds and the guests' disks
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
       - uses: ./.github/actions/setup
         with:
-          cache: test
-      - name: Install micromamba
+          cache: ${{ matrix.name }}
+      - uses: ./.github/actions/test-setup
+      - name: Install packages
+        if: matrix.packages
+        env:
+          PACKAGES: ${{ matrix.packages }}
         run: |
-          "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
-          echo "$RUNNER_TEMP/mamba/bin" >> "$GITHUB_PATH"
-      # The tests of nodes and of the firewall make namespaces, which takes root.
-      - name: Test and lint
-        run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" .ci/run
+          sudo apt-get update -qq
+          xargs sudo apt-get install -y -qq --no-install-recommends <<<"$PACKAGES"
+      # Making namespaces and the guests' disks takes root.
+      - name: Test
+        env:
+          COMMAND: ${{ matrix.command }}
+        run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" bash -ec "$COMMAND"
       - name: Give the caches back to the runner
         if: always()
-        run: sudo chown -R "$USER" ~/.cache ~/go ~/.slipway
+        run: |
+          sudo mkdir -p ~/.cache ~/go ~/.slipway ~/.pulumi
+          sudo chown -R "$USER" ~/.cache ~/go ~/.slipway ~/.pulumi
