@@ -15,11 +15,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/containers"
 	"github.com/slipway-platform/slipway/internal/engine"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/tools"
-	"github.com/slipway-platform/slipway/internal/wire"
 )
 
 // preflight finds all that would fail a run, before minutes go into getting tools. deploying is false for a run
@@ -47,7 +45,11 @@ func (a *app) preflight(ctx context.Context, t *target, deploying bool) (*config
 		a.say("warning: the offline check is skipped: " + err.Error())
 		err = nil
 	}
-	missing := slices.Concat([]error{err}, missingTools(ctx, cfg), missingCredentials(t, file, cfg))
+	missing := []error{err, a.checkContainerEngine(ctx, t, cfg.Cluster)}
+	if cfg.Cluster.Provider == config.ProviderSandbox {
+		missing = append(missing, tools.SandboxLacks()...)
+	}
+	missing = append(missing, missingCredentials(t, file, cfg)...)
 	if deploying {
 		missing = slices.Concat(missing, takenPorts(ctx, t, cfg), []error{cfg.Deployable(), cfg.CheckPassphrase(os.Getenv("PULUMI_CONFIG_PASSPHRASE"))})
 	}
@@ -63,17 +65,6 @@ func allOf(missing []error) error {
 		text += "\n- " + strings.ReplaceAll(err.Error(), "\n", "\n  ")
 	}
 	return errors.New(text)
-}
-
-func missingTools(ctx context.Context, cfg *config.Stack) (missing []error) {
-	if cfg.Cluster.Kind != nil {
-		_, err := containers.Find(ctx, cfg.Cluster.Kind.Engine)
-		missing = append(missing, err)
-	}
-	if cfg.Cluster.Provider == config.ProviderSandbox {
-		missing = append(missing, tools.SandboxLacks()...)
-	}
-	return missing
 }
 
 func missingCredentials(t *target, file *config.File, cfg *config.Stack) (missing []error) {
@@ -105,7 +96,7 @@ func missingCredentials(t *target, file *config.File, cfg *config.Stack) (missin
 
 // takenPorts looks before a local stack's first kind cluster. After that, the cluster itself holds them.
 func takenPorts(ctx context.Context, t *target, cfg *config.Stack) (taken []error) {
-	if cfg.Cluster.Kind == nil || !engine.IsLocal(t.stack) || engine.LocalHolds(t.dir, t.project, t.stack, wire.KindCluster) {
+	if cfg.Cluster.Kind == nil || !beforeFirstKindCluster(t) {
 		return nil
 	}
 	for _, m := range cfg.Cluster.Kind.AllPortMappings() {

@@ -1,12 +1,14 @@
 package kind_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/containers"
 	"github.com/slipway-platform/slipway/test/standin/containerengine/world"
 )
@@ -59,4 +61,48 @@ func TestANodeThatDoesNotBootIsExplained(t *testing.T) {
 	_, _, err := resource.Create(t.Context(), "", inputs(1, 0))
 	require.ErrorContains(t, err, "did not boot within kind's 30 seconds")
 	assert.Empty(t, engines.Containers())
+}
+
+func TestARootlessEngineRefusesCiliumAndKeepsWhatIsThere(t *testing.T) {
+	for _, engine := range []string{"docker", "podman"} {
+		t.Run(engine, func(t *testing.T) {
+			engines := newEngines(t)
+			in := inputs(1, 0)
+			in.Engine, in.CNI = engine, config.CNICilium
+			require.NoError(t, resource.Preflight(t.Context(), in))
+
+			engines.Edit(func(w *world.World) { w.Rootless = true })
+			err := resource.Preflight(t.Context(), in)
+			require.ErrorContains(t, err, `cluster.cni: "cilium" cannot start in rootless `+engine)
+			require.ErrorContains(t, err, "set `cni: kindnet`")
+
+			change, err := resource.Inspect(t.Context(), create(t, in), in)
+			require.NoError(t, err)
+			assert.Zero(t, change)
+
+			in.CNI = config.CNIKindnet
+			require.NoError(t, resource.Preflight(t.Context(), in))
+		})
+	}
+}
+
+func TestTooLittleMemoryIsAWarning(t *testing.T) {
+	const mib = 1 << 20
+	for _, c := range []struct {
+		engine                 containers.Engine
+		memory                 int64
+		controlPlanes, workers int
+		want                   string
+	}{
+		{containers.Podman, 1950 * mib, 1, 0, "podman has 1.9 GiB of memory, and this cluster needs about 4 GiB"},
+		{containers.Docker, 7900 * mib, 3, 2, "docker has 7.7 GiB of memory, and this cluster needs about 12 GiB"},
+		{containers.Docker, 3850 * mib, 1, 0, ""},
+		{containers.Docker, 0, 1, 0, ""},
+	} {
+		newEngines(t).Edit(func(w *world.World) { w.Memory = c.memory })
+		info, err := c.engine.Info(t.Context())
+		require.NoError(t, err)
+		warning, _, _ := strings.Cut(info.CheckMemory(inputs(c.controlPlanes, c.workers).Nodes), ", so ")
+		assert.Equal(t, c.want, warning)
+	}
 }

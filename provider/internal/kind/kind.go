@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kind/pkg/cluster"
 
+	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/containers"
 	"github.com/slipway-platform/slipway/internal/kube"
 	"github.com/slipway-platform/slipway/internal/wait"
@@ -44,13 +45,25 @@ func (Cluster) Schema() lifecycle.Schema {
 	return lifecycle.Schema{Immutable: wire.Immutable[wire.KindCluster], Secret: []string{"kubeconfig"}}
 }
 
-// Preflight checks for a container engine and the mounts.
+// Preflight checks the mounts, and for a container engine that can run the network plugin.
 func (Cluster) Preflight(ctx context.Context, in wire.Kind) error {
-	if _, err := containers.Find(ctx, in.Engine); err != nil {
+	engine, err := containers.Find(ctx, in.Engine)
+	if err != nil {
 		return err
 	}
-	_, err := clusterConfig(in)
+	if err := checkCNI(ctx, engine, in.CNI); err != nil {
+		return err
+	}
+	_, err = clusterConfig(in)
 	return err
+}
+
+func checkCNI(ctx context.Context, engine containers.Engine, cni config.CNI) error {
+	info, err := engine.Info(ctx)
+	if err != nil {
+		return err
+	}
+	return info.CheckCNI(cni)
 }
 
 // Create makes the cluster. It never adopts or deletes one that is already there.
@@ -72,12 +85,12 @@ func (Cluster) Create(ctx context.Context, _ string, in wire.Kind) (string, Outp
 
 func create(ctx context.Context, engine containers.Engine, in wire.Kind) (Outputs, error) {
 	out := Outputs{ActiveEngine: engine}
-	config, err := clusterConfig(in)
+	layout, err := clusterConfig(in)
 	if err != nil {
 		return out, err
 	}
 	_, err = call(ctx, engine, "creating the kind cluster", createTimeout, func(p *cluster.Provider, kubeconfig string) (struct{}, error) {
-		return struct{}{}, p.Create(in.Name, cluster.CreateWithV1Alpha4Config(config), cluster.CreateWithKubeconfigPath(kubeconfig))
+		return struct{}{}, p.Create(in.Name, cluster.CreateWithV1Alpha4Config(layout), cluster.CreateWithKubeconfigPath(kubeconfig))
 	})
 	if err != nil {
 		// kind says no more than this, and has deleted the node with its log.
@@ -123,6 +136,10 @@ func (Cluster) Inspect(ctx context.Context, current instance, next wire.Kind) (l
 		if err := requireFreeName(ctx, engine, next.Name); err != nil {
 			return lifecycle.Change{}, err
 		}
+	}
+	// A cluster that is already there is not refused. Changing its network plugin replaces it, which is the user's call.
+	if err := checkCNI(ctx, current.Outputs.ActiveEngine, next.CNI); err != nil && !moved {
+		lifecycle.Warn(ctx, err.Error())
 	}
 	status, _, err := observe(ctx, current)
 	switch {

@@ -25,7 +25,7 @@ func (e engine) answer() (string, error) {
 		}
 		return "Docker version 28.5.1, build e180ab8", nil
 	case "info":
-		return `{"CgroupVersion": "2", "host": {"cgroupVersion": "v2"}}`, nil
+		return e.info(), nil
 	case "network":
 		// One line: an ID to Docker's ls, and JSON to either engine's inspect.
 		if e.Engine == "podman" {
@@ -66,6 +66,20 @@ func (e engine) answer() (string, error) {
 		return e.exec()
 	}
 	return "", fmt.Errorf("the stand-in does not know %q", e.Args)
+}
+
+// info has the fields that kind and Slipway read.
+func (e engine) info() string {
+	if e.Engine == "podman" {
+		return fmt.Sprintf(`{"host": {"cgroupVersion": "v2", "cgroupControllers": ["cpu", "memory", "pids"],
+			"memTotal": %d, "security": {"rootless": %t}}}`, e.Memory, e.Rootless)
+	}
+	options := `"name=seccomp,profile=builtin"`
+	if e.Rootless {
+		options += `, "name=rootless"`
+	}
+	return fmt.Sprintf(`{"CgroupVersion": "2", "MemoryLimit": true, "PidsLimit": true, "CPUShares": true,
+		"MemTotal": %d, "SecurityOptions": [%s]}`, e.Memory, options)
 }
 
 // switches are the options that take no value.

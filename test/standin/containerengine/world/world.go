@@ -21,6 +21,9 @@ type World struct {
 	Failures map[string]string
 	// DockerIsPodman makes docker an alias of podman, as the podman-docker package does.
 	DockerIsPodman bool
+	// Rootless and Memory, in bytes, are what both engines say of themselves.
+	Rootless bool
+	Memory   int64
 	// Delays maps a whole command line to how long its answer takes.
 	Delays map[string]time.Duration
 	// NodesHang keeps the nodes' logs from ever saying that they have booted.
