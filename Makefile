@@ -145,6 +145,7 @@ release: ## Write an archive for each of PLATFORMS, and their checksums, to bin/
 			-ldflags "-w -s -X github.com/slipway-platform/slipway/cli.version=$(VERSION)" .; \
 		ln -sf ../bin/slipway "$$dir/provider/pulumi-resource-slipway"; \
 		cp LICENSE Pulumi.dev.yaml Pulumi.prod.yaml Pulumi.sandbox.yaml "$$dir"; cp docs/stack.schema.json "$$dir/docs"; \
+		cp -R template/examples "$$dir"; \
 		printf '%s\n' 'Start with: bin/slipway up --stack sandbox' 'The manual: https://github.com/slipway-platform/slipway' >"$$dir/README.txt"; \
 		sed -e '/# Without a fixed target/d' -e 's/buildTarget:/binary:/' Pulumi.yaml >"$$dir/Pulumi.yaml"; \
 		tar -C "$(DIST)" -czf "$$dir.tar.gz" "$$name"; rm -r "$$dir"; echo "$$dir.tar.gz"; \

@@ -6,7 +6,10 @@ encryptionsalt: v1:ZKKWFwJEnLI=:v1:Hwhg8xMD2NDxBUuE:ntgJ2XRuKLY7st3RX7FfFKOL65KR
 config:
   slipway:cluster:
     provider: kind
-  # Serves https://hello.slipway.localhost:8443. Point it at your own repository when you have one.
-  slipway:gitops:
-    url: https://github.com/slipway-platform/slipway
-    path: ./examples/hello
+  # `up` applies this folder, and ends when https://hello.slipway.localhost:8443 answers.
+  slipway:addons:
+    hello:
+      path: examples/hello
+      url: https://hello.${SLIPWAY_DOMAIN}
+  # To have Flux apply a repository of yours as well:
+  # slipway:gitops: {url: https://github.com/example/fleet}

@@ -6,6 +6,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/cli"
+	"github.com/slipway-platform/slipway/components/addons"
 	"github.com/slipway-platform/slipway/components/certmanager"
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/components/firewall"
@@ -55,9 +56,15 @@ func program(ctx *pulumi.Context) error {
 	if _, err := tunnel.New(ctx, "tunnel", &tunnel.Args{Settings: cfg.Tunnel, Cluster: k8s.Info, Ingress: in.InternalURL}, k8s.Inside()); err != nil {
 		return err
 	}
-	git, err := gitops.New(ctx, "gitops", &gitops.Args{
-		Settings: cfg.GitOps, Cluster: k8s.Info, Facts: []pulumi.StringMap{certs.Facts(), in.Facts()},
-	}, k8s.Inside())
+	facts := []pulumi.StringMap{certs.Facts(), in.Facts()}
+	git, err := gitops.New(ctx, "gitops", &gitops.Args{Settings: cfg.GitOps, Cluster: k8s.Info, Facts: facts}, k8s.Inside())
+	if err != nil {
+		return err
+	}
+	own, err := addons.New(ctx, "addons", &addons.Args{
+		Settings: cfg.Addons, Cluster: k8s.Info, Facts: facts, Variables: cfg.GitOps.Variables,
+		IngressURL: in.URL, CACertificate: certs.CACertificate,
+	}, k8s.Inside(), pulumi.DependsOn([]pulumi.Resource{certs, in}))
 	if err != nil {
 		return err
 	}
@@ -68,5 +75,6 @@ func program(ctx *pulumi.Context) error {
 	ctx.Export("ingressURL", in.URL)
 	ctx.Export("caCertificate", certs.CACertificate)
 	ctx.Export("deployKey", git.DeployKey)
+	ctx.Export("addonURLs", own.URLs)
 	return nil
 }

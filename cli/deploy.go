@@ -76,7 +76,7 @@ func (a *app) runUp(ctx context.Context, t *target, flags upFlags) error {
 	if sandbox {
 		fmt.Fprintln(a.out, "\nThis is a sandbox: the control plane is real, but no container runs and nothing answers at the ingress address.")
 	}
-	return nil
+	return a.showURLs(ctx, t, stack, cfg)
 }
 
 func (a *app) upOptions(flags upFlags) []optup.Option {

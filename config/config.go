@@ -48,6 +48,8 @@ type Stack struct {
 	Tunnel Tunnel `json:"tunnel"`
 	// Flux, which applies what a Git repository holds.
 	GitOps GitOps `json:"gitops"`
+	// Your own folders of manifests, by name.
+	Addons map[string]Addon `json:"addons" keys:"name"`
 	// Snapshots of etcd, on the upcloud and hosts providers.
 	Backup Backup `json:"backup"`
 	// Where charts and images come from in a closed network.
@@ -63,6 +65,7 @@ func (s *Stack) defaults() {
 func (s *Stack) check(r report) {
 	s.checkUpCloud(r)
 	s.checkBackup(r)
+	s.checkAddons(r.at("addons"))
 	pools := r.at("cluster").at("pools")
 	if s.Cluster.Provider.OnUpCloud() {
 		pools = r.at("upcloud").at("pools")

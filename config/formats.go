@@ -61,6 +61,7 @@ var formats = map[string]format{
 	"domain":            domain,
 	"email":             email,
 	"httpsURL":          httpsURL,
+	"addonURL":          addonURL,
 	"gitURL":            gitURL,
 	"gitRef":            gitRef,
 	"semverRange":       semverRange,

@@ -24,6 +24,10 @@ func (s *Stack) rehearse() (err error) {
 	for _, timeout := range timeouts {
 		*timeout = min(*timeout, rehearsalTimeout)
 	}
+	for name, addon := range s.Addons {
+		addon.Timeout = min(addon.Timeout, rehearsalTimeout)
+		s.Addons[name] = addon
+	}
 	if s.Charts.Dir != "" {
 		s.Charts.Dir, err = filepath.Abs(ExpandHome(s.Charts.Dir)) // the engine runs in another folder
 	}

@@ -24,6 +24,8 @@ func TestTheTemplateFollowsTheProject(t *testing.T) {
 	for _, name := range []string{"main.go", "provider/main.go", "Pulumi.dev.yaml", "Pulumi.prod.yaml", "Pulumi.sandbox.yaml"} {
 		assert.Equal(t, read(name), read("template", name), name)
 	}
+	assert.Equal(t, harness.ReadFiles(t, filepath.Join(harness.Root, "examples/hello/*.yaml")),
+		harness.ReadFiles(t, filepath.Join(harness.Root, "template/examples/hello/*.yaml")))
 	_, settings, _ := strings.Cut(read("Pulumi.yaml"), "runtime:")
 	assert.Contains(t, read("template", "Pulumi.yaml"), settings)
 	_, sdk, _ := strings.Cut(read("template", "go.mod"), "require ")

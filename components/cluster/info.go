@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"net"
 	"net/netip"
 	"strconv"
@@ -41,6 +42,21 @@ type Info struct {
 	// Kubeconfig lets add-ons refuse a namespace that is taken, recover an interrupted Helm install, say why one
 	// timed out, upgrade CRDs and wait for Flux. They install without it.
 	Kubeconfig pulumi.StringInput
+	// Simulated tells that no container runs, so pods are Ready and nothing answers.
+	Simulated bool
+}
+
+// Variables returns the substitution variables: the cluster's facts, then those of other components, then the user's.
+func (i Info) Variables(facts []pulumi.StringMap, own map[string]string) pulumi.StringMap {
+	all := pulumi.ToStringMap(i.Facts)
+	if i.APIHost != nil {
+		all[config.FactPrefix+"API_HOST"] = i.APIHost
+	}
+	for _, more := range facts {
+		maps.Copy(all, more)
+	}
+	maps.Copy(all, pulumi.ToStringMap(own))
+	return all
 }
 
 // Entry is something outside the cluster that forwards to [config.HTTPNodePort] and [config.HTTPSNodePort].
@@ -65,6 +81,7 @@ func (i Info) ChartTarget() chart.Target {
 
 func infoFor(s config.Cluster, charts config.Charts) Info {
 	info := Info{Provider: s.Provider, Version: s.Minor(), PodCIDR: s.PodCIDR, GatewayAPI: s.GatewayAPI.On(), Charts: charts}
+	info.Simulated = simulated(s)
 	for _, node := range s.Nodes() {
 		if node.Schedulable() {
 			info.Nodes++

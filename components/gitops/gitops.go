@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -115,15 +114,7 @@ func (b builder) deploy() error {
 }
 
 func (b builder) variables(scope *objects.Scope) (pulumi.Resource, error) {
-	all := pulumi.StringMap{}
-	maps.Copy(all, pulumi.ToStringMap(b.Cluster.Facts))
-	if b.Cluster.APIHost != nil {
-		all[config.FactPrefix+"API_HOST"] = b.Cluster.APIHost
-	}
-	for _, facts := range b.Facts {
-		maps.Copy(all, facts)
-	}
-	maps.Copy(all, pulumi.ToStringMap(b.Settings.Variables))
+	all := b.Cluster.Variables(b.Facts, b.Settings.Variables)
 	meta := scope.Meta(VariablesName)
 	// Flux then applies a new value at once, not at the next interval.
 	meta.Labels = pulumi.StringMap{"reconcile.fluxcd.io/watch": pulumi.String("Enabled")}

@@ -112,6 +112,9 @@ var kubernetesReplacedBy = map[string][]string{
 	"Secret":             {"type"},
 	"Service":            {"spec.clusterIP"},
 	"StorageClass":       {"parameters", "provisioner"},
+
+	"Job":                   {"spec.completions", "spec.parallelism", "spec.selector", "spec.template"},
+	"PersistentVolumeClaim": {"spec.accessModes", "spec.selector", "spec.storageClassName", "spec.volumeName"},
 }
 
 func replacedBy(r plan.Resource) []string {

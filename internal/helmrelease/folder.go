@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/manifests"
 )
 
 // folder holds the objects of the user's file and its siblings, and what resolving them has turned up.
@@ -91,7 +92,7 @@ func (f *folder) find(ref reference, from *object) (*object, error) {
 
 // use decodes an object that the release depends on.
 func (f *folder) use(o *object, into any) error {
-	if encrypted(o.body) {
+	if manifests.Encrypted(o.body) {
 		return o.errSOPS()
 	}
 	f.noteUnset(o)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/slipway-platform/slipway/internal/manifests"
 )
 
 type kustomization struct {
@@ -127,7 +129,7 @@ func (g generator) entries(dir string) (map[string]string, error) {
 		if !ok {
 			key, path = filepath.Base(entry), entry
 		}
-		text, err := readText(filepath.Join(dir, path))
+		text, err := manifests.ReadText(filepath.Join(dir, path))
 		if err != nil {
 			return nil, fmt.Errorf("files[%d]: %w; correct the entry or the file", i, err)
 		}

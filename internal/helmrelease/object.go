@@ -1,20 +1,14 @@
 package helmrelease
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
-	"strconv"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 
-	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/manifests"
 )
 
 // object is one Kubernetes object, from a YAML document or a kustomize generator.
@@ -64,52 +58,21 @@ func (o *object) decode(into any) error {
 	return o.errorf("a field cannot be decoded; check that Secret data is base64, or use stringData")
 }
 
-// encrypted tells whether SOPS has replaced any value in text.
-func encrypted(text []byte) bool { return bytes.Contains(text, []byte("ENC[AES256_GCM,")) }
-
-// readText undoes what Windows editors add.
-func readText(path string) ([]byte, error) {
-	data, err := config.ReadInput(path)
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
-}
-
 // readObjects returns the documents of a file that are maps.
 func readObjects(path string) ([]*object, error) {
-	data, err := readText(path)
+	data, err := manifests.ReadText(path)
 	if err != nil {
 		return nil, err
 	}
-	data = append(data, '\n')
+	documents, err := manifests.Documents(path, data)
+	if err != nil {
+		return nil, err
+	}
 	var objects []*object
-	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
-	for {
-		text, err := documents.Read()
-		if errors.Is(err, io.EOF) {
-			return objects, nil
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s is not valid YAML; put each --- on a line of its own", path)
-		}
-		body, err := yaml.YAMLToJSON(text)
-		if err != nil {
-			before, _, _ := bytes.Cut(data, text)
-			return nil, fmt.Errorf("%s is not valid YAML%s; correct it", path, nearLine(err, bytes.Count(before, []byte("\n"))))
-		}
+	for _, body := range documents {
 		if bytes.HasPrefix(body, []byte("{")) {
 			objects = append(objects, newObject(path, body))
 		}
 	}
-}
-
-var linePattern = regexp.MustCompile(`yaml: line (\d+):`)
-
-// nearLine keeps only the line number of a YAML error, as the rest can quote a secret.
-func nearLine(err error, offset int) string {
-	match := linePattern.FindStringSubmatch(err.Error())
-	if match == nil {
-		return ""
-	}
-	line, _ := strconv.Atoi(match[1])
-	return fmt.Sprintf(" near line %d", offset+line)
+	return objects, nil
 }

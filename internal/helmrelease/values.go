@@ -11,6 +11,7 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/chart"
+	"github.com/slipway-platform/slipway/internal/manifests"
 )
 
 type valuesReference struct {
@@ -60,7 +61,7 @@ func (f *folder) addValues(r *Release, hr *helmRelease, field string, ref values
 	if !ok {
 		return missing(fmt.Sprintf("%s %q in %s has no key %q", ref.Kind, ref.Name, source.file, key))
 	}
-	if encrypted([]byte(text)) {
+	if manifests.Encrypted([]byte(text)) {
 		return source.errSOPS()
 	}
 	if ref.TargetPath != "" {
@@ -75,7 +76,7 @@ func (f *folder) addValues(r *Release, hr *helmRelease, field string, ref values
 		err = utiljson.Unmarshal(body, &tree)
 	}
 	if err != nil {
-		return source.errorf("key %q is not a YAML map%s; correct it, or set %s.targetPath for a single value", key, nearLine(err, 0), field)
+		return source.errorf("key %q is not a YAML map%s; correct it, or set %s.targetPath for a single value", key, manifests.NearLine(err, 0), field)
 	}
 	if ref.Kind == "Secret" {
 		markSecret(tree)

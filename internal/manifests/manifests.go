@@ -5,10 +5,12 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -34,9 +36,7 @@ func Parse(data []byte) ([]*unstructured.Unstructured, error) {
 
 // Kustomize builds a folder, which may refer to files outside it, as it may under Flux.
 func Kustomize(dir string) ([]*unstructured.Unstructured, error) {
-	options := krusty.MakeDefaultOptions()
-	options.LoadRestrictions = types.LoadRestrictionsNone
-	built, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), config.ExpandHome(dir))
+	built, err := build(filesys.MakeFsOnDisk(), config.ExpandHome(dir))
 	if err != nil {
 		return nil, err
 	}
@@ -45,4 +45,20 @@ func Kustomize(dir string) ([]*unstructured.Unstructured, error) {
 		return nil, err
 	}
 	return Parse(data)
+}
+
+// building lets one build run at a time, as kustomize keeps its schema in a global variable.
+var building sync.Mutex
+
+func build(files filesys.FileSystem, dir string) (built resmap.ResMap, err error) {
+	building.Lock()
+	defer building.Unlock()
+	defer func() {
+		if recover() != nil {
+			err = errors.New("it crashed, as it does on some malformed objects; check the latest edit")
+		}
+	}()
+	options := krusty.MakeDefaultOptions()
+	options.LoadRestrictions = types.LoadRestrictionsNone
+	return krusty.MakeKustomizer(options).Run(files, dir)
 }

@@ -12,14 +12,15 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube"
 )
 
-const ownerAnnotation = "slipway/owner"
+// OwnerAnnotation says which part of which stack made an object.
+const OwnerAnnotation = "slipway/owner"
 
 // Claim returns the metadata and options of an object outside any namespace, whose name may be taken. The
 // add-on will delete the object one day, so creating it fails if somebody else's is there.
 func (s *Scope) Claim(ref kube.Ref, annotations map[string]string) (*metav1.ObjectMetaArgs, pulumi.ResourceOption, error) {
 	owner := s.Ctx.Project() + "/" + s.Ctx.Stack() + "/" + s.component
 	meta := s.ClusterMeta(ref.Name)
-	meta.Annotations = merged(annotations, map[string]string{ownerAnnotation: owner})
+	meta.Annotations = merged(annotations, map[string]string{OwnerAnnotation: owner})
 	if !hook.Possible(s.Ctx, s.kubeconfig) {
 		return meta, s.Parent, nil
 	}
@@ -28,7 +29,7 @@ func (s *Scope) Claim(ref kube.Ref, annotations map[string]string) (*metav1.Obje
 		if apierrors.IsNotFound(err) {
 			return nil
 		}
-		if err == nil && found.GetAnnotations()[ownerAnnotation] != owner {
+		if err == nil && found.GetAnnotations()[OwnerAnnotation] != owner {
 			return fmt.Errorf("%s is already in the cluster, and this stack did not make it; choose another name, turn the add-on off, or delete it yourself", ref)
 		}
 		return err

@@ -21,6 +21,11 @@ var losses = []struct {
 	{Data, []string{"upcloud:Server"}, "Servers are replaced, and the data on their root disks is lost", "Servers are deleted, with the data on their root disks"},
 	{Data, []string{"upcloud:Storage", "kubernetes:PersistentVolumeClaim"}, "Disks are replaced by empty ones", "Disks are deleted, with their data"},
 	{Data, []string{"kubernetes:Namespace"}, "Namespaces are replaced, and everything in the old ones is deleted", "Namespaces are deleted, with everything in them"},
+	{
+		Data,
+		[]string{"kubernetes:CustomResourceDefinition"},
+		"CRDs are replaced, and all objects of their kinds are deleted", "CRDs are deleted, with all objects of their kinds",
+	},
 	{Data, []string{"slipway:SSH", "slipway:Authority", "slipway:Cluster"}, "Generated keys are replaced", "Generated keys are deleted for good"},
 	{Outage, []string{"kubernetes:Release"}, "Charts are uninstalled and installed again", "Charts are uninstalled"},
 	{

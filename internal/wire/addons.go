@@ -13,6 +13,8 @@ const (
 	FluxInstallType = "slipway:flux:Install"
 	FluxSyncType    = "slipway:flux:Sync"
 	RolloutType     = "slipway:kubernetes:Rollout"
+	WorkloadsType   = "slipway:kubernetes:Workloads"
+	AnswerType      = "slipway:http:Answer"
 	SSHKeyType      = "slipway:keys:SSH"
 	AuthorityType   = "slipway:keys:Authority"
 )
@@ -40,6 +42,34 @@ type Rollout struct {
 	InCluster
 	Namespace      string `json:"namespace"`
 	Release        string `json:"release"`
+	TimeoutSeconds int    `json:"timeoutSeconds"`
+}
+
+// Workloads is the input of a wait for the pods of an add-on. Any change makes it wait again.
+type Workloads struct {
+	InCluster
+	Addon     string     `json:"addon"`
+	Workloads []Workload `json:"workloads"`
+	// Checksum changes with the workloads' manifests.
+	Checksum       string `json:"checksum"`
+	TimeoutSeconds int    `json:"timeoutSeconds"`
+}
+
+// Workload names an object that runs pods.
+type Workload struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+}
+
+// Answer is the input of a wait for a URL to answer through the ingress.
+type Answer struct {
+	URL string `json:"url"`
+	// IngressURL has the address and port to connect to, whatever the URL's host resolves to.
+	IngressURL string `json:"ingressURL,omitempty"`
+	// CACertificate is trusted beside this machine's authorities.
+	CACertificate  string `json:"caCertificate,omitempty"`
 	TimeoutSeconds int    `json:"timeoutSeconds"`
 }
 

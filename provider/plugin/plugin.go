@@ -11,6 +11,7 @@ import (
 
 	"github.com/slipway-platform/slipway/internal/kubeadm"
 	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/provider/internal/answer"
 	"github.com/slipway-platform/slipway/provider/internal/crds"
 	"github.com/slipway-platform/slipway/provider/internal/dnshosts"
 	"github.com/slipway-platform/slipway/provider/internal/existing"
@@ -43,6 +44,8 @@ func ServeRestoring(ctx context.Context, engine string, restore *kubeadm.Pending
 		wire.FluxInstallType: lifecycle.Handle(flux.Install{}),
 		wire.FluxSyncType:    lifecycle.Handle(flux.Sync{}),
 		wire.RolloutType:     lifecycle.Handle(rollout.Rollout{}),
+		wire.WorkloadsType:   lifecycle.Handle(rollout.Workloads{}),
+		wire.AnswerType:      lifecycle.Handle(answer.Answer{}),
 		wire.SSHKeyType:      lifecycle.Handle(keys.SSH{}),
 		wire.IdentityType:    lifecycle.Handle(keys.Identity{}),
 		wire.OutlineType:     lifecycle.Handle(nodes.Outline{Restore: restore}),

@@ -36,6 +36,7 @@ func elsewhere(t *testing.T) *harness.Project {
 
 // assertBringsUpTheSandbox also has the engine start our plugin from the project's provider folder.
 func assertBringsUpTheSandbox(t *testing.T, c *harness.Project) {
+	assert.Contains(t, c.Shell("bin/slipway plan --stack dev"), "create Ingress addons-hello/hello")
 	c.Run("up")
 	assert.True(t, c.Objects().Has("apps/v1", "Deployment", "cloudflared", "cloudflared"))
 	assert.Contains(t, c.Pulumi("refresh", "--yes", "--skip-preview", "--expect-no-changes"), "unchanged")

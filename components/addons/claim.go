@@ -1,0 +1,79 @@
+package addons
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/slipway-platform/slipway/internal/hook"
+	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/objects"
+)
+
+// registerClaim makes the hook that runs before each object is created. The stack will delete the object one day,
+// so it must not be somebody else's.
+func (b *builder) registerClaim() error {
+	if !hook.Possible(b.ctx, b.args.Cluster.Kubeconfig) {
+		return nil
+	}
+	connect := sync.OnceValues(func() (*kube.Client, error) {
+		kubeconfig, err := hook.Value(b.ctx.Context(), b.args.Cluster.Kubeconfig)
+		if err != nil {
+			return nil, err
+		}
+		return kube.Connect(kubeconfig)
+	})
+	claim, err := b.ctx.RegisterResourceHook(b.name+"-claim", func(args *pulumi.ResourceHookArgs) error {
+		client, err := connect()
+		if err != nil {
+			return err
+		}
+		return b.checkFree(b.ctx.Context(), client, &unstructured.Unstructured{Object: args.NewInputs.Mappable()})
+	}, nil)
+	b.claim = []*pulumi.ResourceHook{claim}
+	return err
+}
+
+func (b *builder) checkFree(ctx context.Context, client *kube.Client, wanted *unstructured.Unstructured) error {
+	ref := kube.RefTo(wanted)
+	found, err := client.Get(ctx, ref)
+	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("looking for %s: %w", ref, err)
+	}
+	ref = kube.RefTo(found)
+	owner := found.GetAnnotations()[objects.OwnerAnnotation]
+	wantedOwner, _, _ := unstructured.NestedString(wanted.Object, "metadata", "annotations", objects.OwnerAnnotation)
+	switch {
+	case owner != "" && owner == wantedOwner:
+		return nil // an interrupted run made it
+	case strings.HasPrefix(owner, b.ownerPrefix()):
+		return fmt.Errorf("%s is in this stack under another apiVersion or namespace, and would be deleted with that; "+
+			"undo the edit, or remove the object in one run and add it in the next", ref)
+	case found.GetLabels()["kustomize.toolkit.fluxcd.io/name"] != "":
+		return fmt.Errorf("%s is already in the cluster, and Flux applied it; remove it from the add-on, "+
+			"or stop Flux from applying it and delete it, as docs/addons.md shows", ref)
+	}
+	return fmt.Errorf("%s is already in the cluster, and this stack's add-ons did not make it; "+
+		"rename it, remove it from the add-on, or delete it yourself", ref)
+}
+
+// ownerPrefix starts the owner annotation of each object. The rest names its resource.
+func (b *builder) ownerPrefix() string {
+	return b.ctx.Project() + "/" + b.ctx.Stack() + "/" + b.name + "/"
+}
+
+// comesWithOwnNamespace is true of the ServiceAccount that Kubernetes puts in an add-on's namespace.
+func (b *builder) comesWithOwnNamespace(o *object) bool {
+	_, own := b.foundations[identity{namespace: o.GetNamespace()}]
+	return own && o.kind() == schema.GroupKind{Kind: "ServiceAccount"} && o.GetName() == "default"
+}

@@ -1,0 +1,192 @@
+package manifests
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/slipway-platform/slipway/config"
+)
+
+// checkedFiles is the disk as kustomize gets to see it. Manifests and kustomizations are checked first, because
+// kustomize fetches what is remote, and its errors are long and may quote a Secret.
+type checkedFiles struct {
+	filesys.FileSystem
+	// texts holds the files that were checked, by their resolved paths.
+	texts   map[string][]byte
+	objects int
+}
+
+// ReadFile returns a checked file as it was checked. Others, such as a generator's, stay as they are.
+func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
+	if text, checked := c.texts[resolve(path)]; checked {
+		return text, nil
+	}
+	return config.ReadInput(path)
+}
+
+// resolve gives each file one path, also a file that does not exist.
+func resolve(path string) string {
+	dir, _, err := filesys.MakeFsOnDisk().CleanedAbs(filepath.Dir(path))
+	if err != nil {
+		return path
+	}
+	return dir.Join(filepath.Base(path))
+}
+
+func readKustomization(path string) (*types.Kustomization, error) {
+	text, err := ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := Documents(path, text); err != nil {
+		return nil, err
+	}
+	k := &types.Kustomization{}
+	if err := k.Unmarshal(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	k.FixKustomization()
+	k.Resources = slices.DeleteFunc(k.Resources, func(entry string) bool { return entry == "" })
+	return k, nil
+}
+
+// remote matches what kustomize would download or clone.
+var remote = regexp.MustCompile(`(?i)^(git::)?([a-z]+://|[a-z][a-z0-9-]*@|github\.com[/:])`)
+
+// checkReferences checks what the kustomization at path refers to.
+func (c *checkedFiles) checkReferences(path string, k *types.Kustomization) error {
+	for _, entry := range references(k) {
+		if remote.MatchString(entry) {
+			// The entry may hold a password.
+			shown := entry[strings.LastIndex(entry, "@")+1:]
+			return fmt.Errorf("%s: %q is remote, so it could change with no edit here; copy it into the project",
+				path, shown)
+		}
+	}
+	for _, entry := range slices.Concat(k.Resources, k.Components) {
+		if err := c.checkEntry(path, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// references lists the entries of a kustomization that kustomize may load.
+func references(k *types.Kustomization) []string {
+	all := slices.Concat(k.Resources, k.Components, k.Crds, k.Configurations, k.Generators, k.Transformers, k.Validators)
+	all = append(all, k.OpenAPI["path"])
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Users still write it.
+		all = append(all, patch.Path)
+	}
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Users still write it.
+		all = append(all, string(patch))
+	}
+	for _, replacement := range k.Replacements {
+		all = append(all, replacement.Path)
+	}
+	var sources []types.KvPairSources
+	for _, generator := range k.ConfigMapGenerator {
+		sources = append(sources, generator.KvPairSources)
+	}
+	for _, generator := range k.SecretGenerator {
+		sources = append(sources, generator.KvPairSources)
+	}
+	for _, source := range sources {
+		all = append(all, source.EnvSources...)
+		for _, file := range source.FileSources {
+			_, afterKey, _ := strings.Cut(file, "=")
+			all = append(all, file, afterKey)
+		}
+	}
+	return all
+}
+
+// checkEntry checks a file or folder that the kustomization at from lists.
+func (c *checkedFiles) checkEntry(from, entry string) error {
+	path := entry
+	if !filepath.IsAbs(entry) {
+		// A folder that is a link has its own parent.
+		path = filepath.Join(filepath.Dir(resolve(from)), entry)
+	}
+	shown := filepath.Join(filepath.Dir(from), entry)
+	if resolve(shown) == resolve(path) {
+		path = shown
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s lists %q, which cannot be read: %w", from, entry, err)
+	case info.IsDir():
+		return c.checkBase(path)
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a regular file; remove it", path)
+	}
+	return c.checkManifests(path)
+}
+
+func (c *checkedFiles) checkBase(dir string) error {
+	path, found := kustomizationIn(dir)
+	if !found {
+		return fmt.Errorf("%s has no kustomization.yaml; add one, or list its files instead", dir)
+	}
+	if _, checked := c.texts[resolve(path)]; checked {
+		return nil
+	}
+	k, err := readKustomization(path)
+	if err != nil {
+		return err
+	}
+	c.texts[resolve(path)], err = json.Marshal(k)
+	if err != nil {
+		return err
+	}
+	return c.checkReferences(path, k)
+}
+
+func (c *checkedFiles) checkManifests(path string) error {
+	text, err := ReadText(path)
+	if err != nil {
+		return err
+	}
+	documents, err := Documents(path, text)
+	if err != nil {
+		return err
+	}
+	for i, document := range documents {
+		if string(document) == "null" {
+			continue
+		}
+		if !isObject(document) {
+			return fmt.Errorf("%s: document %d is not a Kubernetes object; "+
+				"give it apiVersion, kind and metadata.name, or move it out of the folder", path, i+1)
+		}
+		c.objects++
+	}
+	if c.objects > MaxObjects {
+		return errTooMany(path)
+	}
+	c.texts[resolve(path)] = text
+	return nil
+}
+
+func isObject(document []byte) bool {
+	var head struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Metadata   struct {
+			Name string `json:"name"`
+		} `json:"metadata"`
+	}
+	if json.Unmarshal(document, &head) != nil {
+		return false
+	}
+	return head.APIVersion != "" && head.Kind != "" && (head.Metadata.Name != "" || strings.HasSuffix(head.Kind, "List"))
+}

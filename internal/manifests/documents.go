@@ -1,0 +1,61 @@
+package manifests
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/slipway-platform/slipway/config"
+)
+
+// ReadText reads a file that the user named, and undoes what Windows editors add.
+func ReadText(path string) ([]byte, error) {
+	data, err := config.ReadInput(path)
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
+}
+
+// Documents returns each YAML document of a file's text as JSON. Its errors quote nothing of the text.
+func Documents(path string, data []byte) ([][]byte, error) {
+	data = fmt.Appendln(bytes.Clone(data))
+	var documents [][]byte
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
+	for {
+		text, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s is not valid YAML; put each --- on a line of its own", path)
+		}
+		document, err := yaml.YAMLToJSON(text)
+		if err != nil {
+			before, _, _ := bytes.Cut(data, text)
+			where := NearLine(err, bytes.Count(before, []byte("\n")))
+			return nil, fmt.Errorf("%s is not valid YAML%s; correct it", path, where)
+		}
+		documents = append(documents, document)
+	}
+}
+
+// Encrypted tells whether SOPS has replaced any value in text.
+func Encrypted(text []byte) bool { return bytes.Contains(text, []byte("ENC[AES256_GCM,")) }
+
+var linePattern = regexp.MustCompile(`yaml: line (\d+):`)
+
+// NearLine keeps only the line number of a YAML error, as the rest can quote a secret.
+func NearLine(err error, offset int) string {
+	match := linePattern.FindStringSubmatch(err.Error())
+	if match == nil {
+		return ""
+	}
+	line, _ := strconv.Atoi(match[1])
+	return fmt.Sprintf(" near line %d", offset+line)
+}

@@ -1,0 +1,65 @@
+// Package answer is the resource that waits for a URL to answer through the ingress.
+package answer
+
+import (
+	"context"
+	"time"
+
+	"github.com/slipway-platform/slipway/internal/wait"
+	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
+)
+
+// Answer implements [lifecycle.Resource]. Each run requests the URL, and waits unless it answers at once.
+type Answer struct {
+	lifecycle.Passive[wire.Answer, Outputs]
+}
+
+// Outputs describes the answer.
+type Outputs struct {
+	// Answered is the URL with the ingress's port.
+	Answered string `json:"answered"`
+}
+
+type instance = lifecycle.Instance[wire.Answer, Outputs]
+
+// Preflight checks that there is something to request.
+func (Answer) Preflight(_ context.Context, in wire.Answer) error {
+	_, err := newProbe(in)
+	return err
+}
+
+// Create waits.
+func (Answer) Create(ctx context.Context, _ string, in wire.Answer) (string, Outputs, error) {
+	out, err := await(ctx, in)
+	return "answer", out, err
+}
+
+// Inspect asks for a wait if the URL does not answer now, as after a stopped cluster was started.
+func (Answer) Inspect(ctx context.Context, _ instance, next wire.Answer) (lifecycle.Change, error) {
+	p, err := newProbe(next)
+	if err != nil {
+		return lifecycle.Change{}, err
+	}
+	var change lifecycle.Change
+	if p.request(ctx) != nil {
+		change.Property = "answered"
+	}
+	return change, nil
+}
+
+// Update waits again.
+func (Answer) Update(ctx context.Context, _ instance, next wire.Answer) (Outputs, error) {
+	return await(ctx, next)
+}
+
+func await(ctx context.Context, in wire.Answer) (Outputs, error) {
+	p, err := newProbe(in)
+	if err != nil {
+		return Outputs{}, err
+	}
+	what := p.url + " to answer at " + p.address
+	lifecycle.Progress(ctx, "Waiting for "+what)
+	err = wait.For(ctx, what, time.Duration(in.TimeoutSeconds)*time.Second, p.request)
+	return Outputs{Answered: p.url}, err
+}
