@@ -12,7 +12,8 @@ export GOFLAGS += -trimpath -buildvcs=false -tags=$(TAGS)
 
 .DEFAULT_GOAL := help
 .PHONY: help build tools sandbox sandbox-down up preview destroy report report-live comment deploy drift e2e
-.PHONY: charts test test-race build-race test-release test-addons test-nodes test-upcloud test-vm bench lint generate release
+.PHONY: charts test test-seeds test-race build-race
+.PHONY: test-release test-addons test-nodes test-upcloud test-vm bench lint generate release
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -82,14 +83,20 @@ e2e: build ## Bring the dev stack up on kind, fetch its app over HTTPS, and dest
 gotest = go tool -modfile=tools/test/go.mod gotestsum --format $(1) --format-hide-empty-pkg \
 	--post-run-command .ci/check-counts -- -count=1 -vet=off -tags "$(TAGS) $(2)" -run '$(value RUN)'
 
-# ./test takes longest, so it starts first.
+# ./test takes longest, so it starts first. With more memory, the programs that it starts collect less garbage.
+test: export GOGC ?= 200
 test: tools ## Run the tests on mocks and on the sandbox; RUN picks tests, in every tier
 	$(call gotest,pkgname) -parallel 4 -timeout 45m ./test ./...
 
+test-seeds: RUN = TestRandom
+test-seeds: ## Run 200 seeded sequences of edits, deaths and cuts on simulated hosts
+	$(call gotest,pkgname,seeds) -timeout 45m ./internal/kubeadm
+
 RACE_PACKAGES = $(addprefix ./internal/,backup etcd kube kubeadm plan wait)
 
+# The test of every cut repeats the same code for minutes.
 test-race: ## Run the concurrent packages under the race detector; needs a C compiler
-	$(call gotest,pkgname) -race -timeout 45m $(RACE_PACKAGES)
+	$(call gotest,pkgname) -race -skip TestEveryStepCanBeCut -timeout 45m $(RACE_PACKAGES)
 
 # Compiles for test-race, so that CI can do that while other tests wait.
 build-race:
@@ -122,7 +129,7 @@ test-vm: tools ## Run real kubelets, Cilium and kind in QEMU guests; needs root 
 bench: tools ## Measure Slipway beside OpenTofu and kubectl, its plans, and the engine on simulated hosts
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m -p 1 ./test/bench ./internal/backup
 
-LINT_TAGS = $(TAGS),addons,charts,nodes,release,upcloud,vm
+LINT_TAGS = $(TAGS),addons,charts,nodes,release,seeds,upcloud,vm
 # The modules under tools/ that hold programs of our own. tools/charts holds only imports.
 LINT_MODULES ?= $(shell git ls-files 'tools/*.go' ':!tools/charts' | cut -d/ -f1,2 | uniq)
 

@@ -52,7 +52,7 @@ func assertAllPodsReady(t *testing.T, cluster harness.Objects) {
 
 func TestWholePlatform(t *testing.T) {
 	t.Parallel()
-	stack := platform{charts: harness.AnyCharts(t)}
+	stack := platform{charts: harness.BestCharts(t)}
 	p := harness.NewProject(t, "sandbox", stack.String())
 	p.Run("preview")
 	p.Run("up")

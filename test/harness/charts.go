@@ -33,8 +33,17 @@ type Charts struct {
 // Config is the stack's charts section.
 func (c Charts) Config() string { return fmt.Sprintf("\nslipway:charts: {dir: %q}\n", c.Dir) }
 
-// AnyCharts is RealCharts if SLIPWAY_CHARTS is set, and otherwise ModuleCharts.
+// AnyCharts is RealCharts if SLIPWAY_CHARTS is set, and otherwise StandInCharts, which are the quickest to install.
 func AnyCharts(t testing.TB) Charts {
+	t.Helper()
+	if os.Getenv("SLIPWAY_CHARTS") == "" {
+		return StandInCharts(t)
+	}
+	return RealCharts(t)
+}
+
+// BestCharts is RealCharts if SLIPWAY_CHARTS is set, and otherwise ModuleCharts.
+func BestCharts(t testing.TB) Charts {
 	t.Helper()
 	if os.Getenv("SLIPWAY_CHARTS") == "" {
 		return ModuleCharts(t)
