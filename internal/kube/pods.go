@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,14 +75,49 @@ func notReady(pod *corev1.Pod) string {
 		}
 	}
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		switch state := container.State; {
-		case state.Waiting != nil:
-			return strings.TrimSuffix(fmt.Sprintf("is not ready: container %s: %s: %s", container.Name, state.Waiting.Reason, state.Waiting.Message), ": ")
-		case state.Terminated != nil && state.Terminated.ExitCode != 0:
-			return fmt.Sprintf("is not ready: container %s exited with code %d (%s)", container.Name, state.Terminated.ExitCode, state.Terminated.Reason)
-		case state.Running != nil && !container.Ready:
-			return fmt.Sprintf("is not ready: container %s runs but has not passed its readiness probe", container.Name)
+		if why := containerTrouble(container); why != "" {
+			return fmt.Sprintf("is not ready: container %s%s", container.Name, why)
 		}
 	}
 	return "is " + string(pod.Status.Phase)
+}
+
+// containerTrouble completes a sentence that ends with the container's name, or is empty.
+func containerTrouble(container corev1.ContainerStatus) string {
+	var why string
+	switch state := container.State; {
+	case state.Terminated != nil && state.Terminated.ExitCode != 0:
+		return " " + exit(state.Terminated)
+	case state.Waiting != nil:
+		why = strings.TrimSuffix(fmt.Sprintf(": %s: %s", state.Waiting.Reason, state.Waiting.Message), ": ")
+	case state.Running != nil && !container.Ready:
+		why = " runs but has not passed its readiness probe"
+	default:
+		return ""
+	}
+	// In a crash loop, only the run before says what is wrong.
+	if last := container.LastTerminationState.Terminated; last != nil {
+		why += "; it last " + exit(last)
+	}
+	return why
+}
+
+// exit says on one line how a container ended. Its message may be the tail of its log, so the end counts most.
+func exit(state *corev1.ContainerStateTerminated) string {
+	const longest = 500
+	text := fmt.Sprintf("exited with code %d (%s)", state.ExitCode, state.Reason)
+	message := []rune(OneLine(state.Message))
+	switch {
+	case len(message) > longest:
+		return text + ": ..." + string(message[len(message)-longest:])
+	case len(message) > 0:
+		return text + ": " + string(message)
+	}
+	return text
+}
+
+// OneLine keeps the words of a container or controller on one line, and from steering the terminal.
+func OneLine(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	return strings.Join(words, " ")
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,5 +21,30 @@ func TestNotReady(t *testing.T) {
 		var pod corev1.Pod
 		require.NoError(t, yaml.Unmarshal([]byte(status), &pod.Status))
 		assert.Equal(t, want, notReady(&pod), status)
+	}
+}
+
+func TestACrashIsExplained(t *testing.T) {
+	crash := func(message string) corev1.ContainerState {
+		return corev1.ContainerState{
+			Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", Message: message},
+		}
+	}
+	backOff := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
+	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
+	for name, c := range map[string]struct {
+		now, before corev1.ContainerState
+		want        string
+	}{
+		"between runs": {backOff, crash("no BTF"), "app: CrashLoopBackOff; it last exited with code 1 (Error): no BTF"},
+		"just ended":   {crash("no BTF"), crash("older"), "app exited with code 1 (Error): no BTF"},
+		"running anew": {running, crash("no BTF"), "readiness probe; it last exited with code 1 (Error): no BTF"},
+		"no message":   {backOff, crash(""), "it last exited with code 1 (Error)"},
+		"a log's tail": {backOff, crash("starting\r\n\x1b[2Jfatal\n"), "(Error): starting [2Jfatal"},
+		"a long log":   {backOff, crash(strings.Repeat("é", 4000)), "(Error): ..." + strings.Repeat("é", 500)},
+	} {
+		status := corev1.ContainerStatus{Name: "app", State: c.now, LastTerminationState: c.before}
+		why := notReady(&corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{status}}})
+		assert.True(t, strings.HasSuffix(why, c.want), "%s: %s", name, why)
 	}
 }

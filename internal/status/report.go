@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/slipway-platform/slipway/internal/kube"
 )
 
 // shortestSecret keeps words such as "git", which are secret only by their company, readable.
@@ -44,17 +45,12 @@ func (r Report) WriteText(w io.Writer) error {
 	fmt.Fprintln(table, "CHECK\tSTATE\tDETAIL")
 	for _, line := range r.Lines {
 		if line.OK {
-			fmt.Fprintf(table, "%s\tok\t%s\n", line.Check, cell(line.Detail))
+			fmt.Fprintf(table, "%s\tok\t%s\n", line.Check, kube.OneLine(line.Detail))
 		} else {
-			fmt.Fprintf(table, "%s\tBAD\t%s\n\t\tNext: %s\n", line.Check, cell(line.Detail), cell(line.Next))
+			fmt.Fprintf(table, "%s\tBAD\t%s\n\t\tNext: %s\n", line.Check, kube.OneLine(line.Detail), kube.OneLine(line.Next))
 		}
 	}
 	return table.Flush()
-}
-
-// cell keeps a controller's words on one row, and from steering the terminal.
-func cell(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }
 
 // WriteJSON writes one JSON object.
