@@ -5,6 +5,8 @@ runtime:
   options:
     # Without a fixed target, Pulumi links the program again on every run.
     buildTarget: bin/slipway
+# An older engine would leave a rebuilt cluster without its add-ons.
+requiredPulumiVersion: ">=3.260.0"
 plugins:
   providers:
     - name: slipway

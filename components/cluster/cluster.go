@@ -15,6 +15,7 @@ import (
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/names"
+	"github.com/slipway-platform/slipway/internal/tools"
 	"github.com/slipway-platform/slipway/internal/wire"
 )
 
@@ -64,6 +65,9 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	gitOps, gitOpsErr := config.Resolve("gitops", args.GitOps)
 	if err := errors.Join(settingsErr, chartsErr, gitOpsErr); err != nil {
 		return nil, err
+	}
+	if err := ctx.RequirePulumiVersion(">=" + tools.OldestPulumi); err != nil {
+		return nil, fmt.Errorf("cluster %q: %w", name, err)
 	}
 	if s.Name == "" {
 		s.Name = names.OfStack(ctx, name, "cluster", maxName)

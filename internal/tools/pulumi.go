@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,10 +20,15 @@ const (
 	kubernetesVersion = "4.32.0"
 )
 
-// oldestPulumi is the oldest installed CLI that is used as it is.
-var oldestPulumi = semver.MustParse("3.246.0")
+// OldestPulumi is the first release that replaces a resource along with the one that it is DeletedWith. An older
+// engine leaves a rebuilt cluster without its add-ons. A test holds the project files to it.
+const OldestPulumi = "3.260.0"
 
-const downloadTimeout = 10 * time.Minute
+const (
+	downloadTimeout = 10 * time.Minute
+	// retryAfter keeps a network that drops packets from holding up every command.
+	retryAfter = time.Hour
+)
 
 // Engine is the Pulumi CLI with a Kubernetes plugin that it can find.
 type Engine struct {
@@ -45,7 +51,8 @@ func Pulumi(ctx context.Context, say Say) (*Engine, error) {
 
 func pulumiCLI(ctx context.Context, say Say) (*Engine, error) {
 	if path, err := exec.LookPath("pulumi"); err == nil {
-		if command, err := auto.NewPulumiCommand(&auto.PulumiCommandOptions{Version: oldestPulumi}); err == nil {
+		command, err := auto.NewPulumiCommand(&auto.PulumiCommandOptions{Version: semver.MustParse(OldestPulumi)})
+		if err == nil {
 			return &Engine{Command: command, Executable: path}, nil
 		}
 	}
@@ -79,20 +86,43 @@ func kubernetesPlugin(ctx context.Context, say Say, pulumi string) (string, erro
 	if _, err := exec.LookPath(executable); err == nil || workspace.HasPlugin(official) {
 		return "", nil
 	}
-	if _, built := installed(name); !built && !offline() {
+	builtDir, built := installed(name)
+	failedRetry := filepath.Join(builtDir, ".download-failed")
+	if !offline() && !writtenWithin(failedRetry, retryAfter) {
 		say("Downloading Pulumi's Kubernetes plugin " + kubernetesVersion + ".")
-		limited, cancel := context.WithTimeout(ctx, downloadTimeout)
-		defer cancel()
-		cmd := exec.CommandContext(limited, pulumi, "plugin", "install", "resource", "kubernetes", kubernetesVersion)
-		cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
-		cmd.Dir = os.TempDir() // away from the project, whose own plugin it would load
-		if run(cmd) == nil {
+		err := downloadPlugin(ctx, pulumi)
+		if err == nil {
 			return "", nil
 		}
-		say("The download failed.")
+		if ctx.Err() != nil {
+			return "", ctx.Err()
+		}
+		say("The download failed: " + err.Error())
+		say("An older build takes its place until a later run gets it. Set SLIPWAY_OFFLINE=1 to stop trying.")
+		if built {
+			_ = os.WriteFile(failedRetry, nil, 0o600) // without it, the next run only tries sooner
+		}
 	}
 	return install(ctx, name, func(ctx context.Context, dir string) error {
 		say("Building Pulumi's Kubernetes plugin from source, once: 3 to 11 minutes on two cores.")
 		return goBuild(ctx, "kubernetes", ".", "-X main.version=v"+kubernetesVersion, filepath.Join(dir, executable))
 	})
+}
+
+func downloadPlugin(ctx context.Context, pulumi string) error {
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, pulumi, "plugin", "install", "resource", "kubernetes", kubernetesVersion)
+	cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
+	cmd.Dir = os.TempDir() // away from the project, whose own plugin it would load
+	err := run(cmd)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("it did not end within %s: %w", downloadTimeout, err)
+	}
+	return err
+}
+
+func writtenWithin(path string, age time.Duration) bool {
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()) < age
 }

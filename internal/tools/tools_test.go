@@ -5,9 +5,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,6 +19,7 @@ func TestVersionsMatchTheModules(t *testing.T) {
 	for file, requirements := range map[string][]string{
 		"go.mod":                  {"pulumi-kubernetes/sdk/v4 v" + kubernetesVersion},
 		"tools/kubernetes/go.mod": {"pulumi-kubernetes/sdk/v4 v" + kubernetesVersion},
+		"Pulumi.yaml":             {`requiredPulumiVersion: ">=` + OldestPulumi + `"`},
 		"tools/pulumi/go.mod":     {"pulumi/pkg/v3 v" + pulumiVersion},
 		"tools/sandbox/go.mod":    {"sigs.k8s.io/kwok v" + kwokVersion, "etcd/server/v3 v" + etcdVersion},
 	} {
@@ -54,7 +57,7 @@ func TestInstallRunsOnceAndForgetsAFailure(t *testing.T) {
 func TestInstalledToolsAreNotBuilt(t *testing.T) {
 	bin, home := t.TempDir(), t.TempDir()
 	for _, name := range []string{"pulumi", "pulumi-resource-kubernetes"} {
-		require.NoError(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\necho v3.250.0\n"), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\necho v"+OldestPulumi+"\n"), 0o700))
 	}
 	t.Setenv("PATH", bin)
 	t.Setenv("SLIPWAY_HOME", home)
@@ -63,4 +66,56 @@ func TestInstalledToolsAreNotBuilt(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, filepath.Join(bin, "pulumi"), engine.Executable)
 	assert.Empty(t, engine.PluginDir)
+}
+
+// script writes a program that stands in for a tool.
+func script(t *testing.T, path, body string) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n"+body+"\n"), 0o700))
+}
+
+// preinstalled marks a tool as had, and returns its folder.
+func preinstalled(t *testing.T, name string) string {
+	t.Helper()
+	dir, err := install(t.Context(), name, func(_ context.Context, dir string) error { return os.MkdirAll(dir, 0o700) })
+	require.NoError(t, err)
+	return dir
+}
+
+func TestAPulumiThatDoesNotReplaceWithDeletedWithIsPassedOver(t *testing.T) {
+	bin := t.TempDir()
+	t.Setenv("PATH", bin)
+	t.Setenv("SLIPWAY_HOME", t.TempDir())
+	ours := filepath.Join(preinstalled(t, "pulumi-"+pulumiVersion), "bin", "pulumi")
+	script(t, ours, "echo v"+pulumiVersion)
+	script(t, filepath.Join(bin, "pulumi"), "echo v3.259.0")
+	engine, err := pulumiCLI(t.Context(), func(message string) { t.Error(message) })
+	require.NoError(t, err)
+	assert.Equal(t, ours, engine.Executable)
+}
+
+func TestAFailedDownloadOfThePluginIsExplainedAndTriedAgain(t *testing.T) {
+	for _, name := range []string{"PATH", "SLIPWAY_HOME", "PULUMI_HOME"} {
+		t.Setenv(name, t.TempDir())
+	}
+	t.Setenv("SLIPWAY_OFFLINE", "")
+	built := preinstalled(t, "kubernetes-plugin-"+kubernetesVersion)
+	pulumi := filepath.Join(t.TempDir(), "pulumi")
+	var said strings.Builder
+	pluginDir := func() string {
+		dir, err := kubernetesPlugin(t.Context(), func(message string) { said.WriteString(message) }, pulumi)
+		require.NoError(t, err)
+		return dir
+	}
+
+	script(t, pulumi, "echo 403 rate limit exceeded >&2; exit 1")
+	assert.Equal(t, built, pluginDir())
+	assert.Contains(t, said.String(), "403 rate limit exceeded")
+
+	script(t, pulumi, "exit 0")
+	assert.Equal(t, built, pluginDir(), "the next command is not held up")
+	earlier := time.Now().Add(-retryAfter)
+	require.NoError(t, os.Chtimes(filepath.Join(built, ".download-failed"), earlier, earlier))
+	assert.Empty(t, pluginDir(), "the official plugin takes over")
 }
