@@ -81,6 +81,30 @@ func TestSandboxLifecycle(t *testing.T) {
 			assert.ErrorContains(t, err, `violates PodSecurity "restricted`)
 		}
 	})
+	t.Run("a claim gets a volume, which goes with it", func(t *testing.T) {
+		p.Objects().ApplyYAML(`
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data, namespace: default}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}`)
+		claims := client.CoreV1().PersistentVolumeClaims("default")
+		harness.Eventually(t, "the claim to be bound", func(ctx context.Context) error {
+			claim, err := claims.Get(ctx, "data", metav1.GetOptions{})
+			if err == nil && (claim.Status.Phase != corev1.ClaimBound || claim.Status.Capacity.Storage().String() != "2Gi") {
+				return fmt.Errorf("its status is %+v", claim.Status)
+			}
+			return err
+		})
+		require.NoError(t, claims.Delete(ctx, "data", metav1.DeleteOptions{}))
+		harness.Eventually(t, "the volume to go", func(ctx context.Context) error {
+			volumes, err := client.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+			if err == nil && len(volumes.Items) > 0 {
+				return fmt.Errorf("it is %s", volumes.Items[0].Status.Phase)
+			}
+			return err
+		})
+	})
 	t.Run("outputs", func(t *testing.T) {
 		service, err := client.CoreV1().Services("ingress").Get(ctx, "ingress", metav1.GetOptions{})
 		require.NoError(t, err)
@@ -139,6 +163,13 @@ func TestSandboxLifecycle(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "h100", node.Labels["gpu"])
 	assert.Empty(t, node.Spec.Taints)
+
+	require.NoError(t, client.CoreV1().Nodes().Delete(ctx, "extra-1", metav1.DeleteOptions{}))
+	assert.Regexp(t, `(?s)Drift.*Sandbox cluster`, p.Fail("preview", "--fail-on", "drift"))
+	assert.Equal(t, []string{"update Sandbox cluster"}, p.Run("up").Steps())
+	node, err = client.CoreV1().Nodes().Get(ctx, "extra-1", metav1.GetOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, []corev1.Taint{{Key: "x", Effect: "NoExecute"}}, node.Spec.Taints)
 
 	p.Run("plan", "--format", "json")
 	p.AssertNoLeak(first, second)

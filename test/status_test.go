@@ -105,6 +105,10 @@ slipway:gitops: {url: "git@github.com:example/fleet.git", secrets: {extra: {data
 		charts.GatewayAPI, harness.Secret(tunnelToken("planted")), harness.Secret(plantedExtra))+charts.Config())
 	assert.Contains(t, project.Fail("status", "--format", "yaml"), "use one of: text, json")
 	project.Run("up")
+	untouched := string(project.Run("status"))
+	for _, check := range []string{"issuer", "certificate", "Flux"} {
+		assert.Regexp(t, "(?m)^"+check+" +ok .* no controller runs in the sandbox", untouched)
+	}
 	var export struct{ Deployment apitype.DeploymentV3 }
 	require.NoError(t, json.Unmarshal([]byte(project.Pulumi("stack", "export", "--show-secrets")), &export))
 	p, dir := &patient{t, project.Objects(), export.Deployment.Resources}, project.SandboxDir()
@@ -119,6 +123,11 @@ slipway:gitops: {url: "git@github.com:example/fleet.git", secrets: {extra: {data
 		kustomization = kube.Ref{APIVersion: "kustomize.toolkit.fluxcd.io/v1", Kind: "Kustomization", Namespace: "flux-system", Name: "flux-system"}
 		service       = kube.Ref{APIVersion: "v1", Kind: "Service", Namespace: "ingress", Name: "ingress"}
 	)
+	elsewhere := *p
+	elsewhere.state = slices.DeleteFunc(slices.Clone(p.state), func(r apitype.ResourceV3) bool {
+		return r.Type == wire.SandboxCluster
+	})
+	assert.Len(t, elsewhere.faults(t.Context()), 4, "on any other cluster, a silent controller is a fault")
 	for _, ref := range []kube.Ref{issuer, certificate, repository, kustomization} {
 		p.setReady(ref, "True", "Succeeded", "")
 	}

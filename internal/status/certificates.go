@@ -21,19 +21,19 @@ func (c *cluster) issuer(r apitype.ResourceV3) Check {
 	if !c.is(r, "cert-manager.io/v1:ClusterIssuer") {
 		return nil
 	}
-	return c.onObject(checkIssuer, r, func(_ context.Context, o object) Line {
+	return c.onObject(checkIssuer, r, c.simulated(checkIssuer, func(_ context.Context, o object) Line {
 		if why := o.notReady(); why != "" {
 			return bad(checkIssuer, o.ref().String()+" "+why, "Check that cert-manager runs, and the certManager settings; see "+kubectl("describe", o.ref())+".")
 		}
 		return good(checkIssuer, o.ref().String()+" is ready")
-	})
+	}))
 }
 
 func (c *cluster) certificate(r apitype.ResourceV3) Check {
 	if !c.is(r, "cert-manager.io/v1:Certificate") {
 		return nil
 	}
-	return c.onObject(checkCertificate, r, func(_ context.Context, o object) Line {
+	return c.onObject(checkCertificate, r, c.simulated(checkCertificate, func(_ context.Context, o object) Line {
 		next := "Mend its issuer first, then see what holds it up: " + kubectl("describe", o.ref()) + "."
 		if why := o.notReady(); why != "" {
 			return bad(checkCertificate, o.ref().String()+" "+why, next)
@@ -42,7 +42,7 @@ func (c *cluster) certificate(r apitype.ResourceV3) Check {
 			return bad(checkCertificate, o.ref().String()+" does not say when it expires", next)
 		}
 		return expiry(o.ref().String(), o.Status.NotBefore.Time, o.Status.NotAfter.Time, next)
-	})
+	}))
 }
 
 func (c *cluster) servedCertificate(ctx context.Context) []Line {

@@ -29,7 +29,7 @@ func fluxObjects(namespace, repository, kustomization string) []kube.Ref {
 func (c *cluster) flux(r apitype.ResourceV3) Check {
 	switch {
 	case c.is(r, sourceAPI+":GitRepository", kustomizeAPI+":Kustomization"):
-		return c.onObject(checkFlux, r, synced)
+		return c.onObject(checkFlux, r, c.synced)
 	case r.Type == wire.FluxSyncType:
 		in, err := engine.Inputs[wire.FluxSync](r)
 		if err != nil {
@@ -37,7 +37,7 @@ func (c *cluster) flux(r apitype.ResourceV3) Check {
 		}
 		return func(ctx context.Context) (lines []Line) {
 			for _, ref := range fluxObjects(in.Namespace, in.Repository, in.Kustomization) {
-				lines = append(lines, c.look(ctx, checkFlux, ref, synced))
+				lines = append(lines, c.look(ctx, checkFlux, ref, c.synced))
 			}
 			return lines
 		}
@@ -69,12 +69,16 @@ func (c *cluster) fluxFolder(ctx context.Context, controllers []kube.Ref) (lines
 		return append(lines, bad(checkFlux, namespace+" has no GitRepository or Kustomization", "Apply gitops.kustomizationPath with `kubectl apply -k`."))
 	}
 	for _, o := range objects {
-		lines = append(lines, synced(ctx, o))
+		lines = append(lines, c.synced(ctx, o))
 	}
 	return lines
 }
 
-func synced(_ context.Context, o object) Line {
+func (c *cluster) synced(ctx context.Context, o object) Line {
+	return c.simulated(checkFlux, judgeSync)(ctx, o)
+}
+
+func judgeSync(_ context.Context, o object) Line {
 	ref, revision := o.ref(), o.Status.LastAppliedRevision
 	if o.Spec.Suspend {
 		return bad(checkFlux, ref.String()+" is suspended", "Resume it: "+kubectl("patch", ref, `--type=merge -p '{"spec":{"suspend":false}}'`)+".")

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/wire"
 )
 
 const recreate = "Run `slipway up --refresh`, which creates it again."
@@ -57,6 +58,16 @@ func (o object) notReady() string {
 		return "has an edit that its controller has not seen"
 	}
 	return ""
+}
+
+// simulated wraps the judge of an object that needs a controller. A sandbox runs none, so there silence is no fault.
+func (c *cluster) simulated(check string, judge func(context.Context, object) Line) func(context.Context, object) Line {
+	return func(ctx context.Context, o object) Line {
+		if c.has(wire.SandboxCluster) && len(o.Status.Conditions) == 0 && !o.Spec.Suspend {
+			return good(check, o.ref().String()+" is there; no controller runs in the sandbox")
+		}
+		return judge(ctx, o)
+	}
 }
 
 // endpoint goes without discovery, which heeds no context. The plurals of the kinds read here are regular.

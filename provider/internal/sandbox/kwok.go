@@ -88,7 +88,8 @@ func (f folder) writeConfig(ctx context.Context, binaries *tools.SandboxBinaries
 		Binaries     *tools.SandboxBinaries
 		Dir, Version string
 		Ports        []int
-	}{in, binaries, string(f), tools.SandboxKubernetes, ports}
+		Provisioner  string
+	}{in, binaries, string(f), tools.SandboxKubernetes, ports, provisioner}
 	for _, name := range []string{"kwokctl.yaml", "stages.yaml", "egress.yaml"} {
 		var text bytes.Buffer
 		if err := templates.ExecuteTemplate(&text, name, data); err != nil {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube"
@@ -54,6 +55,39 @@ func syncNodes(ctx context.Context, client *kube.Client, previous, next []config
 		}
 		return nil
 	})
+}
+
+// checkNodes returns nil if each node is there with its labels and taints. What others added does not count.
+func checkNodes(ctx context.Context, kubeconfig string, wanted []config.Node) error {
+	client, err := kube.Connect(kubeconfig)
+	if err != nil {
+		return err
+	}
+	list, err := client.Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	live := map[string]corev1.Node{}
+	for _, node := range list.Items {
+		live[node.Name] = node
+	}
+	for _, want := range wanted {
+		if node, found := live[want.Name]; !found || !hasShape(node, want) {
+			return fmt.Errorf("node %s is missing or has lost its shape", want.Name)
+		}
+	}
+	return nil
+}
+
+func hasShape(node corev1.Node, want config.Node) bool {
+	for _, t := range want.Taints {
+		taint := corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)}
+		same := func(live corev1.Taint) bool { return live.MatchTaint(&taint) && live.Value == taint.Value }
+		if !slices.ContainsFunc(node.Spec.Taints, same) {
+			return false
+		}
+	}
+	return labels.SelectorFromValidatedSet(want.Labels).Matches(labels.Set(node.Labels))
 }
 
 func ensureNode(ctx context.Context, client *kube.Client, previous, next config.Node) error {

@@ -44,6 +44,9 @@ func (Cluster) Create(ctx context.Context, urn string, in wire.Sandbox) (string,
 		}
 	}
 	access, err := bringUp(ctx, dir, wire.Sandbox{}, in)
+	if err == nil {
+		err = addStorageClass(ctx, access.Kubeconfig)
+	}
 	if err != nil {
 		return "", wire.Access{}, errors.Join(err, dir.remove(context.WithoutCancel(ctx)))
 	}
@@ -58,13 +61,17 @@ func (Cluster) Read(ctx context.Context, current instance) (wire.Access, error) 
 	return out, nil
 }
 
-// Inspect asks to start a stopped sandbox, as after a reboot, and to replace one that is gone.
+// Inspect asks to start a stopped sandbox, as after a reboot, to replace one that is gone, and to restore its nodes.
 func (Cluster) Inspect(ctx context.Context, current instance, _ wire.Sandbox) (lifecycle.Change, error) {
 	status := folder(current.ID).status(ctx, current.Outputs.Kubeconfig)
-	if status == wire.Running && current.Outputs.Status == wire.Running {
-		return lifecycle.Change{}, nil
+	if status != wire.Running || current.Outputs.Status != wire.Running {
+		return lifecycle.Change{Property: "status", Replace: status == wire.Missing}, nil
 	}
-	return lifecycle.Change{Property: "status", Replace: status == wire.Missing}, nil
+	// An API that does not answer calls for an update too, which waits for it and says why it is silent.
+	if checkNodes(ctx, current.Outputs.Kubeconfig, current.Inputs.Nodes) != nil {
+		return lifecycle.Change{Property: "nodes"}, nil //nolint:nilerr // an error here would refuse the update
+	}
+	return lifecycle.Change{}, nil
 }
 
 // Update starts whatever has stopped and gives the nodes their new shape.
