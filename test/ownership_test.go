@@ -1,6 +1,7 @@
 package test
 
 import (
+	"context"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/slipway-platform/slipway/internal/engine"
+	"github.com/slipway-platform/slipway/internal/kube"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -20,10 +23,14 @@ func TestNothingOfOthersIsTakenOver(t *testing.T) {
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
 ---
-{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: theirs}, spec: {controller: example.com/theirs}}`)
+{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: theirs}, spec: {controller: example.com/theirs}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: "edge:ingress-nginx"}}`)
 	for taken, stack := range map[string]chartless{
 		"Namespace shop":      {ingress: "enabled: false", tunnel: "namespace: shop"},
 		"IngressClass theirs": {ingress: "className: theirs", tunnel: "enabled: false"},
+
+		"ClusterRole edge:ingress-nginx": {ingress: "namespace: edge, timeout: 3s", tunnel: "enabled: false"},
 	} {
 		stack.token = tunnelToken("planted")
 		p.Configure(stack.String())
@@ -33,6 +40,26 @@ func TestNothingOfOthersIsTakenOver(t *testing.T) {
 	p.Run("up")
 	assert.True(t, cluster.Has("v1", "Namespace", "", "shop"))
 	assert.True(t, cluster.Has("networking.k8s.io/v1", "IngressClass", "", "theirs"))
+	assert.True(t, cluster.Has("rbac.authorization.k8s.io/v1", "ClusterRole", "", "edge:ingress-nginx"))
+
+	// What a killed run left is the stack's own, though the state lacks it.
+	stack := chartless{token: tunnelToken("planted"), ingress: "enabled: false"}
+	stuck := stack
+	stuck.tunnel = "resources: {requests: {cpu: 9999}}"
+	p.Configure(stuck.String())
+	p.KillWhen(func(ctx context.Context) error {
+		_, err := cluster.Get(ctx, kube.Ref{
+			APIVersion: "apps/v1", Kind: "Deployment", Namespace: "cloudflared", Name: "cloudflared",
+		})
+		return err
+	}, "up")
+	p.Configure(stack.String())
+	p.Run("cancel")
+	assert.Contains(t, p.Run("up").Steps(), "create Deployment tunnel-cloudflared")
+
+	// The plugin that is built from source always adopts. The official one does so only with this setting.
+	provider, _ := engine.ClusterProvider(p.State())
+	assert.Equal(t, "true", provider.Inputs["upsertExistingObjects"])
 }
 
 func TestRenamesAndEditsByHand(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/names"
+	"github.com/slipway-platform/slipway/internal/objects"
 	"github.com/slipway-platform/slipway/internal/tools"
 	"github.com/slipway-platform/slipway/internal/wire"
 )
@@ -55,6 +56,8 @@ type Cluster struct {
 	owned pulumi.Resource
 	// ready is what must be there before any add-on starts, and must outlast them.
 	ready []pulumi.Resource
+	// guard keeps the provider from adopting somebody else's objects.
+	guard pulumi.ResourceOption
 }
 
 // New registers a Cluster.
@@ -98,6 +101,11 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 		// Editing data in place leaves no moment without it.
 		EnableConfigMapMutable: pulumi.Bool(true),
 		EnableSecretMutable:    pulumi.Bool(true),
+		// A killed run leaves objects that the state lacks, and the plugin would refuse to create them again.
+		UpsertExistingObjects: pulumi.Bool(true),
+	}
+	if c.guard, err = objects.Guard(ctx, name, c.Kubeconfig); err != nil {
+		return nil, fmt.Errorf("cluster %q: %w", name, err)
 	}
 	if s.Provider == config.ProviderKind || simulated(s) {
 		c.owned = backing
@@ -157,8 +165,9 @@ func (c *Cluster) Inside() pulumi.ResourceOption {
 }
 
 func (c *Cluster) within() pulumi.ResourceOption {
+	provider := pulumi.Composite(pulumi.Providers(c.Provider), c.guard)
 	if c.owned == nil {
-		return pulumi.Providers(c.Provider)
+		return provider
 	}
 	// DeletedWith also replaces a resource with the cluster, and children inherit it. Generated keys must outlast a
 	// rebuild, so it goes on each resource but them and our components, which hold them.
@@ -168,5 +177,5 @@ func (c *Cluster) within() pulumi.ResourceOption {
 		}
 		return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(slices.Clone(args.Opts), pulumi.DeletedWith(c.owned))}
 	}
-	return pulumi.Composite(pulumi.Providers(c.Provider), pulumi.Transformations([]pulumi.ResourceTransformation{goesWithCluster}))
+	return pulumi.Composite(provider, pulumi.Transformations([]pulumi.ResourceTransformation{goesWithCluster}))
 }

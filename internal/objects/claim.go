@@ -2,7 +2,6 @@ package objects
 
 import (
 	"context"
-	"fmt"
 
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -30,7 +29,7 @@ func (s *Scope) Claim(ref kube.Ref, annotations map[string]string) (*metav1.Obje
 			return nil
 		}
 		if err == nil && found.GetAnnotations()[OwnerAnnotation] != owner {
-			return fmt.Errorf("%s is already in the cluster, and this stack did not make it; choose another name, turn the add-on off, or delete it yourself", ref)
+			return taken(ref)
 		}
 		return err
 	})

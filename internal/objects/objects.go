@@ -83,7 +83,7 @@ func After(ctx *pulumi.Context, component string, parent pulumi.Resource, namesp
 		Ctx:       ctx,
 		Parent:    pulumi.Composite(childOf(parent), pulumi.DependsOn(first)),
 		Namespace: pulumi.String(namespace).ToStringOutput(),
-		labels:    map[string]string{"app.kubernetes.io/managed-by": "slipway"},
+		labels:    map[string]string{managedByLabel: "slipway"},
 		component: component,
 	}
 }
