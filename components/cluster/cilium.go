@@ -47,6 +47,7 @@ func (n *networking) cilium(after pulumi.ResourceOption) ([]pulumi.Resource, err
 		release.Values = chart.Merge(release.Values, chart.At("encryption", chart.Values{"enabled": true, "type": "wireguard"}))
 	}
 	opts, namespace := []pulumi.ResourceOption{after}, "kube-system"
+	var keptVersion string
 	if s.HelmRelease != "" {
 		var err error
 		if namespace, err = n.adoptHelmRelease(&release); err != nil {
@@ -60,6 +61,7 @@ func (n *networking) cilium(after pulumi.ResourceOption) ([]pulumi.Resource, err
 		opts = append(opts, pulumi.RetainOnDelete(true))
 		if n.gitOps.On() && !live.Unwell { // Flux cannot run, and so cannot mend it, before Cilium works
 			opts = append(opts, pulumi.IgnoreChanges([]string{"*"})) // edits of the file reach the cluster through Flux
+			keptVersion = live.Version
 		}
 	}
 	version, err := semver.ParseTolerant(cmp.Or(release.Override.Version, chart.Cilium.Version))
@@ -73,6 +75,8 @@ func (n *networking) cilium(after pulumi.ResourceOption) ([]pulumi.Resource, err
 	if n.info.APIHost != nil {
 		release.Values["k8sServiceHost"] = n.info.APIHost
 	}
+	// Where edits are ignored, the plugin still loads the chart that is deployed, so that is the one to fetch.
+	release.Override.Version = cmp.Or(keptVersion, release.Override.Version)
 	installed, err := chart.Install(n.ctx, n.name+"-cilium", n, n.info.ChartTarget(), release, opts...)
 	if err != nil {
 		return nil, err

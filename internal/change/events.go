@@ -56,6 +56,8 @@ func isUsers(m apitype.StepEventMetadata) bool {
 func (s *Set) note(d *apitype.DiagnosticEvent) {
 	message := strings.TrimSpace(colors.Never.Colorize(d.Message))
 	switch {
+	case strings.HasPrefix(message, "`allowNullValues` is deprecated"):
+		// Slipway sets it for older builds of the Kubernetes plugin, and a user can do nothing about it.
 	case d.Severity == "warning":
 		s.Warnings = append(s.Warnings, message)
 	case d.Severity == "error" && message != "preview failed":

@@ -50,6 +50,11 @@ func Install(ctx *pulumi.Context, name string, parent pulumi.Resource, target Ta
 		_ = ctx.Log.Warn(fmt.Sprintf("The %s chart %s lists Kubernetes up to %s, and the cluster is %s. Set a later chart version, or an earlier cluster.version.",
 			r.Pin.Name, r.Pin.Version, newest, target.Version), &pulumi.LogArgs{Resource: parent})
 	}
+	from, err = cached(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	values := Merge(r.Values, r.Override.Values)
 	// The SDK's own helm/v3 package imports every API group of Kubernetes, which doubles the time to compile.
 	args := pulumi.Map{
 		"compat":          pulumi.String("true"),
@@ -61,9 +66,11 @@ func Install(ctx *pulumi.Context, name string, parent pulumi.Resource, target Ta
 		"description":     pulumi.String(description),
 		"timeout":         pulumi.Int(int(r.Timeout.Seconds())),
 		"maxHistory":      pulumi.Int(5),
-		"values":          input(Merge(r.Values, r.Override.Values)),
-		// Otherwise the plugin drops empty lists.
-		"allowNullValues": pulumi.Bool(true),
+		"values":          input(values),
+	}
+	// Plugins before 4.30 need this to keep such lists. Later ones warn of it, so other releases go without.
+	if hasHollowList(values) {
+		args["allowNullValues"] = pulumi.Bool(true)
 	}
 	if from.repository != "" {
 		args["repositoryOpts"] = pulumi.StringMap{"repo": pulumi.String(from.repository)}

@@ -60,3 +60,16 @@ func TestMirroredImages(t *testing.T) {
 		assert.Equal(t, want, charts.Image(image))
 	}
 }
+
+func TestOnlyEmptyListsAndNullsInListsNeedTheDeprecatedFlag(t *testing.T) {
+	for _, values := range []Values{
+		{"a": []any{}},
+		{"a": Values{"b": []any{Values{"c": []string{}}}}},
+		{"a": []any{1, nil}},
+	} {
+		assert.True(t, hasHollowList(values), values)
+	}
+	assert.False(t, hasHollowList(Values{
+		"null": nil, "map": Values{}, "text": "", "list": []any{false}, "unset": []string(nil), "input": pulumi.String(""),
+	}))
+}

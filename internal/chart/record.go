@@ -49,6 +49,16 @@ func (r record) foreign() bool {
 	return r.finished() && (err != nil || info["description"] != description)
 }
 
+// chartVersion is empty if the record cannot be read.
+func (r record) chartVersion() string {
+	var chart struct {
+		Metadata struct{ Version string }
+	}
+	release, _, _ := r.decode()
+	_ = json.Unmarshal(release["chart"], &chart)
+	return chart.Metadata.Version
+}
+
 func (r record) decode() (release map[string]json.RawMessage, info map[string]any, err error) {
 	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(r.Data["release"])))
 	if err == nil {

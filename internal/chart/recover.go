@@ -81,6 +81,8 @@ type Live struct {
 	TakenOver bool
 	// Unwell tells that its last revision did not finish, or that some of its pods are not ready.
 	Unwell bool
+	// Version is that of its chart. It is empty if there is no release.
+	Version string
 }
 
 // Look waits for the cluster. Where it cannot look, it finds nothing.
@@ -90,6 +92,7 @@ func Look(ctx *pulumi.Context, target Target, namespace, release string) (live L
 			records, err := history(ctx, client, namespace, release)
 			if len(records) > 0 {
 				live.TakenOver = slices.ContainsFunc(records, record.foreign)
+				live.Version = records[len(records)-1].chartVersion()
 				live.Unwell = !records[len(records)-1].finished() || client.ReleaseRolledOut(ctx, namespace, release) != nil
 			}
 			return err

@@ -55,9 +55,11 @@ func inFolder(dir, name, version string) (source, error) {
 		return source{}, fmt.Errorf("charts.dir: %q holds neither %s nor a chart folder %s; add one with `helm pull`", dir, filepath.Base(archive), name)
 	}
 	var found struct{ Version string }
-	if err := yaml.Unmarshal(data, &found); err != nil || strings.TrimPrefix(found.Version, "v") != strings.TrimPrefix(version, "v") {
+	if err := yaml.Unmarshal(data, &found); err != nil || !sameVersion(found.Version, version) {
 		return source{}, fmt.Errorf("charts.dir: %q has %s at version %q, not %s; put that version there, or set the chart's version to match",
 			dir, name, found.Version, version)
 	}
 	return local(filepath.Join(dir, name)), nil
 }
+
+func sameVersion(a, b string) bool { return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v") }

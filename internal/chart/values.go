@@ -2,6 +2,7 @@ package chart
 
 import (
 	"maps"
+	"reflect"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -96,7 +97,27 @@ func Spread(key, whenUnsatisfiable string, selector map[string]string) Values {
 	}
 }
 
-// input leaves out nulls, which the Kubernetes plugin would not pass on to Helm.
+// hasHollowList tells whether a list, at any depth, is empty or holds a null.
+func hasHollowList(value any) bool {
+	switch node := reflect.ValueOf(value); node.Kind() {
+	case reflect.Map:
+		for _, child := range node.Seq2() {
+			if hasHollowList(child.Interface()) {
+				return true
+			}
+		}
+	case reflect.Slice:
+		for _, entry := range node.Seq2() {
+			if entry.Interface() == nil || hasHollowList(entry.Interface()) {
+				return true
+			}
+		}
+		return node.Len() == 0 && !node.IsNil()
+	}
+	return false
+}
+
+// input leaves out the nulls of maps, so that every build of the Kubernetes plugin hands Helm the same values.
 func input(value any) pulumi.Input {
 	if tree, ok := asTree(value); ok {
 		inputs := pulumi.Map{}

@@ -8,6 +8,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway-platform/slipway/internal/chart"
 )
 
 // Apply is Up without the reading of outputs, and returns the one named kubeconfig, if the program has it.
@@ -19,7 +21,7 @@ func (s *Stack) Apply(ctx context.Context, opts ...optup.Option) (kubeconfig str
 
 // program runs in this process, so its outputs need not be read back from the state.
 func (s *Stack) program(ctx *pulumi.Context) error {
-	err := s.options.Program(ctx)
+	err := s.options.Program(chart.InProject(ctx, s.options.Dir))
 	if output, ok := ctx.GetCurrentExportMap()["kubeconfig"].(pulumi.StringInput); ok {
 		ctx.Export("kubeconfig", output.ToStringOutput().ApplyT(func(text string) string {
 			s.kubeconfig.Store(text)
