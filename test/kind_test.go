@@ -150,3 +150,13 @@ func TestKindFailsCleanly(t *testing.T) {
 	assert.Empty(t, engines.Containers())
 	p.AssertNoLeak(token)
 }
+
+func TestARootlessEngineIsRefusedBeforeAnythingStarts(t *testing.T) {
+	t.Parallel()
+	p, engines := kindProject(t, "slipway:cluster: {provider: kind, kind: {engine: podman}}")
+	engines.Edit(func(w *world.World) { w.Rootless, w.Memory = true, 2<<30 })
+	out := p.Fail("up")
+	assert.Contains(t, out, "set `cni: kindnet`")
+	assert.Contains(t, out, "warning: podman has 2.0 GiB of memory, and this cluster needs about 4 GiB")
+	assert.NoDirExists(t, filepath.Join(p.Dir, ".pulumi"))
+}
