@@ -155,9 +155,13 @@ func TestRehearse(t *testing.T) {
 			p := harness.NewProject(t, stack, fmt.Sprintf(`slipway:cluster: {gatewayAPI: %s, %s}
 slipway:ingress: {%s}
 slipway:tunnel: {token: {secure: "v1:sealed"}}
+slipway:addons: {hello: {path: hello, url: "https://hello.${SLIPWAY_DOMAIN}"}}
 slipway:gitops: {url: "https://example.com/fleet", wait: true}`, charts.GatewayAPI, c.cluster, c.ingress)+charts.Config())
+			copyHello(t, p)
 			if c.failure == "" {
-				assert.Contains(t, p.Run("rehearse"), "The rehearsal passed")
+				out := p.Run("rehearse")
+				assert.Contains(t, out, "The rehearsal passed")
+				assert.Contains(t, out.Steps(), "create Deployment addons-hello/hello")
 			} else {
 				assert.Contains(t, p.Fail("rehearse"), c.failure)
 			}

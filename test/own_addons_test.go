@@ -36,7 +36,8 @@ spec:
   scope: Cluster
   names: {kind: Widget, plural: widgets}
   versions:
-    - {name: v1, served: true, storage: true, schema: &any {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+    - {name: v1, served: true, storage: true,
+       schema: &any {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
     - {name: v1beta1, served: true, storage: false, schema: *any}`
 
 func widget(version string) string {
@@ -45,7 +46,8 @@ func widget(version string) string {
 }
 
 func helloSecret(password string) string {
-	return "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: hello}, stringData: {password: " + password + "}}"
+	return `{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: hello},
+  stringData: {password: ` + password + "}}"
 }
 
 func idlePod(cpu string) string {
@@ -80,7 +82,8 @@ func TestTheLifeOfAddons(t *testing.T) {
 		[]byte(`{"spec":{"ingressClassName":"other"}}`), metav1.PatchOptions{FieldManager: "kubectl"})
 	require.NoError(t, err)
 	assert.Contains(t, p.Run("preview"), "update Secret addons-hello/db")
-	assert.Equal(t, []string{"update Ingress addons-hello/hello", "update Secret addons-hello/db", "update Widget addons-default/w"},
+	assert.Equal(t,
+		[]string{"update Ingress addons-hello/hello", "update Secret addons-hello/db", "update Widget addons-default/w"},
 		p.Run("up", "--refresh").Steps())
 	second, err := cluster.Get(t.Context(), widgetRef)
 	require.NoError(t, err)
@@ -90,7 +93,7 @@ func TestTheLifeOfAddons(t *testing.T) {
 	assert.Equal(t, "planted-second", string(secret.Data["password"]))
 
 	// Somebody else's object is refused, and a pod that does not start is named.
-	cluster.ApplyYAML("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, namespace: default}, data: {a: b}}")
+	cluster.ApplyYAML("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, namespace: default}}")
 	p.Configure(withAddons(hello + ", renamed: {path: extra}, bad: {path: bad, timeout: 3s}"))
 	p.WriteFile("bad/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs}}")
 	assert.Contains(t, p.Fail("up"), "ConfigMap default/theirs is already in the cluster")
@@ -121,7 +124,8 @@ func TestPlansOfAddons(t *testing.T) {
 	copyHello(t, c)
 	c.WriteFile("data/crd.yaml", widgetCRD)
 	c.WriteFile("data/secret.yaml", helloSecret("planted-first"))
-	c.WriteFile("data/claim.yaml", "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: db}, spec: {storageClassName: a}}")
+	c.WriteFile("data/claim.yaml",
+		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: db}, spec: {storageClassName: a}}")
 	c.Shell("git init -q -b main")
 	c.Commit()
 	assert.Contains(t, c.Run("plan", "--base", "HEAD"), "No resource changes.")

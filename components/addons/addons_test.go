@@ -46,10 +46,13 @@ func program(settings map[string]config.Addon, edits ...func(*addons.Args)) plan
 		}
 		args := &addons.Args{
 			Settings: settings,
-			Cluster:  cluster.Info{Kubeconfig: pulumi.String("{}"), Facts: map[string]string{"SLIPWAY_CLUSTER_NAME": "test"}},
+			Cluster: cluster.Info{
+				Kubeconfig: pulumi.String("{}"), Facts: map[string]string{"SLIPWAY_CLUSTER_NAME": "test"},
+			},
 			Facts: []pulumi.StringMap{{
 				"SLIPWAY_DOMAIN": pulumi.String("example.com"), "SLIPWAY_INGRESS_CLASS": pulumi.String("edge"),
-				"SLIPWAY_INGRESS_ADDRESS": balancer.Address, "SLIPWAY_ISSUER": pulumi.String("local-ca").ToStringOutput(),
+				"SLIPWAY_INGRESS_ADDRESS": balancer.Address,
+				"SLIPWAY_ISSUER":          pulumi.String("local-ca").ToStringOutput(),
 			}},
 			Variables:  map[string]string{"COUNT": "3"},
 			IngressURL: pulumi.String("https://127.0.0.1:8443"),
@@ -63,7 +66,8 @@ func program(settings map[string]config.Addon, edits ...func(*addons.Args)) plan
 }
 
 func manifest(apiVersion, kind, metadata string, more ...string) string {
-	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {%s}\n%s\n", apiVersion, kind, metadata, strings.Join(more, "\n"))
+	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {%s}\n%s\n",
+		apiVersion, kind, metadata, strings.Join(more, "\n"))
 }
 
 func after(r plan.Resource) (kinds []string) {
@@ -83,7 +87,8 @@ func TestTheExample(t *testing.T) {
 	assert.NotContains(t, r.JSON(), "config.kubernetes.io")
 	assert.Equal(t, []wire.Workload{{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "hello", Name: "hello"}},
 		plantest.Inputs[wire.Workloads](r, "Workloads", "addons-hello").Workloads)
-	assert.Equal(t, wire.Answer{URL: "https://hello.example.com", IngressURL: "https://127.0.0.1:8443", TimeoutSeconds: 300},
+	assert.Equal(t,
+		wire.Answer{URL: "https://hello.example.com", IngressURL: "https://127.0.0.1:8443", TimeoutSeconds: 300},
 		plantest.Inputs[wire.Answer](r, "Answer", "addons-hello"))
 	assert.Equal(t, []string{"Workloads"}, after(r.Get("Answer", "addons-hello")))
 
@@ -157,7 +162,8 @@ func TestWhatFluxWouldNotPruneIsKept(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	a, b := manifest("v1", "ConfigMap", "name: a", "data:\n  text: |\n    one\n    two"), manifest("v1", "ConfigMap", "name: b")
+	a := manifest("v1", "ConfigMap", "name: a", "data:\n  text: |\n    one\n    two")
+	b := manifest("v1", "ConfigMap", "name: b")
 	windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
 	clean := plantest.Run(t, program(folder(t, files{"all.yaml": a + b}))).JSON()
 	for name, contents := range map[string]files{
@@ -168,7 +174,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"---\n{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: ConfigMap, metadata: {name: b}}]}"},
 		"saved from a cluster": {"all.yaml": a +
 			manifest("v1", "ConfigMap", `name: b, namespace: default, uid: x, resourceVersion: "1"`, "status: {}")},
-		"a base below": {"b.yaml": b, "base/a.yaml": a, "base/no.yaml": "[", "base/Kustomization": "resources: [a.yaml]"},
+		"a base below": {
+			"b.yaml": b, "base/a.yaml": a, "base/no.yaml": "[", "base/Kustomization": "resources: [a.yaml]",
+		},
 		"a kustomization": {
 			"kustomization.yml": windows("bases: [base]\nresources:\n- b.yaml\n-\n"), "b.yaml": b,
 			"base/kustomization.yaml": windows("resources: [../a.yaml]\n"), "a.yaml": a,
@@ -196,8 +204,8 @@ func TestBadFolders(t *testing.T) {
 		"variables that are not set: A, B; set them":      secret(`stringData: {a: "planted${B}${A}${B}"}`),
 		"expression is malformed":                         secret(`stringData: {a: "planted${"}`),
 		"one of its keys has a variable":                  secret(`stringData: {"${SLIPWAY_ISSUER}": planted}`),
-		"its name or one of its keys":                     {"a.yaml": manifest("v1", "Namespace", `name: "${SLIPWAY_ISSUER}"`)},
-		"metadata.labels":                                 {"a.yaml": manifest("v1", "Namespace", "name: a, labels: {a: 1}")},
+		"its name or one of its keys":                     {"a.yaml": manifest("v1", "Pod", `name: "${SLIPWAY_ISSUER}"`)},
+		"metadata.labels":                                 {"a.yaml": manifest("v1", "Pod", "name: a, labels: {a: 1}")},
 		`"Shop" is not a valid namespace`:                 {"a.yaml": manifest("v1", "Pod", "name: a, namespace: Shop")},
 		"apiVersion or kind is misspelt":                  {"a.yaml": manifest("v1", "pod", "name: a")},
 		"./b.yaml":                                        {"a.yaml": good, "b.yaml": good},

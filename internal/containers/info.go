@@ -53,8 +53,8 @@ func (i Info) CheckCNI(cni config.CNI) error {
 	if !i.Rootless || cni != config.CNICilium {
 		return nil
 	}
-	return fmt.Errorf("cluster.cni: %q cannot start in rootless %s, whose containers may not mount the BPF file system; "+
-		"set `cni: kindnet` under slipway:cluster, or use an engine that runs as root", cni, i.Engine)
+	return fmt.Errorf("cluster.cni: %q cannot start in rootless %s, whose containers may not mount the BPF file "+
+		"system; set `cni: kindnet` under slipway:cluster, or use an engine that runs as root", cni, i.Engine)
 }
 
 // CheckMemory returns a warning if the engine has less than a cluster of these nodes needs with the platform on it.

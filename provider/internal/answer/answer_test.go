@@ -31,7 +31,8 @@ func ingress(t *testing.T, handler http.HandlerFunc) (server *httptest.Server, i
 	t.Cleanup(server.Close)
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	return server, wire.Answer{
-		URL: "https://hello.example.com/health", IngressURL: server.URL, CACertificate: string(authority), TimeoutSeconds: 60,
+		URL: "https://hello.example.com/health", IngressURL: server.URL,
+		CACertificate: string(authority), TimeoutSeconds: 60,
 	}
 }
 
@@ -81,8 +82,10 @@ func TestTheDeadlineSaysWhatItLastSaw(t *testing.T) {
 	for want, edit := range map[string]func(*httptest.Server, *wire.Answer){
 		"the status 503 Service Unavailable": func(*httptest.Server, *wire.Answer) {},
 		"x509: ":                             func(_ *httptest.Server, in *wire.Answer) { in.CACertificate = "" },
-		"not hello.example.org":              func(_ *httptest.Server, in *wire.Answer) { in.URL = "https://hello.example.org" },
-		"connection refused":                 func(server *httptest.Server, _ *wire.Answer) { server.Close() },
+		"not hello.example.org": func(_ *httptest.Server, in *wire.Answer) {
+			in.URL = "https://hello.example.org"
+		},
+		"connection refused": func(server *httptest.Server, _ *wire.Answer) { server.Close() },
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()

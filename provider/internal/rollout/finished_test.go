@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -9,22 +10,30 @@ import (
 )
 
 func TestOnlyThePresentSpecCounts(t *testing.T) {
-	const seen = "observedGeneration: 2, "
+	pods := func(all, updated, available int) string {
+		return fmt.Sprintf("observedGeneration: 2, replicas: %d, updatedReplicas: %d, availableReplicas: %d",
+			all, updated, available)
+	}
 	for _, c := range []struct{ kind, spec, status, want string }{
-		{"Deployment", "replicas: 1", seen + "replicas: 1, updatedReplicas: 1, availableReplicas: 1", ""},
-		{"Deployment", "replicas: 0", seen, ""},
-		{"Deployment", "replicas: 1", "replicas: 1, updatedReplicas: 1, availableReplicas: 1", "has not seen the latest edit"},
-		{"Deployment", "replicas: 1", seen + "replicas: 2, updatedReplicas: 1, availableReplicas: 1", "1 of 2 pods up to date"},
-		{"StatefulSet", "replicas: 2", seen + "replicas: 1, updatedReplicas: 1, availableReplicas: 1", "1 of 2 pods ready"},
-		{"StatefulSet", "replicas: 1, updateStrategy: {type: OnDelete}", seen + "replicas: 1, availableReplicas: 1", ""},
-		{"DaemonSet", "", seen + "desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 1", "1 of 2 pods ready"},
+		{"Deployment", "replicas: 1", pods(1, 1, 1), ""},
+		{"Deployment", "replicas: 0", pods(0, 0, 0), ""},
+		{"Deployment", "replicas: 1", "observedGeneration: 1, availableReplicas: 1", "has not seen the latest edit"},
+		{"Deployment", "replicas: 1", pods(2, 1, 1), "1 of 2 pods up to date"},
+		{"StatefulSet", "replicas: 2", pods(1, 1, 1), "1 of 2 pods ready"},
+		{"StatefulSet", "replicas: 1, updateStrategy: {type: OnDelete}", pods(1, 0, 1), ""},
+		{
+			"DaemonSet", "",
+			"observedGeneration: 2, desiredNumberScheduled: 2, updatedNumberScheduled: 2, numberAvailable: 1",
+			"1 of 2 pods ready",
+		},
 		{"Job", "", "", "has not completed"},
 		{"Job", "", `conditions: [{type: Complete, status: "True"}]`, ""},
 		{"Job", "", `conditions: [{type: Failed, status: "True", message: too often}]`, "Job a failed: too often"},
 		{"Pod", "", `conditions: [{type: Ready, status: "False"}]`, "is not ready"},
 		{"Pod", "", "phase: Succeeded", ""},
 	} {
-		text := "{kind: " + c.kind + ", metadata: {name: a, generation: 2}, spec: {" + c.spec + "}, status: {" + c.status + "}}"
+		text := fmt.Sprintf("{kind: %s, metadata: {name: a, generation: 2}, spec: {%s}, status: {%s}}",
+			c.kind, c.spec, c.status)
 		data, err := yaml.YAMLToJSON([]byte(text))
 		require.NoError(t, err)
 		workload := &unstructured.Unstructured{}
