@@ -165,17 +165,24 @@ func (c *Cluster) Inside() pulumi.ResourceOption {
 }
 
 func (c *Cluster) within() pulumi.ResourceOption {
-	provider := pulumi.Composite(pulumi.Providers(c.Provider), c.guard)
-	if c.owned == nil {
-		return provider
+	transformations := pulumi.Transformations([]pulumi.ResourceTransformation{c.addOptions})
+	return pulumi.Composite(pulumi.Providers(c.Provider), transformations)
+}
+
+// addOptions is one transformation, since the SDK keeps only the options that the last one returns.
+func (c *Cluster) addOptions(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+	var added []pulumi.ResourceOption
+	if objects.CreatesObject(args) {
+		added = append(added, c.guard)
 	}
 	// DeletedWith also replaces a resource with the cluster, and children inherit it. Generated keys must outlast a
 	// rebuild, so it goes on each resource but them and our components, which hold them.
-	goesWithCluster := func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-		if strings.HasPrefix(args.Type, "slipway:index:") || strings.HasPrefix(args.Type, "slipway:keys:") {
-			return nil
-		}
-		return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(slices.Clone(args.Opts), pulumi.DeletedWith(c.owned))}
+	outlasts := strings.HasPrefix(args.Type, "slipway:index:") || strings.HasPrefix(args.Type, "slipway:keys:")
+	if c.owned != nil && !outlasts {
+		added = append(added, pulumi.DeletedWith(c.owned))
 	}
-	return pulumi.Composite(provider, pulumi.Transformations([]pulumi.ResourceTransformation{goesWithCluster}))
+	if len(added) == 0 {
+		return nil
+	}
+	return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: slices.Concat(args.Opts, added)}
 }

@@ -24,8 +24,8 @@ const (
 	pluginManager = "pulumi-kubernetes"
 )
 
-// Guard returns an option for a provider that adopts existing objects. Under it, creating an object adopts only what
-// an interrupted run can have left, and fails if somebody else's is there.
+// Guard returns the option for each resource that [CreatesObject], under a provider that adopts existing objects.
+// With it, Slipway's components adopt what an interrupted run can have left, and any other existing object is refused.
 func Guard(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput) (pulumi.ResourceOption, error) {
 	if !hook.Possible(ctx, kubeconfig) {
 		return pulumi.Composite(), nil
@@ -36,24 +36,21 @@ func Guard(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput) (pul
 			return nil
 		}
 		return hook.Run(ctx, kubeconfig, func(ctx context.Context, client *kube.Client) error {
-			return checkFree(ctx, client, wanted)
+			return checkFree(ctx, client, wanted, inOurComponent(resource.URN(args.URN)))
 		})
 	}, nil)
 	if err != nil {
 		return nil, err
 	}
-	guarded := pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{check}})
-	guard := func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-		if !createsObject(args) {
-			return nil
-		}
-		return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(slices.Clone(args.Opts), guarded)}
-	}
-	return pulumi.Transformations([]pulumi.ResourceTransformation{guard}), nil
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{check}}), nil
 }
 
-// createsObject leaves out releases, which have a check of their own, and patches, which are meant for others' objects.
-func createsObject(args *pulumi.ResourceTransformationArgs) bool {
+func inOurComponent(urn resource.URN) bool {
+	return strings.Contains(string(urn.QualifiedType()), "slipway:index:")
+}
+
+// CreatesObject leaves out releases, which have a check of their own, and patches, which are meant for others' objects.
+func CreatesObject(args *pulumi.ResourceTransformationArgs) bool {
 	_, custom := args.Resource.(pulumi.CustomResource)
 	return custom && strings.HasPrefix(args.Type, "kubernetes:") &&
 		!strings.HasPrefix(args.Type, "kubernetes:helm.sh/") && !strings.HasSuffix(args.Type, "Patch")
@@ -66,7 +63,7 @@ func reveal(value resource.PropertyValue) (any, bool) {
 	return value.SecretValue().Element.MapRepl(nil, reveal), true
 }
 
-func checkFree(ctx context.Context, client *kube.Client, wanted *unstructured.Unstructured) error {
+func checkFree(ctx context.Context, client *kube.Client, wanted *unstructured.Unstructured, mayAdopt bool) error {
 	ref := kube.RefTo(wanted)
 	if ref.Name == "" { // the API server will choose one
 		return nil
@@ -78,6 +75,11 @@ func checkFree(ctx context.Context, client *kube.Client, wanted *unstructured.Un
 	}
 	if err != nil {
 		return fmt.Errorf("checking that the name of %s is free: %w", kube.RefTo(wanted), err)
+	}
+	// The user's own object may be in the state under its old name, and would be deleted with that.
+	if !mayAdopt {
+		return fmt.Errorf("%s is already in the cluster; if you renamed its resource, give that an alias, "+
+			"or else import or delete the object", kube.RefTo(found))
 	}
 	byPlugin := slices.ContainsFunc(found.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		return strings.HasPrefix(entry.Manager, pluginManager)
