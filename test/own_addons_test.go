@@ -1,10 +1,13 @@
 package test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -115,6 +118,39 @@ func TestTheLifeOfAddons(t *testing.T) {
 
 	require.NoError(t, os.RemoveAll(filepath.Join(p.Dir, "extra")))
 	p.AssertNoLeak("planted-first", "planted-second")
+}
+
+func TestAReplacementWaitsUntilTheOldObjectIsGone(t *testing.T) {
+	t.Parallel()
+	const job = `{apiVersion: batch/v1, kind: Job, metadata: {name: once, finalizers: [example.com/slow]},
+  spec: {template: {spec: {restartPolicy: Never, containers: [{name: once, image: "example.com/once:%d"}]}}}}`
+	p := harness.NewProject(t, "sandbox", harness.BareSandbox+"\nslipway:addons: {jobs: {path: jobs}}")
+	p.WriteFile("jobs/job.yaml", fmt.Sprintf(job, 1))
+	p.Run("up")
+	jobs := p.Client().BatchV1().Jobs("default")
+
+	p.WriteFile("jobs/job.yaml", fmt.Sprintf(job, 2))
+	ended := make(chan error, 1)
+	go func() {
+		_, err := p.Try("up")
+		ended <- err
+	}()
+	harness.Eventually(t, "the old Job to be held by its finalizer", func(ctx context.Context) error {
+		old, err := jobs.Get(ctx, "once", metav1.GetOptions{})
+		if err == nil && (old.DeletionTimestamp == nil || time.Since(old.DeletionTimestamp.Time) < 3*time.Second) {
+			return errors.New("it has not been for three seconds")
+		}
+		return err
+	})
+	_, err := jobs.Patch(t.Context(), "once", types.MergePatchType,
+		[]byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+	require.NoError(t, err)
+
+	err = <-ended
+	require.NoError(t, err, p.Transcript.String())
+	replaced, err := jobs.Get(t.Context(), "once", metav1.GetOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, "example.com/once:2", replaced.Spec.Template.Spec.Containers[0].Image)
 }
 
 func TestPlansOfAddons(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,7 +16,10 @@ import (
 	"github.com/slipway-platform/slipway/internal/hook"
 	"github.com/slipway-platform/slipway/internal/kube"
 	"github.com/slipway-platform/slipway/internal/objects"
+	"github.com/slipway-platform/slipway/internal/wait"
 )
+
+const deletionTimeout = 5 * time.Minute
 
 // registerClaim makes the hook that runs before each object is created. The stack will delete the object one day,
 // so it must not be somebody else's.
@@ -43,12 +47,9 @@ func (b *builder) registerClaim() error {
 
 func (b *builder) checkFree(ctx context.Context, client *kube.Client, wanted *unstructured.Unstructured) error {
 	ref := kube.RefTo(wanted)
-	found, err := client.Get(ctx, ref)
-	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("looking for %s: %w", ref, err)
+	found, err := settled(ctx, client, ref)
+	if err != nil || found == nil {
+		return err
 	}
 	ref = kube.RefTo(found)
 	owner := found.GetAnnotations()[objects.OwnerAnnotation]
@@ -65,6 +66,26 @@ func (b *builder) checkFree(ctx context.Context, client *kube.Client, wanted *un
 	}
 	return fmt.Errorf("%s is already in the cluster, and this stack's add-ons did not make it; "+
 		"rename it, remove it from the add-on, or delete it yourself", ref)
+}
+
+// settled returns an object, or nil if there is none. It waits for one that is being deleted, as in a replacement:
+// the plugin would apply onto that one, which then vanishes.
+func settled(ctx context.Context, client *kube.Client, ref kube.Ref) (*unstructured.Unstructured, error) {
+	var found *unstructured.Unstructured
+	err := wait.For(ctx, "the name of "+ref.String()+" to be free", deletionTimeout, func(ctx context.Context) error {
+		object, err := client.Get(ctx, ref)
+		switch {
+		case apierrors.IsNotFound(err) || meta.IsNoMatchError(err):
+			return nil
+		case err != nil:
+			return wait.Stop(fmt.Errorf("looking for %s: %w", ref, err))
+		case object.GetDeletionTimestamp() != nil:
+			return fmt.Errorf("it is still being deleted, with the finalizers %v", object.GetFinalizers())
+		}
+		found = object
+		return nil
+	})
+	return found, err
 }
 
 // ownerPrefix starts the owner annotation of each object. The rest names its resource.
