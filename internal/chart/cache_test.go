@@ -178,3 +178,19 @@ func TestFileNames(t *testing.T) {
 		assert.Equal(t, want, name)
 	}
 }
+
+func TestATokenInTheQueryIsSentAndNeverShown(t *testing.T) {
+	p := publish(t)
+	p.indexed.repository += "?token=planted"
+	const file = "/notes/notes-" + publishedVersion + ".tgz"
+	serve := p.Handle(file, http.NotFound)
+	_, err := loadChart(t, p.indexed)
+	require.ErrorContains(t, err, file)
+	assert.NotContains(t, err.Error(), "planted")
+
+	p.Handle(file, func(w http.ResponseWriter, r *http.Request) {
+		assert.Equal(t, "token=planted", r.URL.RawQuery)
+		serve(w, r)
+	})
+	p.assertLoads(t, p.indexed)
+}

@@ -53,21 +53,28 @@ func fromIndex(ctx context.Context, from source) ([]byte, error) {
 	index := repository.JoinPath("index.yaml")
 	entry, err := lookUp(ctx, index, from.chart, from.version)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", index.Redacted(), err)
+		return nil, fmt.Errorf("%s: %w", shown(index), err)
 	}
 	address, err := index.Parse(entry.URLs[0])
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", index.Redacted(), err)
+		return nil, fmt.Errorf("%s: %w", shown(index), err)
 	}
 	if address.Scheme == "oci" {
 		return fromRegistry(ctx, address.String())
 	}
+	// Helm does the same, since the query may hold the repository's token.
+	if !strings.Contains(entry.URLs[0], "://") {
+		address.RawQuery = repository.RawQuery
+	}
 	archive, err := getArchive(ctx, address, entry.Digest)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", address.Redacted(), err)
+		return nil, fmt.Errorf("%s: %w", shown(address), err)
 	}
 	return archive, nil
 }
+
+// shown leaves out the login and the query, which may be secret.
+func shown(address *url.URL) string { return address.Scheme + "://" + address.Host + address.Path }
 
 func lookUp(ctx context.Context, index *url.URL, name, version string) (indexEntry, error) {
 	data, err := get(ctx, index)
