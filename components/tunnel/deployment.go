@@ -27,6 +27,8 @@ func newDeployment(scope *objects.Scope, s config.Tunnel, c *connection) error {
 		Ports:           corev1.ContainerPortArray{objects.Port(metricsPortName, metricsPort, "TCP")},
 		Resources:       objects.Resources(s.Resources),
 		SecurityContext: objects.Unprivileged(imageUser, imageUser),
+		// `up` can then say why it crashes, as on a token that Cloudflare refuses.
+		TerminationMessagePolicy: pulumi.String("FallbackToLogsOnError"),
 		// /ready needs a connection to Cloudflare. A restart cannot mend an outage there, so liveness asks only
 		// whether the process answers.
 		ReadinessProbe: objects.Probe("/ready", metricsPortName, 3),

@@ -21,6 +21,8 @@ spec:
         - name: hello
           image: docker.io/traefik/whoami:v1.11.0
           args: ["--port=8080", "--name=Hello from ${SLIPWAY_CLUSTER_NAME}"]
+          # If it crashes, `up` then shows the end of its log.
+          terminationMessagePolicy: FallbackToLogsOnError
           ports:
             - {name: http, containerPort: 8080}
           readinessProbe:

@@ -98,7 +98,8 @@ func kubernetesPlugin(ctx context.Context, say Say, pulumi string) (string, erro
 			return "", ctx.Err()
 		}
 		say("The download failed: " + err.Error())
-		say("An older build takes its place until a later run gets it. Set SLIPWAY_OFFLINE=1 to stop trying.")
+		say("In a checkout, an older build takes its place until a later run gets it. " +
+			"Set SLIPWAY_OFFLINE=1 to stop trying.")
 		if built {
 			_ = os.WriteFile(failedRetry, nil, 0o600) // without it, the next run only tries sooner
 		}
