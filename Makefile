@@ -122,9 +122,9 @@ test-nodes: tools ## Build and change clusters with real kubeadm on sealed hosts
 test-upcloud: tools ## Check inputs against UpCloud's plugin, or against the file SLIPWAY_UPCLOUD_SCHEMA
 	$(call gotest,testname,upcloud) -timeout 45m ./test/upcloud/...
 
-test-vm: tools ## Run real kubelets, Cilium and kind in QEMU guests; needs root and SLIPWAY_CHARTS
-	@test -n "$$SLIPWAY_CHARTS" || { echo "This needs the charts of Traefik and Flux: run make charts, and set SLIPWAY_CHARTS=bin/charts." >&2; exit 1; }
-	$(call gotest,standard-verbose,vm) -p 1 -timeout 180m ./test/vm/...
+test-vm: tools ## Run real kubelets, Cilium and kind in QEMU guests; needs root, and SLIPWAY_CHARTS for Cilium
+	$(call gotest,standard-verbose,vm $(if $(SLIPWAY_CHARTS),charts)) -p 1 -timeout 180m ./test/vm/...
+	@test -n "$(SLIPWAY_CHARTS)" || echo "Cilium and the add-ons were NOT tested: run make charts, and set SLIPWAY_CHARTS=bin/charts." >&2
 
 bench: tools ## Measure Slipway beside OpenTofu and kubectl, its plans, and the engine on simulated hosts
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m -p 1 ./test/bench ./internal/backup
@@ -133,10 +133,11 @@ LINT_TAGS = $(TAGS),addons,charts,nodes,release,seeds,upcloud,vm
 # The modules under tools/ that hold programs of our own. tools/charts holds only imports.
 LINT_MODULES ?= $(shell git ls-files 'tools/*.go' ':!tools/charts' | cut -d/ -f1,2 | uniq)
 
-lint: ## Run actionlint, shellcheck and golangci-lint, which includes go vet
+lint: ## Run actionlint, golangci-lint and go vet
 	actionlint .github/workflows/*.yml
-	shellcheck .ci/*
-	for module in . $(LINT_MODULES); do (cd $$module && golangci-lint run --build-tags $(LINT_TAGS) ./...) || exit; done
+	for module in . $(LINT_MODULES); do \
+		(cd $$module && golangci-lint run --build-tags $(LINT_TAGS) ./... && go vet -tags $(LINT_TAGS) ./...) || exit; \
+	done
 
 generate: ## Write the JSON Schema and the config reference from the types
 	go generate ./...

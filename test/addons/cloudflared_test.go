@@ -3,7 +3,6 @@
 package addons
 
 import (
-	"encoding/json"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -19,17 +17,13 @@ import (
 func TestCloudflaredAcceptsTheRoutes(t *testing.T) {
 	cloudflared := harness.Cloudflared.Path(t) // before the parallel tests start, as it may compile
 	t.Parallel()
-	p := harness.NewProject(t, "sandbox", `slipway:cluster: {provider: sandbox}
+	planned := harness.PlanOf(t, `slipway:cluster: {provider: sandbox}
 slipway:tunnel:
   credentials: {secure: x}
   routes:
     - {hostname: api.example.com, path: "^/v1/", service: "shop/api:8080"}
     - {hostname: git.example.com, service: "ssh://forge.tools:22"}
     - {hostname: "*.example.com"}`)
-	stdout, err := p.Stdout("plan", "--format", "json")
-	require.NoError(t, err)
-	var planned plan.Plan
-	require.NoError(t, json.Unmarshal([]byte(stdout), &planned))
 	var file string
 	for _, r := range planned.Resources {
 		if r.Name == "tunnel-routes" {

@@ -94,17 +94,7 @@ slipway:gitops: {url: %q, knownHosts: %q, path: apps, sops: {ageKey: %s}, %s}`,
 	secret, err := client.CoreV1().Secrets("default").Get(ctx, "sealed", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, "planted in Git", string(secret.Data["word"]))
-	harness.Eventually(t, "the app's pod", func(ctx context.Context) error {
-		pods, err := client.CoreV1().Pods("hello").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
-		if err != nil {
-			return err
-		}
-		if len(pods.Items) != 1 {
-			return fmt.Errorf("%d run", len(pods.Items))
-		}
-		assert.Contains(t, pods.Items[0].Spec.Containers[0].Args, "--name=Hello from laptop")
-		return nil
-	})
+	assert.Contains(t, harness.RunningPods(t, client, "hello", 1)[0].Spec.Containers[0].Args, "--name=Hello from laptop")
 	ingress, err := client.NetworkingV1().Ingresses("hello").Get(ctx, "hello", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, "hello.slipway.localhost", ingress.Spec.Rules[0].Host)

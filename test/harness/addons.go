@@ -10,5 +10,12 @@ var (
 	PebbleDNS         = Program{"addons", "github.com/letsencrypt/pebble/v2/cmd/pebble-challtestsrv", ""}
 )
 
+// TraefikVersion is the newest at conda-forge, a few patches behind the chart's.
+const TraefikVersion = "3.7.1"
+
+// TraefikValues fit the chart to [TraefikVersion], which lacks one of its options.
+const TraefikValues = "{image: {tag: v" + TraefikVersion + "}, " +
+	"providers: {kubernetesCRD: {defaultTLSResourcesNamespace: null}}}"
+
 // Whoami is the package of the stand-in for the image of examples/hello. [Build] compiles it.
 const Whoami = "./test/standin/whoami"

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 )
 
-// GitServer serves one repository over SSH on loopback, to one key.
+// GitServer serves one repository over SSH, to one key.
 type GitServer struct {
 	t testing.TB
 	// Dir is the repository's work tree.
@@ -24,14 +24,19 @@ type GitServer struct {
 	authorized      atomic.Pointer[[]byte]
 }
 
-// NewGitServer starts a server that lets nobody in yet.
+// NewGitServer starts a server on loopback that lets nobody in yet.
 func NewGitServer(t testing.TB) *GitServer {
 	t.Helper()
-	_, signer := SSHKey(t)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { listener.Close() })
+	return NewGitServerOn(t, listener)
+}
 
+// NewGitServerOn is [NewGitServer] on the caller's listener.
+func NewGitServerOn(t testing.TB, listener net.Listener) *GitServer {
+	t.Helper()
+	_, signer := SSHKey(t)
 	address := listener.Addr().String()
 	s := &GitServer{t: t, Dir: t.TempDir(), URL: "ssh://git@" + address + "/fleet", KnownHosts: knownhosts.Line([]string{address}, signer.PublicKey())}
 	s.git("init", "--initial-branch=main")

@@ -33,6 +33,16 @@ func (p Program) Path(t testing.TB) string {
 	return path
 }
 
+// BuildPrograms builds programs ahead of tests that run without the internet.
+func BuildPrograms(ctx context.Context, programs ...Program) error {
+	for _, p := range programs {
+		if _, err := tools.Built(ctx, Say, p.Module, p.Package, p.Toolchain); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // CondaTool returns the path of a program on PATH or from conda-forge.
 func CondaTool(t testing.TB, program, pkg, version string) string {
 	t.Helper()

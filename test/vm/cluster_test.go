@@ -4,8 +4,6 @@ package vm
 
 import (
 	"context"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -97,29 +94,14 @@ func (c *cluster) runPod(name string, on *guest.Guest, script string) (output st
 		if pod.Status.Phase != corev1.PodSucceeded {
 			return fmt.Errorf("%+v", pod.Status.ContainerStatuses)
 		}
-		c.approve(ctx, on)
+		if err := on.ApproveKubelet(ctx, c.t, c.client); err != nil {
+			return err
+		}
 		logs, err := pods.GetLogs(name, &corev1.PodLogOptions{}).DoRaw(ctx)
 		output = strings.TrimSpace(string(logs))
 		return err
 	})
 	return output
-}
-
-// approve stands in for the approver, whose image is not at hand, and checks that a request would pass it.
-func (c *cluster) approve(ctx context.Context, g *guest.Guest) {
-	requests := c.client.CertificatesV1().CertificateSigningRequests()
-	list, _ := requests.List(ctx, metav1.ListOptions{FieldSelector: "spec.signerName=" + certificatesv1.KubeletServingSignerName})
-	for _, request := range list.Items {
-		if len(request.Status.Conditions) > 0 || request.Spec.Username != "system:node:"+g.Name {
-			continue
-		}
-		block, _ := pem.Decode(request.Spec.Request)
-		parsed, err := x509.ParseCertificateRequest(block.Bytes)
-		require.NoError(c.t, err)
-		assert.Equal(c.t, fmt.Sprintf("[%s] [%s]", g.Name, g.PrivateAddress), fmt.Sprint(parsed.DNSNames, parsed.IPAddresses))
-		request.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{{Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue}}
-		_, _ = requests.UpdateApproval(ctx, request.Name, &request, metav1.UpdateOptions{})
-	}
 }
 
 // Under emulation this needs two cores to itself, or the API server does not start in time.

@@ -3,12 +3,9 @@
 package lab
 
 import (
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -40,11 +37,6 @@ func (l *Lab) Downloads() string {
 	etcd := "etcd-v" + releases.Etcd + "-linux-" + runtime.GOARCH
 	m.AddArchive("etcd", map[string]string{etcd + "/etcdctl": programs.Etcdctl, etcd + "/etcdutl": programs.Etcdutl})
 
-	listener, err := new(net.ListenConfig).Listen(l.t.Context(), "tcp", l.Gateway+":0")
-	require.NoError(l.t, err)
-	server := &http.Server{Handler: m, ReadHeaderTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }()
-	l.t.Cleanup(func() { server.Close() })
-	l.downloads = m.Settings("http://" + listener.Addr().String())
+	l.downloads = m.Settings("http://" + l.Serve(m))
 	return l.downloads
 }

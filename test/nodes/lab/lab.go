@@ -45,6 +45,7 @@ type Lab struct {
 	number    int
 	signer    ssh.Signer
 	hosts     atomic.Int32
+	taps      atomic.Int32
 	downloads string
 }
 

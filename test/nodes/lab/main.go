@@ -10,8 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -32,14 +30,15 @@ ip link set lo up
 TMPDIR=/dev/shm GOTMPDIR= "$@"
 exit`
 
-// Main is a TestMain: it gets the tools, then runs the tests in namespaces that have no way out.
-func Main(m *testing.M) {
+// Main is a TestMain: it gets the tools, then runs the tests in namespaces that have no way out. Each of
+// fetch runs before that, for what else the tests need from the network.
+func Main(m *testing.M, fetch ...func(context.Context) error) {
 	if os.Geteuid() != 0 {
 		os.Exit(m.Run()) // New skips each test
 	}
 	var err error
 	if paths := os.Getenv(programsVariable); paths == "" {
-		err = runEnclosed(context.Background())
+		err = runEnclosed(context.Background(), fetch)
 	} else if err = json.Unmarshal([]byte(paths), &programs); err == nil {
 		harness.Main(m)
 	}
@@ -49,10 +48,15 @@ func Main(m *testing.M) {
 	}
 }
 
-func runEnclosed(ctx context.Context) error {
+func runEnclosed(ctx context.Context, fetch []func(context.Context) error) error {
 	found, err := getPrograms(ctx)
 	if err != nil {
 		return err
+	}
+	for _, step := range fetch {
+		if err := step(ctx); err != nil {
+			return err
+		}
 	}
 	paths, err := json.Marshal(found)
 	self, selfErr := os.Executable()
@@ -60,7 +64,7 @@ func runEnclosed(ctx context.Context) error {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, "bash", append([]string{"-c", enclose, "lab", self}, os.Args[1:]...)...)
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), isProxy), programsVariable+"="+string(paths), "SLIPWAY_OFFLINE=1", "GOPROXY=off")
+	cmd.Env = append(harness.EnvWithoutProxies(), programsVariable+"="+string(paths), "SLIPWAY_OFFLINE=1", "GOPROXY=off")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS,
@@ -71,9 +75,4 @@ func runEnclosed(ctx context.Context) error {
 		return fmt.Errorf("running the tests in their namespaces: %w", err)
 	}
 	return nil
-}
-
-func isProxy(variable string) bool {
-	name, _, _ := strings.Cut(variable, "=")
-	return strings.HasSuffix(strings.ToLower(name), "_proxy")
 }

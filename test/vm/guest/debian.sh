@@ -16,7 +16,7 @@ unpack() {
 
 root=work/root
 bootstrap --include=systemd,systemd-sysv,udev,dbus,linux-image-cloud-amd64,openssh-server,sudo,iproute2,ca-certificates,kmod,procps trixie $root
-bootstrap --download-only --include=curl,iptables,nftables,runc,containernetworking-plugins,busybox-static,catatonit trixie work/more
+bootstrap --download-only --include=curl,ipset,iptables,nftables,runc,containernetworking-plugins,busybox-static,catatonit trixie work/more
 
 unpack programs runc containernetworking-plugins busybox-static catatonit
 
@@ -32,12 +32,17 @@ for name in iptables ip6tables; do
 	for suffix in '' -save -restore; do ln -s xtables-nft-multi work/netfilter/usr/sbin/$name$suffix; done
 done
 
+# What Cilium's chart and agent call, beside netfilter.
+unpack work/utilities bash coreutils findutils grep mount util-linux iproute2 ipset libipset13t64 libacl1 libattr1 \
+	libblkid1 libbpf1 libcap2 libelf1t64 libmount1 libpcre2-8-0 libselinux1 libzstd1 zlib1g
+ln -s bash work/utilities/usr/bin/sh
+
 mkdir -p work/shell/bin
 mkdir -m 1777 work/shell/tmp
 cp programs/usr/bin/busybox work/shell/bin/
 for name in $(programs/usr/bin/busybox --list | grep -vx busybox); do ln -s busybox "work/shell/bin/$name"; done
 
-for layer in libc netfilter shell; do
+for layer in libc netfilter utilities shell; do
 	tar --create --file=$layer.tar --directory=work/$layer --exclude=./usr/share .
 done
 

@@ -10,7 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"testing"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -23,36 +24,64 @@ import (
 //go:embed debian.sh
 var debianScript string
 
-// debian returns the folder that debian.sh fills, once for each state of the script.
-func debian(t *testing.T) string {
-	t.Helper()
-	home, err := tools.Home()
-	require.NoError(t, err)
-	dir := filepath.Join(home, "tools", fmt.Sprintf("debian-13-%.4x", sha256.Sum256([]byte(debianScript))))
-	require.NoError(t, os.MkdirAll(filepath.Dir(dir), 0o750))
+// makeDisk returns the folder that debian.sh fills.
+func makeDisk(ctx context.Context) (string, error) {
+	return runOnce(ctx, "debian-13", debianScript, nil)
+}
 
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Minute)
-	defer cancel()
-	lock := flock.New(dir + ".lock")
-	_, err = lock.TryLockContext(ctx, time.Second)
-	require.NoError(t, err, "waiting for another process to make the disk")
-	defer lock.Close()
-	if _, err := os.Stat(dir); err == nil {
-		return dir
+// UseDisk makes later guests boot from another disk, and returns the folder that holds it. The script fills its
+// current folder as debian.sh does, and finds what that one made in $BLANK.
+func (n *Network) UseDisk(name, script string, env ...string) string {
+	n.t.Helper()
+	dir, err := runOnce(n.t.Context(), name, script, slices.Concat(env, []string{"BLANK=" + n.debian}))
+	require.NoError(n.t, err)
+	n.debian = dir
+	return dir
+}
+
+// runOnce returns the folder that a script fills with a disk, once for each state of the script and of env.
+func runOnce(ctx context.Context, name, script string, env []string) (string, error) {
+	home, err := tools.Home()
+	if err != nil {
+		return "", err
+	}
+	inputs := sha256.Sum256([]byte(script + strings.Join(env, "\n")))
+	dir := filepath.Join(home, "tools", fmt.Sprintf("%s-%.4x", name, inputs))
+	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
+		return "", err
 	}
 
-	require.Zero(t, os.Geteuid(), "debootstrap needs root to make %s; later runs do not", dir)
-	harness.Say("Making a Debian 13 disk for the guests, once: about 2 minutes.")
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Minute)
+	defer cancel()
+	lock := flock.New(dir + ".lock")
+	if _, err := lock.TryLockContext(ctx, time.Second); err != nil {
+		return "", fmt.Errorf("waiting for another process to make the disk: %w", err)
+	}
+	defer lock.Close()
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+
+	if os.Geteuid() != 0 {
+		return "", fmt.Errorf("debootstrap needs root to make %s", dir)
+	}
+	harness.Say("Making the disk " + name + " for the guests, once: about 2 minutes.")
 	// A failed attempt is left where it is, since debootstrap may still have /proc mounted in it.
-	attempt, err := os.MkdirTemp(filepath.Dir(dir), "debian-unfinished-")
-	require.NoError(t, err)
-	cmd := exec.CommandContext(ctx, "sh", "-c", debianScript)
+	attempt, err := os.MkdirTemp(filepath.Dir(dir), name+"-unfinished-")
+	if err != nil {
+		return "", err
+	}
+	cmd := exec.CommandContext(ctx, "sh", "-c", script)
 	cmd.Dir, cmd.WaitDelay = attempt, 10*time.Second
+	cmd.Env = append(os.Environ(), env...)
 	out, err := cmd.CombinedOutput()
-	require.NoError(t, err, "making the disk in %s:\n%s", attempt, tail(out))
-	require.NoError(t, os.Chmod(attempt, 0o755))
-	require.NoError(t, os.Rename(attempt, dir))
-	return dir
+	if err != nil {
+		return "", fmt.Errorf("making the disk in %s: %w\n%s", attempt, err, tail(out))
+	}
+	if err := os.Chmod(attempt, 0o755); err != nil {
+		return "", err
+	}
+	return dir, os.Rename(attempt, dir)
 }
 
 // overlay makes a disk that starts as the blank one and is thrown away with the test.

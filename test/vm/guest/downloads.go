@@ -17,6 +17,15 @@ import (
 // Kubernetes is the one release that the guests can install.
 const Kubernetes = tools.SandboxKubernetes
 
+var coreDNS = harness.Program{Module: "vm", Package: "./coredns"}
+
+func containerdPrograms() (programs []harness.Program) {
+	for _, name := range []string{"containerd", "containerd-shim-runc-v2", "ctr"} {
+		programs = append(programs, harness.Program{Module: "vm", Package: "github.com/containerd/containerd/v2/cmd/" + name})
+	}
+	return programs
+}
+
 // nodeFiles puts together what a node downloads, laid out as the official releases are.
 func (n *Network) nodeFiles() *mirror.Mirror {
 	n.t.Helper()
@@ -27,8 +36,8 @@ func (n *Network) nodeFiles() *mirror.Mirror {
 	files.Add(Kubernetes, "runc", n.debianProgram("usr/sbin/runc"))
 
 	containerd := map[string]string{}
-	for _, name := range []string{"containerd", "containerd-shim-runc-v2", "ctr"} {
-		containerd["bin/"+name] = harness.Program{Module: "vm", Package: "github.com/containerd/containerd/v2/cmd/" + name}.Path(n.t)
+	for _, program := range containerdPrograms() {
+		containerd["bin/"+filepath.Base(program.Package)] = program.Path(n.t)
 	}
 	files.AddArchive("containerd", containerd)
 

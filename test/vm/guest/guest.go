@@ -28,8 +28,10 @@ var firstBootScript string
 // Guest is a running machine.
 type Guest struct {
 	Name string
-	// PrivateAddress is on eth1, in 192.168.77.0/24. The default route is on eth0, whose address is the same in every guest.
+	// PrivateAddress is on eth1. The default route is on eth0, whose address is the same in every guest.
 	PrivateAddress string
+	// Tap is the device that all of eth1's frames pass. Only a guest in a lab has one.
+	Tap string
 	// SSHPort and APIPort are on 127.0.0.1, and lead to the guest's ports 22 and 6443.
 	SSHPort, APIPort int
 	// HostKey is the SSH server's public key, as "ssh-ed25519 AAAA...".
@@ -46,9 +48,11 @@ func (n *Network) Boot(name string) *Guest {
 	t.Helper()
 	n.guests++
 	hostPrivateKey, host := harness.SSHKey(t)
+	private := n.plug()
 	g := &Guest{
 		Name:           name,
-		PrivateAddress: fmt.Sprintf("192.168.77.%d", 10+n.guests),
+		PrivateAddress: private.address,
+		Tap:            private.tap,
 		SSHPort:        harness.FreePort(t),
 		APIPort:        harness.FreePort(t),
 		HostKey:        harness.PublicKey(host),
@@ -60,7 +64,7 @@ func (n *Network) Boot(name string) *Guest {
 		*Network
 		HostPrivateKey, AuthorizedKey string
 	}{g, n, hostPrivateKey, harness.PublicKey(n.signer)}))
-	g.running = startQEMU(t, name, n.qemuArguments(g, script.Bytes()))
+	g.running = startQEMU(t, name, n.qemuArguments(g, private, script.Bytes()))
 	g.AwaitBoot(t, "")
 	return g
 }

@@ -36,7 +36,7 @@ func accelerator(t *testing.T) []string {
 	return []string{"-accel", "tcg,thread=multi,tb-size=1024", "-cpu", "Westmere,+rdrand"}
 }
 
-func (n *Network) qemuArguments(g *Guest, firstBoot []byte) []string {
+func (n *Network) qemuArguments(g *Guest, private socket, firstBoot []byte) []string {
 	n.t.Helper()
 	outside := fmt.Sprintf("user,id=outside,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:%d-:22,hostfwd=tcp:127.0.0.1:%d-:6443", g.SSHPort, g.APIPort)
 	for address, server := range n.servers {
@@ -50,7 +50,7 @@ func (n *Network) qemuArguments(g *Guest, firstBoot []byte) []string {
 		"-kernel", filepath.Join(n.debian, "vmlinuz"), "-append", kernelArguments,
 		"-drive", "if=none,id=disk,format=qcow2,cache=unsafe,file="+n.overlay(), "-device", "nvme,serial=disk,drive=disk",
 		"-netdev", outside, "-device", fmt.Sprintf("virtio-net-pci,netdev=outside,romfile=,mac=52:54:00:00:00:%02x", n.guests),
-		"-netdev", "socket,id=private,"+n.hub.plug(n.t), "-device", fmt.Sprintf("virtio-net-pci,netdev=private,romfile=,mac=52:54:00:00:01:%02x", n.guests),
+		"-netdev", private.backend+",id=private", "-device", fmt.Sprintf("virtio-net-pci,netdev=private,romfile=,mac=52:54:00:00:01:%02x", n.guests),
 	)
 }
 

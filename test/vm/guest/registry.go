@@ -52,17 +52,21 @@ func (r *registry) addJSON(mediaType string, document map[string]any) descriptor
 	return r.addBlob(mediaType, data)
 }
 
-func (r *registry) addImage(name string, entrypoint []string, layers ...descriptor) {
+func (r *registry) addImage(image Image, layers ...descriptor) {
 	var digests []string
 	for _, layer := range layers {
 		digests = append(digests, layer.Digest)
 	}
 	config := r.addJSON(configType, map[string]any{
 		"os": "linux", "architecture": "amd64",
-		"config": map[string][]string{"Entrypoint": entrypoint, "Env": {"PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin"}},
+		"config": map[string]any{
+			"Entrypoint": image.Entrypoint, "User": image.User, "Env": []string{"PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin"},
+		},
 		"rootfs": map[string]any{"type": "layers", "diff_ids": digests},
 	})
-	r.manifests[name] = r.addJSON(manifestType, map[string]any{"schemaVersion": 2, "mediaType": manifestType, "config": config, "layers": layers})
+	r.manifests[image.Name] = r.addJSON(manifestType, map[string]any{
+		"schemaVersion": 2, "mediaType": manifestType, "config": config, "layers": layers,
+	})
 }
 
 func (r *registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {

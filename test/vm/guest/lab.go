@@ -1,0 +1,65 @@
+//go:build linux
+
+package guest
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/crypto/ssh"
+	"sigs.k8s.io/yaml"
+
+	"github.com/slipway-platform/slipway/test/nodes/lab"
+)
+
+// NewLabNetwork is [NewNetwork] for workers whose control plane is a sealed host, which needs no emulation. The
+// guests' private interfaces are on the lab's bridge, and they take the lab's user and key.
+func NewLabNetwork(t *testing.T, l *lab.Lab, controlPlane *lab.Host) *Network {
+	t.Helper()
+	n := newNetwork(t)
+	signer, err := ssh.ParsePrivateKey([]byte(l.PrivateKey))
+	require.NoError(t, err)
+	n.User, n.PrivateKey, n.signer = lab.User, l.PrivateKey, signer
+	n.plug = func() socket {
+		tap := l.Tap()
+		backend := fmt.Sprintf("tap,ifname=%s,script=no,downscript=no", tap.Device)
+		return socket{address: tap.Address, backend: backend, tap: tap.Device}
+	}
+	n.Registry = l.Serve(n.registry)
+
+	// The real kubelet must never reach a sealed host, which shares this machine's kernel.
+	files := n.nodeFiles()
+	guestsOnly := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		client, _, _ := net.SplitHostPort(r.RemoteAddr)
+		if client == controlPlane.Address {
+			http.Error(w, "these programs are for guests", http.StatusForbidden)
+			return
+		}
+		files.ServeHTTP(w, r)
+	})
+	n.downloads = files.Settings("http://" + l.Serve(guestsOnly))
+	controlPlane.Run(t, seedScript(t, l.Downloads(), n.downloads))
+	return n
+}
+
+// seedScript stores the lab's stand-ins where a host keeps its downloads, under the checksums of the real programs.
+// One cluster has one set of checksums, and a host downloads only what it lacks.
+func seedScript(t *testing.T, standInSetting, realSetting string) string {
+	t.Helper()
+	var standIns, programs struct {
+		Mirror    string
+		Checksums map[string]string
+	}
+	require.NoError(t, yaml.Unmarshal([]byte(standInSetting), &standIns))
+	require.NoError(t, yaml.Unmarshal([]byte(realSetting), &programs))
+	lines := []string{"mkdir -p /var/lib/slipway/downloads", "cd /var/lib/slipway/downloads"}
+	for path, sum := range programs.Checksums {
+		lines = append(lines, shellescape.QuoteCommand([]string{"curl", "-fsS", "-o", sum, standIns.Mirror + "/" + path}))
+	}
+	return strings.Join(lines, "\n")
+}

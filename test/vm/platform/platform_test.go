@@ -1,0 +1,97 @@
+//go:build vm && charts && linux
+
+package platform
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slipway-platform/slipway/test/harness"
+)
+
+// Under emulation this needs two cores to itself.
+func TestThePlatformAnswersARequest(t *testing.T) {
+	p := newPlatform(t)
+
+	p.up(t, p.clusterSection(false)+noAddOns)
+	p.connect(t)
+	t.Run("Cilium replaces kube-proxy", p.ciliumReplacesKubeProxy)
+	require.True(t, t.Run("pods get addresses", p.podsGetAddresses))
+	require.True(t, t.Run("a Service answers by name", p.aServiceAnswersByName))
+	t.Run("pod traffic crosses WireGuard", p.podTrafficCrossesWireGuard)
+
+	stack := p.clusterSection(true) + addOnSections()
+	p.up(t, stack)
+	t.Run("the README's request is answered", p.theRequestIsAnswered)
+	t.Run("kubectl top works", p.kubectlTopWorks)
+	t.Run("the tunnel's policy holds", p.theTunnelsPolicyHolds)
+	t.Run("a second up changes nothing", func(t *testing.T) { p.up(t, stack).AssertEmpty(t) })
+	t.Run("Flux applies a commit", func(t *testing.T) { p.fluxAppliesACommit(t, stack) })
+
+	pods, err := p.kubectl(t.Context(), "get", "pods", "--all-namespaces", "--output", "wide")
+	require.NoError(t, err)
+	t.Log("\n" + pods)
+}
+
+// theRequestIsAnswered asks each worker once and does not retry, since `up` ends only when the app answers.
+func (p *platform) theRequestIsAnswered(t *testing.T) {
+	authority := p.WriteFile("ca.crt", p.Output("caCertificate"))
+	for _, worker := range p.workers {
+		cmd := exec.CommandContext(t.Context(), "curl", "--fail", "--silent", "--show-error", "--max-time", "60",
+			"--cacert", authority, "--connect-to", "::"+nodePort(worker), "https://hello.slipway.localhost:8443")
+		answer, err := cmd.CombinedOutput()
+		require.NoError(t, err, string(answer))
+		t.Logf("%s\n%s", cmd, answer)
+		assert.Contains(t, string(answer), "Name: Hello from lab")
+	}
+}
+
+func (p *platform) kubectlTopWorks(t *testing.T) {
+	for _, c := range []struct{ resource, row string }{
+		{"nodes", "worker-1"},
+		{"nodes", "worker-2"},
+		{"pods", "probe-"},
+	} {
+		var table string
+		p.await(t, "kubectl top shows "+c.row, func(ctx context.Context) (err error) {
+			table, err = p.kubectl(ctx, "top", c.resource)
+			if err == nil && !measured(table, c.row) {
+				return errors.New(table)
+			}
+			return err
+		})
+		t.Log("\n" + table)
+	}
+}
+
+// measured tells whether a table of kubectl top has figures in the row that starts with name.
+func measured(table, name string) bool {
+	for row := range strings.Lines(table) {
+		if strings.HasPrefix(row, name) && strings.Contains(row, "Mi") {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *platform) fluxAppliesACommit(t *testing.T, stack string) {
+	git := harness.NewGitServerOn(t, p.lab.Listen(0))
+	deployKey, signer := harness.SSHKey(t)
+	git.Authorize(harness.PublicKey(signer))
+	git.Commit(map[string]string{"note.yaml": `apiVersion: v1
+kind: ConfigMap
+metadata: {name: note, namespace: default}
+data: {from: "${SLIPWAY_CLUSTER_NAME}"}`})
+
+	p.up(t, stack+gitOpsSection(git, deployKey))
+	note, err := p.client.CoreV1().ConfigMaps("default").Get(t.Context(), "note", metav1.GetOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, "lab", note.Data["from"])
+}

@@ -1,0 +1,79 @@
+//go:build vm && charts && linux
+
+package platform
+
+import (
+	"encoding/base64"
+	"fmt"
+
+	"github.com/slipway-platform/slipway/test/harness"
+	"github.com/slipway-platform/slipway/test/nodes/lab"
+	"github.com/slipway-platform/slipway/test/vm/guest"
+)
+
+// clusterSection differs from a production stack's in what the lab forces:
+//   - The sealed host runs no pod, so a taint keeps them off it. It has no Cilium either, so its API server calls
+//     webhooks at their pods' addresses.
+//   - Envoy is a C++ program, and the approver's module is not to be had.
+//   - Emulation is slow, so the timeouts are long and there is one replica of most things.
+func (p *platform) clusterSection(metricsServer bool) string {
+	var workers string
+	for _, worker := range p.workers {
+		workers += fmt.Sprintf("%s: {address: %s}, ", worker.Name, worker.PrivateAddress)
+	}
+	return fmt.Sprintf(`slipway:charts: {dir: %q, mirror: %q}
+slipway:cluster:
+  provider: hosts
+  name: lab
+  version: %q
+  gatewayAPI: %s
+  cilium: {timeout: 20m, chart: {values: {l7Proxy: false, envoy: {enabled: false}, operator: {replicas: 1}}}}
+  metricsServer: {enabled: %t, timeout: 20m, chart: {values: {replicas: 1}}}
+  kubeadm:
+    approver: false
+    timeout: 20m
+    ignorePreflightErrors: [all]
+    apiServerArgs: {enable-aggregator-routing: "true"}
+    downloads: %s
+  hosts:
+    endpoint: %q
+    user: %s
+    privateKey: %s
+    prepare: false
+    protect: false
+    pools:
+      control: {role: control-plane, taints: ["sealed:NoSchedule"], nodes: {control: {address: %s}}}
+      apps: {nodes: {%s}}
+`, p.charts.Dir, p.network.Registry, guest.Kubernetes, p.charts.GatewayAPI, metricsServer, p.network.Downloads(),
+		p.lab.Endpoint, lab.User, harness.Secret(p.lab.PrivateKey), p.controlPlane.Address, workers)
+}
+
+const noAddOns = `slipway:ingress: {enabled: false}
+slipway:certManager: {enabled: false}
+`
+
+// addOnSections serve the example as the dev stack does.
+func addOnSections() string {
+	token := `{"a":"account","t":"00000000-0000-4000-8000-000000000001","s":"c2VjcmV0"}`
+	return fmt.Sprintf(`slipway:certManager: {replicas: 1, timeout: 20m}
+slipway:ingress:
+  replicas: 1
+  timeout: 20m
+  traefik: {chart: {values: %s}}
+slipway:tunnel: {token: %s, replicas: 1, timeout: 20m}
+slipway:addons:
+  hello: {path: examples/hello, url: "https://hello.${SLIPWAY_DOMAIN}", timeout: 20m}
+`, harness.TraefikValues, harness.Secret(base64.StdEncoding.EncodeToString([]byte(token))))
+}
+
+// gitOpsSection leaves out the two controllers whose programs are not at hand.
+func gitOpsSection(git *harness.GitServer, deployKey string) string {
+	return fmt.Sprintf(`slipway:gitops:
+  url: %q
+  knownHosts: %q
+  deployKey: %s
+  wait: true
+  timeout: 20m
+  chart: {values: {helmController: {create: false}, notificationController: {create: false}}}
+`, git.URL, git.KnownHosts, harness.Secret(deployKey))
+}
