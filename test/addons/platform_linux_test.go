@@ -21,7 +21,8 @@ import (
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
-const greeting = "Name: Hello from sandbox\n"
+// greeting has the cluster's default name, which is the project and the stack.
+const greeting = "Name: Hello from slipway-sandbox\n"
 
 // platformStack takes MetalLB's pool, the load balancer's address, Traefik's values, the ACME server's settings and
 // those for Git. Flux would wait for its notification controller, which does not run here, at every event.

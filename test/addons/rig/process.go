@@ -54,6 +54,7 @@ func (p *pod) variables() map[string]string {
 	variables := map[string]string{
 		"KUBERNETES_SERVICE_HOST": "kubernetes.default.svc",
 		"KUBERNETES_SERVICE_PORT": "443",
+		"HOME":                    "/",
 		"GODEBUG":                 "netdns=go", // the root folder lacks the C library's resolver
 	}
 	fields := map[string]string{

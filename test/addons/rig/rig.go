@@ -105,6 +105,6 @@ func (r *Rig) stop() {
 		return
 	}
 	for pod, log := range r.Logs() {
-		r.t.Logf("%s:\n%s", pod, log[max(0, len(log)-3000):])
+		r.t.Logf("%s:\n%s", pod, log[max(0, len(log)-20_000):])
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -21,6 +22,8 @@ var noWebhooks = regexp.MustCompile(`(?m)^ *- --(disable-admission-plugins|egres
 // startSandbox brings up a bare sandbox, and then takes away what it simulates.
 func (r *Rig) startSandbox() {
 	r.Project = harness.NewProject(r.t, "sandbox", harness.BareSandbox)
+	// The add-ons wait for their programs in turn. An `up` that is killed explains nothing, and leaves the state locked.
+	r.Project.Timeout = 25 * time.Minute
 	r.Project.Run("up")
 	r.access = r.Project.RESTConfig()
 	r.Client = r.Project.Client()

@@ -10,11 +10,13 @@ import (
 	"github.com/cert-manager/cert-manager/pkg/cainjector/configfile"
 	"github.com/cert-manager/cert-manager/pkg/controller/cainjector"
 	logf "github.com/cert-manager/cert-manager/pkg/logs"
+	corev1 "k8s.io/api/core/v1"
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 	apiregistration "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
@@ -48,9 +50,12 @@ func runInjector(ctx context.Context, args []string) error {
 	if err := kinds.AddToScheme(scheme.Scheme); err != nil {
 		return err
 	}
+	// A cache could still lack a Secret whose creation has just been announced, and the injector does not look again.
+	cache := &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}
 	election := settings.LeaderElectionConfig
 	manager, err := ctrl.NewManager(access, ctrl.Options{
 		Scheme:                        scheme.Scheme,
+		Client:                        client.Options{Cache: cache},
 		Metrics:                       metrics.Options{BindAddress: settings.MetricsListenAddress},
 		LeaderElection:                election.Enabled,
 		LeaderElectionID:              "cert-manager-cainjector-leader-election", // the only Lease that its Role grants
