@@ -4,6 +4,7 @@ package addons
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -93,6 +94,12 @@ func TestThePlatformAnswersARequest(t *testing.T) {
 			assert.Contains(t, got.certificate.DNSNames, "*.slipway.localhost")
 			t.Logf("GET %s at %s, with a certificate for %s from %q:\n%s",
 				hello, browser.address, got.certificate.DNSNames, got.certificate.Issuer, got.text)
+		})
+		t.Run("any other host gets the wildcard too", func(t *testing.T) {
+			_, err := browser.get(t.Context(), "https://other.example.org/")
+			var mismatch x509.HostnameError
+			require.ErrorAs(t, err, &mismatch)
+			assert.Contains(t, mismatch.Certificate.DNSNames, "*.slipway.localhost")
 		})
 		t.Run("Traefik serves what we configure", func(t *testing.T) {
 			assertRoutes(t, r, browser)
