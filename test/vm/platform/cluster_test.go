@@ -59,6 +59,13 @@ func newPlatform(t *testing.T) *platform {
 
 	p.Project = harness.NewProject(t, "prod", "")
 	p.Timeout = time.Hour
+	t.Cleanup(func() {
+		if t.Failed() {
+			p.showWorkersLogs(t)
+		}
+		// This skips the project's destroy, which is slow under emulation. The machines end with the test anyway.
+		p.Timeout = 0
+	})
 	example := filepath.Join("examples", "hello")
 	require.NoError(t, os.CopyFS(filepath.Join(p.Dir, example), os.DirFS(filepath.Join(harness.Root, example))))
 	p.note(t, "the machines are up")
@@ -68,7 +75,7 @@ func newPlatform(t *testing.T) *platform {
 // prepareWorkers runs Slipway's own script. The stack cannot, as it would then run on the sealed host too.
 func (p *platform) prepareWorkers(t *testing.T) {
 	t.Helper()
-	script := "owned=yes\n"
+	script := "owned=yes seconds=300\n"
 	for _, name := range []string{"lib.sh", "prepare.sh"} {
 		text, err := os.ReadFile(filepath.Join(harness.Root, "internal", "kubeadm", "scripts", name))
 		require.NoError(t, err)
@@ -84,6 +91,25 @@ func (p *platform) prepareWorkers(t *testing.T) {
 		})
 	}
 	require.NoError(t, workers.Wait(), "preparing the workers")
+}
+
+// showWorkersLogs goes through SSH, since the API server may be unable to reach a kubelet.
+func (p *platform) showWorkersLogs(t *testing.T) {
+	t.Helper()
+	const script = `{
+  journalctl --no-pager --output cat --unit kubelet --unit containerd --lines 40
+  tail --verbose --lines 25 /var/log/pods/*/*/*.log
+} 2>&1 | cut -c -500`
+	// The test's context has ended when cleanups run.
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	for _, worker := range p.workers {
+		logs, err := worker.Try(ctx, script)
+		t.Logf("the logs of %s:\n%s", worker.Name, logs)
+		if err != nil {
+			t.Log(err)
+		}
+	}
 }
 
 // forwardHTTPS makes the load balancer's port 443 lead to the ingress's node port, as the hosts provider expects.

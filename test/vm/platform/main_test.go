@@ -6,10 +6,12 @@ package platform
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/slipway-platform/slipway/internal/chart"
@@ -34,6 +36,9 @@ func findCommands(context.Context) error {
 }
 
 func fetchAddOns(ctx context.Context) error {
+	if charts := os.Getenv("SLIPWAY_CHARTS"); charts == "" || charts == "online" {
+		return errors.New("this test runs without the internet; run make charts, and set SLIPWAY_CHARTS=bin/charts")
+	}
 	if _, err := traefikProgram(ctx); err != nil {
 		return err
 	}
@@ -67,7 +72,10 @@ func buildCilium(ctx context.Context) error {
 	// Cilium reads its version as a release, a revision and a date.
 	stamp := fmt.Sprintf("-X 'github.com/cilium/cilium/pkg/version.ciliumVersion=%s module 1970-01-01T00:00:00+00:00'",
 		chart.Cilium.Version)
-	return goInTools(ctx, "cilium", tools.BuildArgs(stamp, dir+"/", "tool")...)
+	args := tools.BuildArgs(stamp, dir+"/", "tool")
+	// This tag makes the operator the generic one, which the chart runs.
+	args[slices.Index(args, "-tags")+1] += ",ipam_provider_operator"
+	return goInTools(ctx, "cilium", args...)
 }
 
 // goInTools runs go in a module under tools/.

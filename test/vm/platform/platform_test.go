@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/slipway-platform/slipway/internal/wait"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -90,8 +92,22 @@ kind: ConfigMap
 metadata: {name: note, namespace: default}
 data: {from: "${SLIPWAY_CLUSTER_NAME}"}`})
 
+	go p.loosenFluxProbes(t.Context())
 	p.up(t, stack+gitOpsSection(git, deployKey))
 	note, err := p.client.CoreV1().ConfigMaps("default").Get(t.Context(), "note", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, "lab", note.Data["from"])
+}
+
+// loosenFluxProbes edits the controllers as soon as Helm has made them, since their chart has no values for probes.
+func (p *platform) loosenFluxProbes(ctx context.Context) {
+	patch := []byte(`{"spec": {"template": {"spec": {"containers": [{"name": "manager", ` + patientProbes + `}]}}}}`)
+	deployments := p.client.AppsV1().Deployments("flux-system")
+	for _, name := range []string{"source-controller", "kustomize-controller"} {
+		// If Helm never makes one, `up` says why.
+		_ = wait.For(ctx, name, patience, func(ctx context.Context) error {
+			_, err := deployments.Patch(ctx, name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
+			return err
+		})
+	}
 }

@@ -5,11 +5,17 @@ package platform
 import (
 	"encoding/base64"
 	"fmt"
+	"strings"
 
 	"github.com/slipway-platform/slipway/test/harness"
 	"github.com/slipway-platform/slipway/test/nodes/lab"
 	"github.com/slipway-platform/slipway/test/vm/guest"
 )
+
+// patientProbes are members of a map, in JSON and so in YAML too. The charts' own probes would kill an emulated
+// program that takes 30 seconds to start, and take it out of its Service when it answers slowly.
+const patientProbes = `"livenessProbe": {"timeoutSeconds": 30, "failureThreshold": 60}, ` +
+	`"readinessProbe": {"timeoutSeconds": 30, "failureThreshold": 60}`
 
 // clusterSection differs from a production stack's in what the lab forces:
 //   - The sealed host runs no pod, so a taint keeps them off it. It has no Cilium either, so its API server calls
@@ -28,7 +34,7 @@ slipway:cluster:
   version: %q
   gatewayAPI: %s
   cilium: {timeout: 20m, chart: {values: {l7Proxy: false, envoy: {enabled: false}, operator: {replicas: 1}}}}
-  metricsServer: {enabled: %t, timeout: 20m, chart: {values: {replicas: 1}}}
+  metricsServer: {enabled: %t, timeout: 20m, chart: {values: {replicas: 1, %s}}}
   kubeadm:
     approver: false
     timeout: 20m
@@ -44,8 +50,8 @@ slipway:cluster:
     pools:
       control: {role: control-plane, taints: ["sealed:NoSchedule"], nodes: {control: {address: %s}}}
       apps: {nodes: {%s}}
-`, p.charts.Dir, p.network.Registry, guest.Kubernetes, p.charts.GatewayAPI, metricsServer, p.network.Downloads(),
-		p.lab.Endpoint, lab.User, harness.Secret(p.lab.PrivateKey), p.controlPlane.Address, workers)
+`, p.charts.Dir, p.network.Registry, guest.Kubernetes, p.charts.GatewayAPI, metricsServer, patientProbes,
+		p.network.Downloads(), p.lab.Endpoint, lab.User, harness.Secret(p.lab.PrivateKey), p.controlPlane.Address, workers)
 }
 
 const noAddOns = `slipway:ingress: {enabled: false}
@@ -55,7 +61,11 @@ slipway:certManager: {enabled: false}
 // addOnSections serve the example as the dev stack does.
 func addOnSections() string {
 	token := `{"a":"account","t":"00000000-0000-4000-8000-000000000001","s":"c2VjcmV0"}`
-	return fmt.Sprintf(`slipway:certManager: {replicas: 1, timeout: 20m}
+	traefik := strings.TrimSuffix(harness.TraefikValues, "}") + ", " + patientProbes + "}"
+	return fmt.Sprintf(`slipway:certManager:
+  replicas: 1
+  timeout: 20m
+  chart: {values: {webhook: {%s}, startupapicheck: {timeout: 10m}}}
 slipway:ingress:
   replicas: 1
   timeout: 20m
@@ -63,7 +73,7 @@ slipway:ingress:
 slipway:tunnel: {token: %s, replicas: 1, timeout: 20m}
 slipway:addons:
   hello: {path: examples/hello, url: "https://hello.${SLIPWAY_DOMAIN}", timeout: 20m}
-`, harness.TraefikValues, harness.Secret(base64.StdEncoding.EncodeToString([]byte(token))))
+`, patientProbes, traefik, harness.Secret(base64.StdEncoding.EncodeToString([]byte(token))))
 }
 
 // gitOpsSection leaves out the two controllers whose programs are not at hand.
