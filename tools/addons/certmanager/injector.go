@@ -10,6 +10,7 @@ import (
 	"github.com/cert-manager/cert-manager/pkg/cainjector/configfile"
 	"github.com/cert-manager/cert-manager/pkg/controller/cainjector"
 	logf "github.com/cert-manager/cert-manager/pkg/logs"
+	"github.com/cert-manager/cert-manager/pkg/util"
 	corev1 "k8s.io/api/core/v1"
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -46,6 +47,8 @@ func runInjector(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	// The injector takes the name of its field manager from the user agent.
+	access = util.RestConfigWithUserAgent(access, "cainjector")
 	kinds := runtime.NewSchemeBuilder(certmanager.AddToScheme, apiextensions.AddToScheme, apiregistration.AddToScheme)
 	if err := kinds.AddToScheme(scheme.Scheme); err != nil {
 		return err
