@@ -44,9 +44,12 @@ func (p *pod) createRoot(ctx context.Context, program string) error {
 		}
 	}
 	sources := map[string]string{programPath: program}
-	libraries, _ := exec.CommandContext(ctx, "ldd", program).Output() // it fails for a static program
-	for _, path := range library.FindAllString(string(libraries), -1) {
-		sources[path] = path
+	// The shell is here for the loader, which ldd does not list for a program that needs nothing else, such as Traefik.
+	for _, linked := range []string{program, "/bin/sh"} {
+		libraries, _ := exec.CommandContext(ctx, "ldd", linked).Output() // it fails for a static program
+		for _, path := range library.FindAllString(string(libraries), -1) {
+			sources[path] = path
+		}
 	}
 	for path, source := range sources {
 		out, err := exec.CommandContext(ctx, "install", "-D", source, filepath.Join(p.root(), path)).CombinedOutput()
