@@ -12,7 +12,7 @@ export GOFLAGS += -trimpath -buildvcs=false -tags=$(TAGS)
 
 .DEFAULT_GOAL := help
 .PHONY: help build tools sandbox sandbox-down up preview destroy report report-live comment deploy drift e2e
-.PHONY: charts test test-seeds test-race build-race
+.PHONY: charts test test-long test-race build-race
 .PHONY: test-release test-addons test-nodes test-upcloud test-vm bench lint generate release
 
 help: ## List the targets
@@ -83,14 +83,19 @@ e2e: build ## Bring the dev stack up on kind, fetch its app over HTTPS, and dest
 gotest = go tool -modfile=tools/test/go.mod gotestsum --format $(1) --format-hide-empty-pkg \
 	--post-run-command .ci/check-counts -- -count=1 -vet=off -tags "$(TAGS) $(2)" -run '$(value RUN)'
 
-# ./test takes longest, so it starts first. With more memory, the programs that it starts collect less garbage.
-test: export GOGC ?= 200
-test: tools ## Run the tests on mocks and on the sandbox; RUN picks tests, in every tier
-	$(call gotest,pkgname) -parallel 4 -timeout 45m ./test ./...
+# These try every case of something. They are a tier of their own, so that `make test` ends within ten minutes.
+LONG = TestRandom|TestEveryStep|TestARerunConverges|TestThePlanAgrees|TestPlanAgainstARevision|TestRehearse
 
-test-seeds: RUN = TestRandom
-test-seeds: ## Run 200 seeded sequences of edits, deaths and cuts on simulated hosts
-	$(call gotest,pkgname,seeds) -timeout 45m ./internal/kubeadm
+# With more memory, the programs that the tests start collect less garbage.
+test test-long: export GOGC ?= 200
+
+# ./test takes longest, so it starts first.
+test: tools ## Run the tests on mocks and on the sandbox; RUN picks tests, in every tier
+	$(call gotest,pkgname) $(if $(value RUN),,-skip '$(LONG)') -parallel 4 -timeout 45m ./test ./...
+
+test-long: RUN := $(LONG)
+test-long: tools ## Cut every step, compare plans with the engine, rehearse, and run 200 seeded sequences
+	$(call gotest,pkgname,seeds) -parallel 4 -timeout 45m ./test ./internal/kubeadm
 
 RACE_PACKAGES = $(addprefix ./internal/,backup etcd kube kubeadm plan wait)
 

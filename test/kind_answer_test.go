@@ -35,6 +35,7 @@ func wildcardOf(t *testing.T, p *harness.Project) tls.Certificate {
 	require.NoError(t, json.Unmarshal([]byte(p.Pulumi("stack", "export", "--show-secrets")), &export))
 	var authority struct {
 		Private struct{ Plaintext string }
+		Public  string
 	}
 	for _, resource := range export.Deployment.Resources {
 		if resource.Type == wire.AuthorityType {
@@ -43,7 +44,7 @@ func wildcardOf(t *testing.T, p *harness.Project) tls.Certificate {
 	}
 	key, err := strconv.Unquote(authority.Private.Plaintext)
 	require.NoError(t, err)
-	signed, err := pki.Pair{Private: key, Public: p.Output("caCertificate")}.Sign(&x509.Certificate{
+	signed, err := pki.Pair{Private: key, Public: authority.Public}.Sign(&x509.Certificate{
 		DNSNames: []string{"*.slipway.localhost"}, NotAfter: time.Now().Add(time.Hour),
 	})
 	require.NoError(t, err)

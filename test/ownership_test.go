@@ -59,7 +59,7 @@ func TestNothingOfOthersIsTakenOver(t *testing.T) {
 
 	// The plugin that is built from source always adopts. The official one does so only with this setting.
 	provider, _ := engine.ClusterProvider(p.State())
-	assert.Equal(t, "true", provider.Inputs["upsertExistingObjects"])
+	assert.Equal(t, true, provider.Inputs["upsertExistingObjects"])
 }
 
 func TestRenamesAndEditsByHand(t *testing.T) {

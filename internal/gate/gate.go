@@ -47,6 +47,24 @@ type state struct {
 	FailedAt time.Time `json:"failedAt,omitzero"`
 }
 
+// stateOf leaves out the passes that have expired.
+func stateOf(lease *coordinationv1.Lease) state {
+	s := state{Holds: map[string]hold{}}
+	_ = json.Unmarshal([]byte(lease.Annotations[annotation]), &s)
+	maps.DeleteFunc(s.Holds, func(_ string, h hold) bool { return time.Now().After(h.Expires) })
+	return s
+}
+
+// Held tells whether the node is in the gate now.
+func (p Pass) Held(ctx context.Context) (bool, error) {
+	lease, err := p.Leases.Get(ctx, leaseName, metav1.GetOptions{})
+	if err != nil {
+		return false, err
+	}
+	_, held := stateOf(lease).Holds[p.Node]
+	return held, nil
+}
+
 // edit changes the state, unless another has done so meanwhile. A new Lease starts empty.
 func (p Pass) edit(ctx context.Context, change func(*state) error) error {
 	lease, err := p.Leases.Get(ctx, leaseName, metav1.GetOptions{})
@@ -56,9 +74,7 @@ func (p Pass) edit(ctx context.Context, change func(*state) error) error {
 	if err != nil {
 		return err
 	}
-	s := state{Holds: map[string]hold{}}
-	_ = json.Unmarshal([]byte(lease.Annotations[annotation]), &s)
-	maps.DeleteFunc(s.Holds, func(_ string, h hold) bool { return time.Now().After(h.Expires) })
+	s := stateOf(lease)
 	if err := change(&s); err != nil {
 		return err
 	}

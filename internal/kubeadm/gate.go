@@ -58,8 +58,7 @@ func (c *Cluster) canSpareWorker(ctx context.Context, name string, inGate []stri
 		case trouble != nil && roster.wants(node.Name, node.Annotations[serverKey]):
 			down = append(down, trouble)
 		case trouble == nil && node.Annotations[disturbedKey] != "":
-			// An earlier run left it closed. Its own turn may come only after ours.
-			if err := c.api.Cordon(ctx, node.Name, node.Annotations[disturbedKey] == wasCordoned); err != nil {
+			if err := c.uncordonLeftover(ctx, &node); err != nil {
 				return err
 			}
 		}
@@ -68,6 +67,19 @@ func (c *Cluster) canSpareWorker(ctx context.Context, name string, inGate []stri
 		return fmt.Errorf("%d workers are out of service already; repair or remove them, or raise cluster.kubeadm.maxUnavailable\n%w", len(down), errors.Join(down...))
 	}
 	return nil
+}
+
+// uncordonLeftover opens a node that an earlier run left closed, since its own turn may come only after ours.
+// It looks at the gate again: a node that has just entered it looks the same, and is being drained.
+func (c *Cluster) uncordonLeftover(ctx context.Context, node *corev1.Node) error {
+	held, err := c.pass(node.Name, false).Held(ctx)
+	if err != nil {
+		return err
+	}
+	if held {
+		return fmt.Errorf("it is the turn of %s", node.Name)
+	}
+	return c.api.Cordon(ctx, node.Name, node.Annotations[disturbedKey] == wasCordoned)
 }
 
 // canSpare says why a node cannot be out of service now. apiOnly is for work that leaves its etcd running.

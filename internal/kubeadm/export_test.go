@@ -1,0 +1,25 @@
+package kubeadm
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// WhileDrained takes a worker through the gate, and calls work once it is drained.
+func (c *Cluster) WhileDrained(ctx context.Context, name string, work func() error) error {
+	node, err := c.api.Nodes().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	safe := func(others []string) error { return c.canSpareWorker(ctx, name, others) }
+	return c.through(ctx, name, false, safe, func() error {
+		if err := c.withdraw(ctx, node, true); err != nil {
+			return err
+		}
+		return work()
+	})
+}
+
+// CanSpareWorker lets a test say who was seen in the gate.
+var CanSpareWorker = (*Cluster).canSpareWorker
