@@ -25,6 +25,9 @@ func NewLabNetwork(t *testing.T, l *lab.Lab, controlPlane *lab.Host) *Network {
 	signer, err := ssh.ParsePrivateKey([]byte(l.PrivateKey))
 	require.NoError(t, err)
 	n.User, n.PrivateKey, n.signer = lab.User, l.PrivateKey, signer
+	// With a second CPU, QEMU 7.2 may run kernel code that the first has just rewritten. The guest then panics with
+	// "Oops: int3", which Cilium's start provokes.
+	n.cpus = 1
 	n.plug = func() socket {
 		tap := l.Tap()
 		backend := fmt.Sprintf("tap,ifname=%s,script=no,downscript=no", tap.Device)

@@ -40,6 +40,8 @@ type Network struct {
 	// servers holds the loopback address of each server, by its address for the guests.
 	servers map[string]string
 	guests  int
+	// cpus is how many each guest has.
+	cpus int
 }
 
 // socket is a guest's place on the private network.
@@ -55,6 +57,7 @@ func NewNetwork(t *testing.T) *Network {
 	t.Helper()
 	n := newNetwork(t)
 	n.User, n.Registry = "debian", registryAddress
+	n.cpus = 2 // kubeadm asks that of a control plane
 	n.PrivateKey, n.signer = harness.SSHKey(t)
 	hub := newHub(t)
 	n.plug = func() socket {

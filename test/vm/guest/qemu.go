@@ -20,9 +20,9 @@ import (
 )
 
 // The disk is NVMe because the kernel has that driver built in, so no initrd has to be unpacked. The kernel's
-// defences and watchdogs only cost time under emulation.
+// defences and watchdogs only cost time under emulation, and a program at a new address is translated anew.
 const kernelArguments = "root=/dev/nvme0n1 rootwait rw console=ttyS0 loglevel=4 net.ifnames=0 " +
-	"mitigations=off init_on_alloc=0 nowatchdog no_timer_check tsc=reliable audit=0 cryptomgr.notests " +
+	"mitigations=off norandmaps init_on_alloc=0 nowatchdog no_timer_check tsc=reliable audit=0 cryptomgr.notests " +
 	"TERM=dumb systemd.mask=getty.target systemd.getty_auto=no systemd.condition_needs_update=no"
 
 func accelerator(t *testing.T) []string {
@@ -44,7 +44,7 @@ func (n *Network) qemuArguments(g *Guest, private socket, firstBoot []byte) []st
 		outside += fmt.Sprintf(",guestfwd=tcp:%s-cmd:%s nc %s", address, shellescape.Quote(n.debianProgram("usr/bin/busybox")), strings.Replace(server, ":", " ", 1))
 	}
 	return append(accelerator(n.t),
-		"-machine", "q35,sata=off,smm=off", "-smp", "2", "-m", "3072", "-nodefaults", "-display", "none", "-serial", "stdio",
+		"-machine", "q35,sata=off,smm=off", "-smp", fmt.Sprint(n.cpus), "-m", "3072", "-nodefaults", "-display", "none", "-serial", "stdio",
 		"-uuid", uuid.NewString(),
 		"-smbios", "type=11,value=io.systemd.credential.binary:first-boot="+base64.StdEncoding.EncodeToString(firstBoot),
 		"-kernel", filepath.Join(n.debian, "vmlinuz"), "-append", kernelArguments,

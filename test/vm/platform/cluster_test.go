@@ -75,7 +75,9 @@ func newPlatform(t *testing.T) *platform {
 // prepareWorkers runs Slipway's own script. The stack cannot, as it would then run on the sealed host too.
 func (p *platform) prepareWorkers(t *testing.T) {
 	t.Helper()
-	script := "owned=yes seconds=300\n"
+	// Measuring every container each ten seconds would take much of an emulated CPU.
+	script := "echo KUBELET_EXTRA_ARGS=--housekeeping-interval=30s >/etc/default/kubelet\n"
+	script += "owned=yes seconds=300\n"
 	for _, name := range []string{"lib.sh", "prepare.sh"} {
 		text, err := os.ReadFile(filepath.Join(harness.Root, "internal", "kubeadm", "scripts", name))
 		require.NoError(t, err)

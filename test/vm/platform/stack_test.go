@@ -33,7 +33,15 @@ slipway:cluster:
   name: lab
   version: %q
   gatewayAPI: %s
-  cilium: {timeout: 20m, chart: {values: {l7Proxy: false, envoy: {enabled: false}, operator: {replicas: 1}}}}
+  cilium:
+    timeout: 20m
+    chart:
+      values:
+        l7Proxy: false
+        envoy: {enabled: false}
+        operator:
+          replicas: 1
+          extraArgs: [--leader-election-lease-duration=3m, --leader-election-renew-deadline=2m]
   metricsServer: {enabled: %t, timeout: 20m, chart: {values: {replicas: 1, %s}}}
   kubeadm:
     approver: false
