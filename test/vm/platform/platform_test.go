@@ -29,9 +29,12 @@ func TestThePlatformAnswersARequest(t *testing.T) {
 	require.True(t, t.Run("a Service answers by name", p.aServiceAnswersByName))
 	t.Run("pod traffic crosses WireGuard", p.podTrafficCrossesWireGuard)
 
-	stack := p.clusterSection(true) + addOnSections()
-	p.up(t, stack)
+	// Every running pod slows an emulated node, so those that the request does not need come after it.
+	p.up(t, p.clusterSection(false)+addOnSections())
 	t.Run("the README's request is answered", p.theRequestIsAnswered)
+
+	stack := p.clusterSection(true) + addOnSections() + tunnelSection()
+	p.up(t, stack)
 	t.Run("kubectl top works", p.kubectlTopWorks)
 	t.Run("the tunnel's policy holds", p.theTunnelsPolicyHolds)
 	t.Run("a second up changes nothing", func(t *testing.T) { p.up(t, stack).AssertEmpty(t) })

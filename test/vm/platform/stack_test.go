@@ -68,7 +68,6 @@ slipway:certManager: {enabled: false}
 
 // addOnSections serve the example as the dev stack does.
 func addOnSections() string {
-	token := `{"a":"account","t":"00000000-0000-4000-8000-000000000001","s":"c2VjcmV0"}`
 	traefik := strings.TrimSuffix(harness.TraefikValues, "}") + ", " + patientProbes + "}"
 	return fmt.Sprintf(`slipway:certManager:
   replicas: 1
@@ -78,10 +77,15 @@ slipway:ingress:
   replicas: 1
   timeout: 20m
   traefik: {chart: {values: %s}}
-slipway:tunnel: {token: %s, replicas: 1, timeout: 20m}
 slipway:addons:
   hello: {path: examples/hello, url: "https://hello.${SLIPWAY_DOMAIN}", timeout: 20m}
-`, patientProbes, traefik, harness.Secret(base64.StdEncoding.EncodeToString([]byte(token))))
+`, patientProbes, traefik)
+}
+
+func tunnelSection() string {
+	token := `{"a":"account","t":"00000000-0000-4000-8000-000000000001","s":"c2VjcmV0"}`
+	secret := harness.Secret(base64.StdEncoding.EncodeToString([]byte(token)))
+	return fmt.Sprintf("slipway:tunnel: {token: %s, replicas: 1, timeout: 20m}\n", secret)
 }
 
 // gitOpsSection leaves out the two controllers whose programs are not at hand.
