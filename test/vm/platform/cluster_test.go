@@ -72,19 +72,23 @@ func newPlatform(t *testing.T) *platform {
 	return p
 }
 
-// measureRarely spares the emulated CPU, most of which would go to measuring the containers.
-const measureRarely = `echo KUBELET_EXTRA_ARGS=--housekeeping-interval=30s >/etc/default/kubelet
-mkdir -p /etc/containerd/conf.d
+// spareTheCPU keeps an emulated CPU from spending its time on measuring the containers, and on the short sleeps of
+// Go's runtime. Pods inherit the timer slack from containerd.
+const spareTheCPU = `mkdir -p /etc/containerd/conf.d
 cat >/etc/containerd/conf.d/emulation.toml <<END
 version = 3
 plugins."io.containerd.cri.v1.runtime".stats_collect_period = "1m"
 END
+for unit in containerd kubelet; do
+  mkdir -p /etc/systemd/system/$unit.service.d
+  printf '[Service]\nTimerSlackNSec=4ms\n' >/etc/systemd/system/$unit.service.d/emulation.conf
+done
 `
 
 // prepareWorkers runs Slipway's own script. The stack cannot, as it would then run on the sealed host too.
 func (p *platform) prepareWorkers(t *testing.T) {
 	t.Helper()
-	script := measureRarely + "owned=yes seconds=300\n"
+	script := spareTheCPU + "owned=yes seconds=300\n"
 	for _, name := range []string{"lib.sh", "prepare.sh"} {
 		text, err := os.ReadFile(filepath.Join(harness.Root, "internal", "kubeadm", "scripts", name))
 		require.NoError(t, err)

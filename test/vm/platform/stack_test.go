@@ -21,7 +21,7 @@ const patientProbes = `"livenessProbe": {"timeoutSeconds": 30, "failureThreshold
 //   - The sealed host runs no pod, so a taint keeps them off it. It has no Cilium either, so its API server calls
 //     webhooks at their pods' addresses.
 //   - Envoy is a C++ program, and the approver's module is not to be had.
-//   - Emulation is slow, so the timeouts are long and there is one replica of most things.
+//   - Emulation is slow, so timeouts are long, containers are measured rarely, and most things have one replica.
 func (p *platform) clusterSection(metricsServer bool) string {
 	var workers string
 	for _, worker := range p.workers {
@@ -48,6 +48,7 @@ slipway:cluster:
     timeout: 20m
     ignorePreflightErrors: [all]
     apiServerArgs: {enable-aggregator-routing: "true"}
+    kubeletArgs: {housekeeping-interval: 30s}
     downloads: %s
   hosts:
     endpoint: %q
