@@ -83,7 +83,8 @@ func TestANewProjectFromTheTemplate(t *testing.T) {
 	c.Shell(`env "$4" SSL_CERT_FILE="$1" "$2" new "$3/template" --generate-only --name acme --yes`, authority, harness.Engine.Executable, url, idleLanguageHost(t))
 
 	const module = "github.com/slipway-platform/slipway"
-	c.Env = append(c.Env, "GOFLAGS=-trimpath -buildvcs=false -tags=kustomize_disable_go_plugin_support", "GOPRIVATE="+module, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+published.Dir+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
+	c.Env = append(c.Env, "GOPRIVATE="+module, "GIT_CONFIG_COUNT=1",
+		"GIT_CONFIG_KEY_0=url.file://"+published.Dir+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
 	c.Shell("go get " + module + "@" + published.Shell("git rev-parse HEAD | tr -d '\n'") + " && go mod tidy")
 	c.Shell("go build -ldflags '-w -s' -o bin/slipway . && go build -ldflags '-w -s' -o provider/pulumi-resource-slipway ./provider && rm provider/PulumiPlugin.yaml")
 	assert.Contains(t, c.Shell("bin/slipway --version"), "v0.0.0-")
