@@ -19,9 +19,8 @@ jobs:
       matrix:
         include:
           - name: test
-            # These runners have the time to lint every module under tools/.
-            command: .ci/run --lint-all
-            minutes: 90
+            command: .ci/run --all
+            minutes: 120
           - name: addons
             command: make test-addons
             minutes: 90
