@@ -115,11 +115,8 @@ charts: ## Download the charts of Traefik and Flux with helm, for SLIPWAY_CHARTS
 	awk -F '"' '$$4 == "traefik" || $$4 == "flux2" { print $$2 "/" $$4, "--version", $$6 }' internal/chart/pins.go | \
 		xargs -L 1 helm pull --untar --untardir bin/charts
 
-# Without the tag charts, the tests that need the charts of Traefik and Flux are left out.
-ADDONS_TAGS ?= addons charts
-
 test-addons: tools ## Run the add-ons' real programs and charts on the sandbox; needs SLIPWAY_CHARTS
-	$(call gotest,standard-verbose,$(ADDONS_TAGS)) -p 1 -parallel 2 -timeout 90m ./test/addons/...
+	$(call gotest,standard-verbose,addons charts) -p 1 -parallel 2 -timeout 90m ./test/addons/...
 
 test-nodes: tools ## Build and change clusters with real kubeadm on sealed hosts; needs root on Linux
 	$(call gotest,standard-verbose,nodes) -parallel 2 -timeout 60m ./test/nodes/...
