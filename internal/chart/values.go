@@ -106,6 +106,7 @@ func hasHollowList(value any) bool {
 				return true
 			}
 		}
+		return false
 	case reflect.Slice:
 		for _, entry := range node.Seq2() {
 			if entry.Interface() == nil || hasHollowList(entry.Interface()) {
@@ -113,8 +114,9 @@ func hasHollowList(value any) bool {
 			}
 		}
 		return node.Len() == 0 && !node.IsNil()
+	default:
+		return false
 	}
-	return false
 }
 
 // input leaves out the nulls of maps, so that every build of the Kubernetes plugin hands Helm the same values.
