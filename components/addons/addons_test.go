@@ -208,6 +208,7 @@ func TestBadFolders(t *testing.T) {
 		"metadata.labels":                                 {"a.yaml": manifest("v1", "Pod", "name: a, labels: {a: 1}")},
 		`"Shop" is not a valid namespace`:                 {"a.yaml": manifest("v1", "Pod", "name: a, namespace: Shop")},
 		"apiVersion or kind is misspelt":                  {"a.yaml": manifest("v1", "pod", "name: a")},
+		`quote a name such as "no"`:                       {"a.yaml": manifest("v1", "Pod", "name: no")},
 		"./b.yaml":                                        {"a.yaml": good, "b.yaml": good},
 		`app/kustomization.yaml lists "b.yaml"`:           {k: "resources: [b.yaml]"},
 		`app/kustomization.yaml: invalid Kustomization`:   {k: "resource: [b.yaml]"},
@@ -223,6 +224,26 @@ func TestBadFolders(t *testing.T) {
 			_, err := plantest.Try(program(folder(t, contents)))
 			require.ErrorContains(t, err, "addons.app.path: ")
 			require.ErrorContains(t, err, want)
+			assert.NotContains(t, err.Error(), "planted")
+		})
+	}
+}
+
+func TestMisspeltFieldsAreRefused(t *testing.T) {
+	for field, text := range map[string]string{
+		"spec.replica": manifest("apps/v1", "Deployment", "name: a", "spec: {replica: 2}"),
+		"spec.ingress[0].form": manifest("networking.k8s.io/v1", "NetworkPolicy", "name: a",
+			"spec: {ingress: [{form: [{podSelector: {}}]}]}"),
+		"spec.containers[0].securitycontext": manifest("v1", "Pod", "name: a",
+			`spec: {containers: [{name: a, image: "${SLIPWAY_ISSUER}", securitycontext: {runAsNonRoot: true}}]}`),
+		"stringdata":         manifest("v1", "Secret", "name: a", "stringdata: {a: planted}"),
+		"metadata.Namespace": manifest("v1", "ConfigMap", "name: a, Namespace: shop"),
+		"metadata.label":     manifest("example.com/v1", "Widget", "name: a, label: {a: b}", "spec: {any: thing}"),
+	} {
+		t.Run(field, func(t *testing.T) {
+			_, err := plantest.Try(program(folder(t, files{"a.yaml": text})))
+			require.ErrorContains(t, err, "addons.app.path: app/a.yaml: ")
+			require.ErrorContains(t, err, `"a": unknown field "`+field+`"; check`)
 			assert.NotContains(t, err.Error(), "planted")
 		})
 	}

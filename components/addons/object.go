@@ -5,13 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -99,8 +103,29 @@ func (o *object) check() error {
 	}
 	if o.kind() == secretKind {
 		// The API server would quote the value that it refuses.
-		return o.decode(&corev1.Secret{})
+		if err := o.decode(&corev1.Secret{}); err != nil {
+			return err
+		}
 	}
+	return o.checkFieldNames()
+}
+
+// checkFieldNames refuses misspelt fields. The Kubernetes plugin drops them from built-in kinds before the API server
+// could object, so a NetworkPolicy with "form" for "from" would let everyone in.
+func (o *object) checkFieldNames() error {
+	fields := maps.Clone(o.Object)
+	delete(fields, "status")
+	typed, err := scheme.Scheme.New(o.GroupVersionKind())
+	if runtime.IsNotRegisteredError(err) {
+		// The API server sees all of another kind but its metadata, of which only known fields are sent.
+		typed = &metav1.PartialObjectMetadata{}
+		fields = map[string]any{"metadata": o.Object["metadata"]}
+	}
+	err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(fields, typed, true)
+	if unknown, ok := runtime.AsStrictDecodingError(err); ok {
+		return fmt.Errorf("%w; check its spelling and indentation", utilerrors.NewAggregate(unknown.Errors()))
+	}
+	// A value of the wrong type may be a variable's stand-in. The plugin leaves such an object to the API server.
 	return nil
 }
 

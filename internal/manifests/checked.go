@@ -165,8 +165,8 @@ func (c *checkedFiles) checkManifests(path string) error {
 			continue
 		}
 		if !isObject(document) {
-			return fmt.Errorf("%s: document %d is not a Kubernetes object; "+
-				"give it apiVersion, kind and metadata.name, or move it out of the folder", path, i+1)
+			return fmt.Errorf("%s: document %d is not a Kubernetes object; give it apiVersion, kind and metadata.name "+
+				`(quote a name such as "no" or "1"), or move it out of the folder`, path, i+1)
 		}
 		c.objects++
 	}
