@@ -24,7 +24,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # These names are those of UpCloud's SDK.
-      - path: internal/upcloud/
+      - path: internal/cloud/upcloud/sdk/
         text: "var-naming|ST1003"
 formatters:
   enable: [gofmt]

@@ -65,7 +65,7 @@ drift: build ## Fail if STACK differs from this revision, by drift or by an edit
 	@$(call report,preview,$(STACK),--fail-on drift --fail-on change); test -z "$$failed"
 
 comment: ## Put bin/reports into the comment on pull request PULL_REQUEST
-	@go run ./internal/comment $(wildcard bin/reports/*.md)
+	@go run ./internal/cmd/prcomment $(wildcard bin/reports/*.md)
 
 deploy: build ## Bring STACK to this revision without asking, and undo its drift
 	@bin/slipway up --stack "$(STACK)" --refresh --yes
@@ -98,7 +98,7 @@ test-long: RUN := $(LONG)
 test-long: tools ## Cut every step, compare plans with the engine, rehearse, and run 200 seeded sequences
 	$(call gotest,pkgname,seeds) -parallel 4 -timeout 45m ./test ./internal/kubeadm
 
-RACE_PACKAGES = $(addprefix ./internal/,backup etcd kube kubeadm plan wait)
+RACE_PACKAGES = $(addprefix ./internal/,kube kubeadm kubeadm/etcd kubeadm/lease plan run/backup wait)
 
 # The test of every cut repeats the same code for minutes.
 test-race: ## Run the concurrent packages under the race detector; needs a C compiler
@@ -113,7 +113,7 @@ test-release: tools ## Build and run a release archive and a project from the te
 
 charts: ## Download the charts of Traefik and Flux with helm, for SLIPWAY_CHARTS=bin/charts
 	rm -rf bin/charts
-	awk -F '"' '$$4 == "traefik" || $$4 == "flux2" { print $$2 "/" $$4, "--version", $$6 }' internal/chart/pins.go | \
+	awk -F '"' '$$4 == "traefik" || $$4 == "flux2" { print $$2 "/" $$4, "--version", $$6 }' internal/addon/chart/pins.go | \
 		xargs -L 1 helm pull --untar --untardir bin/charts
 
 test-addons: tools ## Run the add-ons' real programs and charts on the sandbox; needs SLIPWAY_CHARTS
@@ -138,7 +138,7 @@ test-vm: tools ## Run real kubelets, Cilium and kind in QEMU guests; needs root,
 	@test -n "$(SLIPWAY_CHARTS)" || echo "Cilium and the add-ons were NOT tested: run make charts, and set SLIPWAY_CHARTS=bin/charts." >&2
 
 bench: tools ## Measure Slipway beside OpenTofu and kubectl, its plans, and the engine on simulated hosts
-	go test -run '^$$' -bench . -benchtime 1x -timeout 60m -p 1 ./test/bench ./internal/backup
+	go test -run '^$$' -bench . -benchtime 1x -timeout 60m -p 1 ./test/bench ./internal/run/backup
 
 LINT_TAGS = $(TAGS),addons,charts,nodes,nodeslong,release,seeds,upcloud,vm
 # The modules under tools/ that hold programs of our own. tools/charts holds only imports.
@@ -154,7 +154,7 @@ generate: ## Write the JSON Schema and the config reference from the types
 	go generate ./...
 
 pins: ## Pin the newest patches of what nodes download, and check every pin, at their publishers
-	@go run ./internal/pins internal/releases/checksums.txt
+	@go run ./internal/cmd/pins config/downloads/checksums.txt
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64

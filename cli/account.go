@@ -10,10 +10,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/engine"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/check"
 	"github.com/slipway-platform/slipway/internal/plan"
-	"github.com/slipway-platform/slipway/internal/upcloud/api"
-	"github.com/slipway-platform/slipway/internal/upcloud/check"
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 // account is a stack's access to UpCloud's API.

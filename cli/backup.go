@@ -18,16 +18,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/backup"
-	"github.com/slipway-platform/slipway/internal/engine"
 	"github.com/slipway-platform/slipway/internal/kubeadm"
-	"github.com/slipway-platform/slipway/internal/pki"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kubeadm/pki"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/run/backup"
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 // built is a cluster on servers, as a state has it.
 type built struct {
-	wire.Bootstrap
+	protocol.Bootstrap
 	id pki.Identity
 	// export is that state, with its secrets in the clear.
 	export apitype.UntypedDeployment
@@ -39,14 +39,14 @@ func builtIn(export apitype.UntypedDeployment) (*built, error) {
 	if err := json.Unmarshal(export.Deployment, &state); err != nil {
 		return nil, err
 	}
-	found := slices.DeleteFunc(state.Resources, func(r apitype.ResourceV3) bool { return r.Type != wire.BootstrapType })
+	found := slices.DeleteFunc(state.Resources, func(r apitype.ResourceV3) bool { return r.Type != protocol.BootstrapType })
 	if len(found) == 0 {
 		return nil, nil
 	}
 	if len(found) > 1 {
 		return nil, errors.New("the stack has several clusters on servers, and this command works on one")
 	}
-	in, err := engine.Inputs[wire.Bootstrap](found[0])
+	in, err := engine.Inputs[protocol.Bootstrap](found[0])
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (a *app) runBackup(ctx context.Context, stack *engine.Stack) error {
 	if err != nil || cluster == nil || cluster.Backup == nil {
 		return cmp.Or(err, errNoBackups)
 	}
-	c, err := kubeadm.Open(cluster.Reach, kubeadm.Env{Progress: a.say})
+	c, err := kubeadm.Open(cluster.Connection, kubeadm.Env{Progress: a.say})
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (a *app) runBackup(ctx context.Context, stack *engine.Stack) error {
 // storeOf needs no state, unless only that knows the key of a bucket that the stack made.
 func storeOf(ctx context.Context, t *target, cfg *config.Stack, stack *engine.Stack, cluster *built) (*backup.Store, error) {
 	s := cfg.Backup
-	settings := wire.Backup{Bucket: wire.CreatedBucket, Region: s.Region, Prefix: cmp.Or(s.Prefix, t.shortName())}
+	settings := protocol.Backup{Bucket: protocol.CreatedBucket, Region: s.Region, Prefix: cmp.Or(s.Prefix, t.shortName())}
 	switch {
 	case s.S3 != nil:
 		secret, err := stack.GetConfigWithOptions(ctx, config.Namespace+":backup.s3.secretKey", &auto.ConfigOptions{Path: true})

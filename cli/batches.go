@@ -9,10 +9,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/change"
-	"github.com/slipway-platform/slipway/internal/engine"
 	"github.com/slipway-platform/slipway/internal/plan"
-	"github.com/slipway-platform/slipway/internal/rebuild"
+	"github.com/slipway-platform/slipway/internal/plan/change"
+	"github.com/slipway-platform/slipway/internal/run/engine"
+	"github.com/slipway-platform/slipway/internal/run/rebuild"
 )
 
 // applyInBatches runs the engine once for each batch of nodes that are replaced, and then once for all the rest.

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/containers"
-	"github.com/slipway-platform/slipway/internal/engine"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/run/engine"
+	"github.com/slipway-platform/slipway/internal/toolchain/containers"
 )
 
 // checkContainerEngine tells whether there is an engine that can run the stack's kind cluster, if it has one.
@@ -33,5 +33,5 @@ func (a *app) checkContainerEngine(ctx context.Context, t *target, cluster confi
 
 // beforeFirstKindCluster is false for a stack whose state is not local, as that is not open yet.
 func beforeFirstKindCluster(t *target) bool {
-	return engine.IsLocal(t.stack) && !engine.LocalHolds(t.dir, t.project, t.stack, wire.KindCluster)
+	return engine.IsLocal(t.stack) && !engine.LocalHolds(t.dir, t.project, t.stack, protocol.KindCluster)
 }

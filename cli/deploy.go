@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/engine"
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/run/engine"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 )
 
 const (
@@ -50,7 +50,7 @@ func (a *app) runUp(ctx context.Context, t *target, flags upFlags) error {
 	sandbox := cfg != nil && cfg.Cluster.Provider == config.ProviderSandbox
 	if sandbox {
 		// The plugin would get them too, but here the user sees why it takes a while.
-		if _, err := tools.Sandbox(ctx, a.say); err != nil {
+		if _, err := toolchain.Sandbox(ctx, a.say); err != nil {
 			return err
 		}
 	}
@@ -109,7 +109,7 @@ func (a *app) showAccess(t *target, stack *engine.Stack, kubeconfig string) erro
 		return err
 	}
 	_, err := fmt.Fprintf(a.out, "To reach the cluster:\n\n  export KUBECONFIG=%s\n  %s get pods --all-namespaces\n",
-		shellescape.Quote(stack.KubeconfigPath()), shellescape.Quote(tools.Kubectl()))
+		shellescape.Quote(stack.KubeconfigPath()), shellescape.Quote(toolchain.Kubectl()))
 	return err
 }
 

@@ -13,9 +13,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/spf13/cobra"
 
-	"github.com/slipway-platform/slipway/internal/engine"
-	"github.com/slipway-platform/slipway/internal/rules"
-	"github.com/slipway-platform/slipway/internal/upcloud/check"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/check"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/rules"
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 func (a *app) firewall() *cobra.Command {

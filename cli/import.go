@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway-platform/slipway/internal/kubespray"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/kubespray"
 )
 
 func (a *app) importer() *cobra.Command {

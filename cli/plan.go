@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/change"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
 	"github.com/slipway-platform/slipway/internal/plan"
-	"github.com/slipway-platform/slipway/internal/report"
-	"github.com/slipway-platform/slipway/internal/revision"
-	"github.com/slipway-platform/slipway/internal/upcloud/api"
+	"github.com/slipway-platform/slipway/internal/plan/change"
+	"github.com/slipway-platform/slipway/internal/plan/gitbase"
+	"github.com/slipway-platform/slipway/internal/plan/report"
 )
 
 // base is what a plan is compared with: a Git revision, a stack file, or nothing.
@@ -96,7 +96,7 @@ func (a *app) baseOfFile(t *target, path string) (*plan.Plan, error) {
 
 // baseOfRevision runs the revision's own program, in its own files. A stack that it lacks has no resources.
 func (a *app) baseOfRevision(ctx context.Context, t *target, ref string) (*plan.Plan, error) {
-	tree, err := revision.Checkout(ctx, t.dir, ref)
+	tree, err := gitbase.Checkout(ctx, t.dir, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (a *app) baseOfRevision(ctx context.Context, t *target, ref string) (*plan.
 	return plan.Decode([]byte(out))
 }
 
-func (a *app) programOf(ctx context.Context, tree *revision.Tree, ref string) (string, error) {
+func (a *app) programOf(ctx context.Context, tree *gitbase.Tree, ref string) (string, error) {
 	same, err := tree.SameProgram(ctx)
 	if err != nil {
 		return "", err

@@ -15,10 +15,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/engine"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
 	"github.com/slipway-platform/slipway/internal/plan"
-	"github.com/slipway-platform/slipway/internal/tools"
-	"github.com/slipway-platform/slipway/internal/upcloud/api"
+	"github.com/slipway-platform/slipway/internal/run/engine"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 )
 
 // preflight finds all that would fail a run, before minutes go into getting tools. deploying is false for a run
@@ -48,7 +48,7 @@ func (a *app) preflight(ctx context.Context, t *target, deploying bool) (*config
 	}
 	missing := []error{err, a.checkContainerEngine(ctx, t, cfg.Cluster)}
 	if cfg.Cluster.Provider == config.ProviderSandbox {
-		missing = append(missing, tools.SandboxLacks()...)
+		missing = append(missing, toolchain.SandboxLacks()...)
 	}
 	missing = append(missing, missingCredentials(t, file, cfg)...)
 	if deploying {

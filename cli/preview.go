@@ -9,11 +9,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
 	"github.com/spf13/cobra"
 
-	"github.com/slipway-platform/slipway/internal/change"
-	"github.com/slipway-platform/slipway/internal/engine"
-	"github.com/slipway-platform/slipway/internal/report"
-	"github.com/slipway-platform/slipway/internal/upcloud/api"
-	"github.com/slipway-platform/slipway/internal/upcloud/check"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/check"
+	"github.com/slipway-platform/slipway/internal/plan/change"
+	"github.com/slipway-platform/slipway/internal/plan/report"
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 func (a *app) preview() *cobra.Command {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/slipway-platform/slipway/internal/change"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
 	"github.com/slipway-platform/slipway/internal/plan"
-	"github.com/slipway-platform/slipway/internal/upcloud/api"
+	"github.com/slipway-platform/slipway/internal/plan/change"
 )
 
 // addAccountPrices lays the account's price list over the built-in one. A report is worth having without it, so a

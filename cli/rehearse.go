@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway-platform/slipway/internal/rehearsal"
+	"github.com/slipway-platform/slipway/internal/run/rehearsal"
 )
 
 func (a *app) rehearse() *cobra.Command {

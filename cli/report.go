@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway-platform/slipway/internal/cost"
-	"github.com/slipway-platform/slipway/internal/report"
+	"github.com/slipway-platform/slipway/internal/plan/cost"
+	"github.com/slipway-platform/slipway/internal/plan/report"
 )
 
 // reporting is how plan and preview give their result.

@@ -13,9 +13,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/spf13/cobra"
 
-	"github.com/slipway-platform/slipway/internal/backup"
-	"github.com/slipway-platform/slipway/internal/engine"
 	"github.com/slipway-platform/slipway/internal/kubeadm"
+	"github.com/slipway-platform/slipway/internal/run/backup"
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 func (a *app) restore() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optrefresh"
 	"github.com/spf13/cobra"
 
-	"github.com/slipway-platform/slipway/internal/engine"
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 // onState makes a command that works on a stack's state, whatever its stack file says.

@@ -8,8 +8,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/spf13/cobra"
 
-	"github.com/slipway-platform/slipway/internal/engine"
-	"github.com/slipway-platform/slipway/internal/status"
+	"github.com/slipway-platform/slipway/internal/run/engine"
+	"github.com/slipway-platform/slipway/internal/run/status"
 )
 
 // statusChecks is all that `status` looks at, in the order of its lines.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 )
 
 func (a *app) tools() *cobra.Command {
@@ -16,11 +16,11 @@ func (a *app) tools() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if sandbox {
-				if _, err := tools.Sandbox(cmd.Context(), a.say); err != nil {
+				if _, err := toolchain.Sandbox(cmd.Context(), a.say); err != nil {
 					return err
 				}
 			}
-			pulumi, err := tools.Pulumi(cmd.Context(), a.say)
+			pulumi, err := toolchain.Pulumi(cmd.Context(), a.say)
 			if err != nil {
 				return err
 			}

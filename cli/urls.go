@@ -13,7 +13,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/engine"
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 // showURLs says how to request the add-ons' URLs, which have answered by now.

@@ -5,7 +5,7 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/slipway-platform/slipway/internal/releases"
+	"github.com/slipway-platform/slipway/config/downloads"
 )
 
 // Provider says where a cluster comes from.
@@ -155,4 +155,4 @@ func (c *Cluster) checkNetworks(r report) {
 }
 
 // Minor returns the version without its patch number, such as "1.35".
-func (c Cluster) Minor() string { return releases.Minor(c.Version) }
+func (c Cluster) Minor() string { return downloads.Minor(c.Version) }

@@ -14,7 +14,7 @@
 // A struct adds what tags cannot say with a defaults method and a check method.
 package config
 
-//go:generate go run -trimpath ../internal/configdoc/generate ..
+//go:generate go run -trimpath ../internal/cmd/configdoc/generate ..
 
 import (
 	"cmp"

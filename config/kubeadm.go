@@ -11,7 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/slipway-platform/slipway/internal/releases"
+	"github.com/slipway-platform/slipway/config/downloads"
 )
 
 // Kubeadm configures the Kubernetes that Slipway installs on servers.
@@ -94,7 +94,7 @@ func (k Kubeadm) Approves() bool { return isOn(k.Approver) }
 
 // Checksum returns the SHA-256 that a path must have, or nothing.
 func (d Downloads) Checksum(path string) string {
-	return cmp.Or(d.Checksums[path], releases.Checksum(path))
+	return cmp.Or(d.Checksums[path], downloads.Checksum(path))
 }
 
 // ownFlags are those that would cut Slipway, or the nodes, off from the cluster.

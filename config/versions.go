@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/slipway-platform/slipway/internal/releases"
+	"github.com/slipway-platform/slipway/config/downloads"
 )
 
 var versionPattern = regexp.MustCompile(`^[vV]?(([1-9])\.(?:0|[1-9]\d?)(?:\.(?:0|[1-9]\d{0,2}))?)$`)
@@ -27,8 +27,8 @@ func kubernetesVersion(text string) (string, error) {
 	if major != "1" {
 		return "", errors.New(`is not a Kubernetes version; write one such as "1.35" or v1.35.8`)
 	}
-	if _, accepted := releases.FindMinor(version); !accepted {
-		minors := releases.KubernetesMinors
+	if _, accepted := downloads.FindMinor(version); !accepted {
+		minors := downloads.KubernetesMinors
 		return "", fmt.Errorf("is not supported; use %s to %s", minors[0].Name, minors[len(minors)-1].Name)
 	}
 	return version, nil
@@ -41,31 +41,31 @@ func containerdVersion(text string) (string, error) {
 		return version, nil
 	case "1":
 		return "", fmt.Errorf("cannot read the settings that Slipway writes; use 2.0 or later, such as %q",
-			releases.DefaultContainerd)
+			downloads.DefaultContainerd)
 	default:
-		return "", fmt.Errorf("is not a release of containerd; write one such as %q", releases.DefaultContainerd)
+		return "", fmt.Errorf("is not a release of containerd; write one such as %q", downloads.DefaultContainerd)
 	}
 }
 
 func runcVersion(text string) (string, error) {
 	version, major := release(text)
 	if major != "1" {
-		return "", fmt.Errorf("is not a release of runc; write one such as %q", releases.DefaultRunc)
+		return "", fmt.Errorf("is not a release of runc; write one such as %q", downloads.DefaultRunc)
 	}
 	return version, nil
 }
 
 // checkDownloads needs every file of one architecture at least, since only a host tells which it has.
 func (c *Cluster) checkDownloads(r report) {
-	architectures := slices.Clone(releases.Architectures)
+	architectures := slices.Clone(downloads.Architectures)
 	for _, chosen := range []struct {
 		at      report
-		project releases.Project
+		project downloads.Project
 		version string
 	}{
-		{r.at("version"), releases.Kubernetes, c.Version},
-		{r.at("kubeadm").at("containerd"), releases.Containerd, c.Kubeadm.Containerd},
-		{r.at("kubeadm").at("runc"), releases.Runc, c.Kubeadm.Runc},
+		{r.at("version"), downloads.Kubernetes, c.Version},
+		{r.at("kubeadm").at("containerd"), downloads.Containerd, c.Kubeadm.Containerd},
+		{r.at("kubeadm").at("runc"), downloads.Runc, c.Kubeadm.Runc},
 	} {
 		unknown := func(arch string) []string {
 			paths := slices.Sorted(maps.Values(chosen.project.Paths(chosen.project.Patch(chosen.version), arch)))

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/releases"
+	"github.com/slipway-platform/slipway/config/downloads"
 )
 
 func oneHost(cluster string) string {
@@ -27,7 +27,7 @@ func ownChecksums(paths ...string) string {
 
 func TestVersionProblems(t *testing.T) {
 	const containerd, runc = "cluster.kubeadm.containerd", "cluster.kubeadm.runc"
-	mixed := ownChecksums(releases.Containerd.Files("2.3.99")[0], releases.Runc.Files("1.5.99")[1])
+	mixed := ownChecksums(downloads.Containerd.Files("2.3.99")[0], downloads.Runc.Files("1.5.99")[1])
 	assertProblems(t, []problemCase{
 		{oneHost(`version: "1.38"`), "cluster.version", "use 1.33 to 1.37"},
 		{oneHost(`version: "1.37.99"`), "cluster.version", "dl.k8s.io/release/v1.37.99/bin/linux/amd64/kubeadm"},
@@ -43,7 +43,7 @@ func TestVersionProblems(t *testing.T) {
 
 func TestAReleaseThatIsNotPinnedTakesTheUsersChecksums(t *testing.T) {
 	sums := map[string]string{}
-	for _, path := range (releases.Choice{Kubernetes: "1.37.99", Containerd: "2.4.99", Runc: "1.5.99"}).Paths("arm64") {
+	for _, path := range (downloads.Choice{Kubernetes: "1.37.99", Containerd: "2.4.99", Runc: "1.5.99"}).Paths("arm64") {
 		sums[path] = strings.Repeat("a", 64)
 	}
 	_, err := config.Resolve("cluster", config.Cluster{
@@ -57,6 +57,6 @@ func TestDefaultVersions(t *testing.T) {
 	s, err := config.Resolve("cluster", config.Cluster{Provider: "upcloud"})
 	require.NoError(t, err)
 	assert.Equal(t, "1.35", s.Version, "another would upgrade every cluster that names no version")
-	assert.Equal(t, releases.DefaultContainerd, s.Kubeadm.Containerd)
-	assert.Equal(t, releases.DefaultRunc, s.Kubeadm.Runc)
+	assert.Equal(t, downloads.DefaultContainerd, s.Kubeadm.Containerd)
+	assert.Equal(t, downloads.DefaultRunc, s.Kubeadm.Runc)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/risk"
+	"github.com/slipway-platform/slipway/internal/plan/risk"
 	"github.com/slipway-platform/slipway/test/harness"
 	"github.com/slipway-platform/slipway/test/upcloud/fake"
 	"github.com/slipway-platform/slipway/test/upcloud/official"

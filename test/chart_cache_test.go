@@ -10,16 +10,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/chart"
-	"github.com/slipway-platform/slipway/internal/chart/charttest"
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/addon/chart/charttest"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
 // homeWithoutCharts is a SLIPWAY_HOME that shares only the tools.
 func homeWithoutCharts(t *testing.T) string {
 	t.Helper()
-	shared, err := tools.Home()
+	shared, err := toolchain.Home()
 	require.NoError(t, err)
 	home := t.TempDir()
 	require.NoError(t, os.Symlink(filepath.Join(shared, "tools"), filepath.Join(home, "tools")))

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/slipway-platform/slipway/internal/chart"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -132,7 +132,7 @@ spec:
 
 func TestAnOldHelmReleaseIsCalledTooOld(t *testing.T) {
 	t.Parallel()
-	p := planOf(t, "slipway:cluster: {provider: kind, cilium: {helmRelease: internal/helmrelease/testdata/old.yaml}}")
+	p := planOf(t, "slipway:cluster: {provider: kind, cilium: {helmRelease: internal/addon/fluxrelease/testdata/old.yaml}}")
 	assert.Contains(t, strings.Join(p.Warnings, "\n"), "Cilium 1.13.1 is too old for Kubernetes 1.35")
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/change"
-	"github.com/slipway-platform/slipway/internal/risk"
+	"github.com/slipway-platform/slipway/internal/plan/change"
+	"github.com/slipway-platform/slipway/internal/plan/risk"
 	"github.com/slipway-platform/slipway/test/harness"
 	"github.com/slipway-platform/slipway/test/standin/hosts"
 	"github.com/slipway-platform/slipway/test/standin/upcloud"

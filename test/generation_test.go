@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // editState passes each resource of the stack's state through a function.
@@ -36,7 +36,7 @@ func withoutTrigger(r *apitype.ResourceV3) { r.ReplacementTrigger = nil }
 // asFirstReleased leaves a resource as v0.1.0 wrote it.
 func asFirstReleased(r *apitype.ResourceV3) {
 	withoutTrigger(r)
-	if r.Type == wire.GuardType {
+	if r.Type == protocol.GuardType {
 		delete(r.Inputs, "servers")
 		delete(r.Outputs, "servers")
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/pki"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kubeadm/pki"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -38,7 +38,7 @@ func wildcardOf(t *testing.T, p *harness.Project) tls.Certificate {
 		Public  string
 	}
 	for _, resource := range export.Deployment.Resources {
-		if resource.Type == wire.AuthorityType {
+		if resource.Type == protocol.AuthorityType {
 			require.NoError(t, json.Unmarshal(resource.Outputs, &authority))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/plan"
-	"github.com/slipway-platform/slipway/internal/report"
+	"github.com/slipway-platform/slipway/internal/plan/report"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/internal/plan"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/test/harness"
 	"github.com/slipway-platform/slipway/test/standin/hosts"
 )
@@ -154,10 +154,10 @@ func TestTheClusterWaitsForEveryHostsDownloads(t *testing.T) {
 	var hostURNs []string
 	var bootstrap plan.Resource
 	for _, r := range graphOf(t, "private", 3) {
-		if r.Type == wire.HostType && isOfANode(r) {
+		if r.Type == protocol.HostType && isOfANode(r) {
 			hostURNs = append(hostURNs, r.URN)
 		}
-		if r.Type == wire.BootstrapType {
+		if r.Type == protocol.BootstrapType {
 			bootstrap = r
 		}
 	}

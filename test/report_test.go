@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/report"
-	"github.com/slipway-platform/slipway/internal/risk"
+	"github.com/slipway-platform/slipway/internal/plan/report"
+	"github.com/slipway-platform/slipway/internal/plan/risk"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 

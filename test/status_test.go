@@ -19,8 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/status"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/run/status"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -125,7 +125,7 @@ slipway:gitops: {url: "git@github.com:example/fleet.git", secrets: {extra: {data
 	)
 	elsewhere := *p
 	elsewhere.state = slices.DeleteFunc(slices.Clone(p.state), func(r apitype.ResourceV3) bool {
-		return r.Type == wire.SandboxCluster
+		return r.Type == protocol.SandboxCluster
 	})
 	assert.Len(t, elsewhere.faults(t.Context()), 4, "on any other cluster, a silent controller is a fault")
 	for _, ref := range []kube.Ref{issuer, certificate, repository, kustomization} {
@@ -180,14 +180,14 @@ slipway:gitops: {url: "git@github.com:example/fleet.git", secrets: {extra: {data
 	p.shows("nodes", nodes.Items[1].Name+" is missing", "up --refresh", func() { p.remove(kube.Ref{APIVersion: "v1", Kind: "Node", Name: nodes.Items[1].Name}) })
 
 	// The sandbox stands in for a cluster on servers.
-	p.state = append(p.state, apitype.ResourceV3{Type: wire.BootstrapType})
+	p.state = append(p.state, apitype.ResourceV3{Type: protocol.BootstrapType})
 	want := func(members ...wire.Member) {
-		p.state[len(p.state)-1].Inputs = map[string]any{"wanted": wire.Wanted{Version: "1.33.5", Members: members}}
+		p.state[len(p.state)-1].Inputs = map[string]any{"wanted": protocol.ClusterSpec{Version: "1.33.5", Members: members}}
 	}
-	want(wire.Member{Name: node.Name})
+	want(protocol.Member{Name: node.Name})
 	p.patch(node, `{"status": {"nodeInfo": {"kubeletVersion": "v1.33.5+build"}}}`, "status")
 	p.shows("nodes", ", not v1.33.5", "upgrade", func() { p.patch(node, `{"status": {"nodeInfo": {"kubeletVersion": "v1.33.50"}}}`, "status") })
-	p.shows("nodes", "absent is missing", "up --refresh", func() { want(wire.Member{Name: "absent"}) })
+	p.shows("nodes", "absent is missing", "up --refresh", func() { want(protocol.Member{Name: "absent"}) })
 
 	broken := project.Fail("status")
 	assert.Regexp(t, `(?m)^Flux +BAD .*refused \[secret\]\n +Next: Check`, string(broken))

@@ -18,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/controllers"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
-	"github.com/slipway-platform/slipway/internal/system"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -31,14 +31,14 @@ func systemObjects(t *testing.T, clusterID string) string {
 		if err := ctx.RegisterComponentResource("slipway:index:Networking", "net", parent, inside); err != nil {
 			return err
 		}
-		target := system.Target{Ctx: ctx, Name: "net", Parent: parent, ControlPlanes: 1, Taints: []string{"dedicated"}}
-		u := system.UpCloud{
+		target := controllers.Target{Ctx: ctx, Name: "net", Parent: parent, ControlPlanes: 1, Taints: []string{"dedicated"}}
+		u := controllers.UpCloud{
 			ClusterName: "demo", Zone: "fi-hel1", ClusterID: pulumi.String(clusterID),
 			Username: pulumi.String("robot"), Password: pulumi.String("unused"), APIHost: pulumi.String("api.example.com"), APIPort: 6443,
 		}
-		_, cloudErr := system.CloudController(target, u)
-		_, approverErr := system.Approver(target, []string{"main-1"}, pulumi.ToStringArray([]string{"192.0.2.0/24"}))
-		return errors.Join(cloudErr, approverErr, system.Storage(target, u))
+		_, cloudErr := controllers.CloudController(target, u)
+		_, approverErr := controllers.Approver(target, []string{"main-1"}, pulumi.ToStringArray([]string{"192.0.2.0/24"}))
+		return errors.Join(cloudErr, approverErr, controllers.Storage(target, u))
 	})
 	var documents []string
 	for _, res := range planned.Resources {

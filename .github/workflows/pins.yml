@@ -26,7 +26,7 @@ jobs:
         run: make pins | tee "$RUNNER_TEMP/pins.txt"
         env:
           GITHUB_TOKEN: ${{ github.token }}
-      - run: go test ./internal/releases
+      - run: go test ./config/downloads
       - name: Open or update the pull request
         env:
           GH_TOKEN: ${{ github.token }}

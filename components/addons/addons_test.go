@@ -18,7 +18,7 @@ import (
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 type files map[string]string
@@ -85,11 +85,11 @@ func TestTheExample(t *testing.T) {
 	assert.Equal(t, "edge", *route.Spec.IngressClassName)
 	assert.Equal(t, "hello.example.com", route.Spec.Rules[0].Host)
 	assert.NotContains(t, r.JSON(), "config.kubernetes.io")
-	assert.Equal(t, []wire.Workload{{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "hello", Name: "hello"}},
-		plantest.Inputs[wire.Workloads](r, "Workloads", "addons-hello").Workloads)
+	assert.Equal(t, []protocol.Workload{{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "hello", Name: "hello"}},
+		plantest.Inputs[protocol.Workloads](r, "Workloads", "addons-hello").Workloads)
 	assert.Equal(t,
-		wire.Answer{URL: "https://hello.example.com", IngressURL: "https://127.0.0.1:8443", TimeoutSeconds: 300},
-		plantest.Inputs[wire.Answer](r, "Answer", "addons-hello"))
+		protocol.Answer{URL: "https://hello.example.com", IngressURL: "https://127.0.0.1:8443", TimeoutSeconds: 300},
+		plantest.Inputs[protocol.Answer](r, "Answer", "addons-hello"))
 	assert.Equal(t, []string{"Workloads"}, after(r.Get("Answer", "addons-hello")))
 
 	r = plantest.Run(t, program(hello, func(args *addons.Args) { args.Cluster.Simulated = true }))

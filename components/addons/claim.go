@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/slipway-platform/slipway/internal/hook"
+	"github.com/slipway-platform/slipway/internal/addon/hook"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/objects"
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
@@ -52,8 +52,8 @@ func (b *builder) checkFree(ctx context.Context, client *kube.Client, wanted *un
 		return err
 	}
 	ref = kube.RefTo(found)
-	owner := found.GetAnnotations()[objects.OwnerAnnotation]
-	wantedOwner, _, _ := unstructured.NestedString(wanted.Object, "metadata", "annotations", objects.OwnerAnnotation)
+	owner := found.GetAnnotations()[scope.OwnerAnnotation]
+	wantedOwner, _, _ := unstructured.NestedString(wanted.Object, "metadata", "annotations", scope.OwnerAnnotation)
 	switch {
 	case owner != "" && owner == wantedOwner:
 		return nil // an interrupted run made it

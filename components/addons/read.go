@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/manifests"
+	"github.com/slipway-platform/slipway/internal/kube/manifests"
 )
 
 // addon is an add-on whose folder was read, and whose URL has its variables filled in.

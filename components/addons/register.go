@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/slipway-platform/slipway/internal/objects"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
 )
 
 // pruneKey is the label or annotation whose value "disabled" keeps an object that is removed, as it does under Flux.
@@ -70,7 +70,7 @@ func (b *builder) metadata(o *object, resourceName string) map[string]any {
 	given, _ := o.inputs["metadata"].(map[string]any)
 	own, _ := given["annotations"].(map[string]any)
 	maps.Copy(annotations, own)
-	annotations[objects.OwnerAnnotation] = b.ownerPrefix() + o.GetAPIVersion() + "/" + resourceName
+	annotations[scope.OwnerAnnotation] = b.ownerPrefix() + o.GetAPIVersion() + "/" + resourceName
 	// It is kubectl's copy of the whole object, with a Secret's data.
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 

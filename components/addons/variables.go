@@ -11,7 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/slipway-platform/slipway/internal/manifests"
+	"github.com/slipway-platform/slipway/internal/kube/manifests"
 )
 
 // variables are the values for ${NAME}.

@@ -6,16 +6,16 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/internal/objects"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // awaitPods registers the wait for the add-on's workloads, if it has any, and returns what comes last in the add-on.
 func (b *builder) awaitPods(a addon, after []pulumi.Resource) ([]pulumi.Resource, error) {
-	in := wire.Workloads{Addon: a.name, TimeoutSeconds: int(a.Timeout.Seconds())}
+	in := protocol.Workloads{Addon: a.name, TimeoutSeconds: int(a.Timeout.Seconds())}
 	var contents []map[string]any
 	for _, o := range a.stages()[workload] {
-		in.Workloads = append(in.Workloads, wire.Workload(o.ref()))
+		in.Workloads = append(in.Workloads, protocol.Workload(o.ref()))
 		contents = append(contents, o.Object)
 	}
 	if len(in.Workloads) == 0 {
@@ -25,8 +25,8 @@ func (b *builder) awaitPods(a addon, after []pulumi.Resource) ([]pulumi.Resource
 	if err != nil {
 		return nil, err
 	}
-	in.Checksum = objects.Checksum(string(text))
-	pods, err := wire.Register(b.ctx, wire.WorkloadsType, b.name+"-"+a.name, in, wire.In(b.args.Cluster.Kubeconfig),
+	in.Checksum = scope.Checksum(string(text))
+	pods, err := protocol.Register(b.ctx, protocol.WorkloadsType, b.name+"-"+a.name, in, protocol.In(b.args.Cluster.Kubeconfig),
 		pulumi.Parent(b.component), pulumi.DependsOn(after))
 	return []pulumi.Resource{pods}, err
 }
@@ -51,8 +51,8 @@ func (b *builder) awaitURL(a addon, after []pulumi.Resource, urls pulumi.StringM
 
 		Answered pulumi.StringOutput `pulumi:"answered"`
 	}
-	in := wire.Answer{URL: a.URL, TimeoutSeconds: int(a.Timeout.Seconds())}
-	err := wire.RegisterInto(b.ctx, wire.AnswerType, b.name+"-"+a.name, in, later, &answer,
+	in := protocol.Answer{URL: a.URL, TimeoutSeconds: int(a.Timeout.Seconds())}
+	err := protocol.RegisterInto(b.ctx, protocol.AnswerType, b.name+"-"+a.name, in, later, &answer,
 		pulumi.Parent(b.component), pulumi.DependsOn(after))
 	urls[a.name] = answer.Answered
 	return err

@@ -10,9 +10,9 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/chart"
-	"github.com/slipway-platform/slipway/internal/objects"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // namespace is fixed, since a cluster can have one cert-manager. It stays when the add-on is turned off.
@@ -69,7 +69,7 @@ func (c *CertManager) Facts() pulumi.StringMap {
 }
 
 func (c *CertManager) deploy(ctx *pulumi.Context, name string, args Args) error {
-	authority, err := wire.NewKey(ctx, wire.AuthorityType, name+"-"+config.IssuerLocal, pulumi.Parent(c))
+	authority, err := protocol.NewKey(ctx, protocol.AuthorityType, name+"-"+config.IssuerLocal, pulumi.Parent(c))
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (c *CertManager) deploy(ctx *pulumi.Context, name string, args Args) error 
 		return err
 	}
 	// The release ends with a check that its webhook answers, so what follows it is not refused.
-	issuers, err := newIssuers(objects.After(ctx, name, c, namespace, release), args, authority)
+	issuers, err := newIssuers(scope.After(ctx, name, c, namespace, release), args, authority)
 	if err != nil {
 		return err
 	}

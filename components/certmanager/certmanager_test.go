@@ -11,7 +11,7 @@ import (
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/components/ingress"
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/chart"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
 )
 

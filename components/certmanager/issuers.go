@@ -8,8 +8,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/objects"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 var letsEncrypt = map[string]string{
@@ -18,7 +18,7 @@ var letsEncrypt = map[string]string{
 }
 
 // newIssuers returns each ClusterIssuer's name as an output of it.
-func newIssuers(scope *objects.Scope, args Args, authority *wire.GeneratedKey) (map[string]pulumi.StringInput, error) {
+func newIssuers(scope *scope.Scope, args Args, authority *protocol.GeneratedKey) (map[string]pulumi.StringInput, error) {
 	caSecret, err := scope.Secret(config.IssuerLocal, pulumi.StringMap{"tls.crt": authority.Public, "tls.key": authority.Private})
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func newIssuers(scope *objects.Scope, args Args, authority *wire.GeneratedKey) (
 }
 
 // acmeSpec creates the Secrets that the ACME issuers share, and returns a function that writes one's spec.
-func acmeSpec(scope *objects.Scope, args Args) (func(issuer string) pulumi.Map, error) {
+func acmeSpec(scope *scope.Scope, args Args) (func(issuer string) pulumi.Map, error) {
 	s := args.Settings.ACME
 	if s == nil {
 		return nil, nil

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/chart"
-	"github.com/slipway-platform/slipway/internal/objects"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
 func values(args Args) chart.Values {
@@ -48,8 +48,8 @@ func part(args Args, component string) chart.Values {
 		"replicaCount":        cmp.Or(args.Settings.Replicas, replicas),
 		"podDisruptionBudget": chart.Values{"enabled": true, "maxUnavailable": 1},
 		"topologySpreadConstraints": []any{
-			chart.Spread(objects.HostKey, "DoNotSchedule", selector),
-			chart.Spread(objects.ZoneKey, "ScheduleAnyway", selector),
+			chart.Spread(workload.HostKey, "DoNotSchedule", selector),
+			chart.Spread(workload.ZoneKey, "ScheduleAnyway", selector),
 		},
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // backing is the resource of our plugin that stands for the cluster.
@@ -26,14 +26,14 @@ func newBacking(ctx *pulumi.Context, name string, s config.Cluster, charts confi
 	)
 	switch {
 	case simulated(s):
-		token = wire.SandboxCluster
-		inputs, err = wire.Inputs(sandboxInputs(s))
+		token = protocol.SandboxCluster
+		inputs, err = protocol.Inputs(sandboxInputs(s))
 	case s.Provider == config.ProviderKind:
-		token = wire.KindCluster
-		inputs, err = wire.Inputs(kindInputs(s, charts))
+		token = protocol.KindCluster
+		inputs, err = protocol.Inputs(kindInputs(s, charts))
 	default:
-		token = wire.ExistingCluster
-		inputs, err = wire.Inputs(wire.Existing{Path: s.Existing.Kubeconfig, Context: s.Existing.Context})
+		token = protocol.ExistingCluster
+		inputs, err = protocol.Inputs(protocol.Existing{Path: s.Existing.Kubeconfig, Context: s.Existing.Context})
 		if s.Existing.KubeconfigData != "" {
 			inputs["data"] = s.Existing.KubeconfigData.Output()
 		}
@@ -45,7 +45,7 @@ func newBacking(ctx *pulumi.Context, name string, s config.Cluster, charts confi
 	return b, ctx.RegisterResource(token, name, inputs, b, parent, pulumi.AdditionalSecretOutputs([]string{"kubeconfig"}))
 }
 
-func sandboxInputs(s config.Cluster) wire.Sandbox {
+func sandboxInputs(s config.Cluster) protocol.Sandbox {
 	if s.Rehearsal {
 		s.Name += "-rehearsal" // or it would take the folder of the stack's own sandbox
 	}
@@ -55,13 +55,13 @@ func sandboxInputs(s config.Cluster) wire.Sandbox {
 		shape.Name, shape.Pools = s.Name, map[string]config.Pool{"node": {Role: config.Worker, Count: &s.Existing.Nodes}}
 		s = shape
 	}
-	return wire.Sandbox{Name: s.Name, Nodes: s.Nodes(), PodCIDR: s.PodCIDR.String(), ServiceCIDR: s.ServiceCIDR.String()}
+	return protocol.Sandbox{Name: s.Name, Nodes: s.Nodes(), PodCIDR: s.PodCIDR.String(), ServiceCIDR: s.ServiceCIDR.String()}
 }
 
-func kindInputs(s config.Cluster, charts config.Charts) wire.Kind {
+func kindInputs(s config.Cluster, charts config.Charts) protocol.Kind {
 	nodes := s.Nodes()
 	controlPlanes := config.CountControlPlanes(nodes)
-	in := wire.Kind{
+	in := protocol.Kind{
 		Name:              s.Name,
 		Engine:            s.Kind.Engine,
 		Version:           s.Minor(),

@@ -13,12 +13,12 @@ import (
 
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 	"github.com/slipway-platform/slipway/internal/names"
-	"github.com/slipway-platform/slipway/internal/upcloud"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// backupInput returns a wire.Backup, or nil if there are no backups.
+// backupInput returns a protocol.Backup, or nil if there are no backups.
 func (b installer) backupInput(settings config.Backup, m *machines.Machines) (pulumi.Map, error) {
 	s, err := config.Resolve("backup", settings)
 	if err != nil {
@@ -33,15 +33,15 @@ func (b installer) backupInput(settings config.Backup, m *machines.Machines) (pu
 	if !s.On() {
 		return nil, b.ctx.Log.Warn("This cluster has no backups, so losing its control planes loses it. Set slipway:backup.", &pulumi.LogArgs{Resource: b.gate})
 	}
-	in := wire.Backup{
-		Bucket: wire.CreatedBucket, Region: s.Region, Prefix: cmp.Or(s.Prefix, b.ctx.Stack()),
+	in := protocol.Backup{
+		Bucket: protocol.CreatedBucket, Region: s.Region, Prefix: cmp.Or(s.Prefix, b.ctx.Stack()),
 		Recipients: slices.Sorted(slices.Values(s.Recipients)), EverySeconds: int(s.Every.Seconds()), Keep: s.Keep,
 	}
 	if s.S3 != nil {
 		in.Bucket = s.S3.Bucket
 		access = pulumi.Map{"endpoint": pulumi.String(s.S3.Endpoint), "accessKey": pulumi.String(s.S3.AccessKey), "secretKey": s.S3.SecretKey.Output()}
 	}
-	inputs, err := wire.Inputs(in)
+	inputs, err := protocol.Inputs(in)
 	maps.Copy(inputs, access)
 	return inputs, err
 }
@@ -74,47 +74,47 @@ func (b installer) createBucket(region string, m *machines.Machines) (pulumi.Map
 	if m == nil {
 		return nil, errors.New("backup.createBucket: needs the upcloud provider; set backup.s3 instead")
 	}
-	name, own := b.name+"-backups", pulumi.String(wire.CreatedBucket)
+	name, own := b.name+"-backups", pulumi.String(protocol.CreatedBucket)
 	kept := func(after ...pulumi.Resource) pulumi.ResourceOption {
 		return pulumi.Composite(b.parent, pulumi.RetainOnDelete(true), pulumi.DependsOn(after))
 	}
-	store, err := upcloud.NewManagedObjectStorage(b.ctx, name, &upcloud.ManagedObjectStorageArgs{
+	store, err := sdk.NewManagedObjectStorage(b.ctx, name, &sdk.ManagedObjectStorageArgs{
 		Name:   b.gate.authority.ApplyT(func(ca string) string { return names.Hashed(m.Settings.Prefix+"-backups", ca+region) }).(pulumi.StringOutput),
 		Region: pulumi.String(region), ConfiguredStatus: pulumi.String("started"), Labels: m.Labels(),
-		Networks: upcloud.ManagedObjectStorageNetworkArray{{Name: pulumi.String("public"), Type: pulumi.String("public"), Family: pulumi.String("IPv4")}},
+		Networks: sdk.ManagedObjectStorageNetworkArray{{Name: pulumi.String("public"), Type: pulumi.String("public"), Family: pulumi.String("IPv4")}},
 	}, kept())
 	if err != nil {
 		return nil, err
 	}
-	bucket, err := upcloud.NewManagedObjectStorageBucket(b.ctx, name, &upcloud.ManagedObjectStorageBucketArgs{ServiceUuid: store.ID(), Name: own}, kept())
+	bucket, err := sdk.NewManagedObjectStorageBucket(b.ctx, name, &sdk.ManagedObjectStorageBucketArgs{ServiceUuid: store.ID(), Name: own}, kept())
 	if err != nil {
 		return nil, err
 	}
-	user, err := upcloud.NewManagedObjectStorageUser(b.ctx, name, &upcloud.ManagedObjectStorageUserArgs{ServiceUuid: store.ID(), Username: own}, kept())
+	user, err := sdk.NewManagedObjectStorageUser(b.ctx, name, &sdk.ManagedObjectStorageUserArgs{ServiceUuid: store.ID(), Username: own}, kept())
 	if err != nil {
 		return nil, err
 	}
-	document, err := bucketPolicy(wire.CreatedBucket)
+	document, err := bucketPolicy(protocol.CreatedBucket)
 	if err != nil {
 		return nil, err
 	}
-	policy, err := upcloud.NewManagedObjectStoragePolicy(b.ctx, name, &upcloud.ManagedObjectStoragePolicyArgs{
+	policy, err := sdk.NewManagedObjectStoragePolicy(b.ctx, name, &sdk.ManagedObjectStoragePolicyArgs{
 		ServiceUuid: store.ID(), Name: own, Document: pulumi.String(document),
 	}, kept())
 	if err != nil {
 		return nil, err
 	}
-	granted, err := upcloud.NewManagedObjectStorageUserPolicy(b.ctx, name, &upcloud.ManagedObjectStorageUserPolicyArgs{ServiceUuid: store.ID(), Username: own, Name: own}, kept(user, policy))
+	granted, err := sdk.NewManagedObjectStorageUserPolicy(b.ctx, name, &sdk.ManagedObjectStorageUserPolicyArgs{ServiceUuid: store.ID(), Username: own, Name: own}, kept(user, policy))
 	if err != nil {
 		return nil, err
 	}
-	key, err := upcloud.NewManagedObjectStorageUserAccessKey(b.ctx, name, &upcloud.ManagedObjectStorageUserAccessKeyArgs{
+	key, err := sdk.NewManagedObjectStorageUserAccessKey(b.ctx, name, &sdk.ManagedObjectStorageUserAccessKeyArgs{
 		ServiceUuid: store.ID(), Username: own, Status: pulumi.String("Active"),
 	}, kept(granted, bucket), pulumi.AdditionalSecretOutputs([]string{"secretAccessKey"}))
 	if err != nil {
 		return nil, err
 	}
-	endpoint := store.Endpoints.ApplyT(func(all []upcloud.ManagedObjectStorageEndpoint) (string, error) {
+	endpoint := store.Endpoints.ApplyT(func(all []sdk.ManagedObjectStorageEndpoint) (string, error) {
 		for _, e := range all {
 			if ptr.Deref(e.Type, "") == "public" {
 				return "https://" + ptr.Deref(e.DomainName, ""), nil

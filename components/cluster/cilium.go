@@ -10,9 +10,9 @@ import (
 	"github.com/blang/semver"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/internal/chart"
-	"github.com/slipway-platform/slipway/internal/helmrelease"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/addon/fluxrelease"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // ciliumMonitors are the parts that can have a ServiceMonitor, which fails before Prometheus's CRDs are there.
@@ -87,8 +87,8 @@ func (n *networking) cilium(after pulumi.ResourceOption) ([]pulumi.Resource, err
 	if err != nil {
 		return nil, err
 	}
-	in := wire.Rollout{Namespace: namespace, Release: release.Name, TimeoutSeconds: int(s.Timeout.Seconds())}
-	ready, err := wire.Register(n.ctx, wire.RolloutType, n.name+"-cilium", in, wire.In(n.info.Kubeconfig), pulumi.Parent(n), pulumi.DependsOn([]pulumi.Resource{installed}))
+	in := protocol.Rollout{Namespace: namespace, Release: release.Name, TimeoutSeconds: int(s.Timeout.Seconds())}
+	ready, err := protocol.Register(n.ctx, protocol.RolloutType, n.name+"-cilium", in, protocol.In(n.info.Kubeconfig), pulumi.Parent(n), pulumi.DependsOn([]pulumi.Resource{installed}))
 	return []pulumi.Resource{installed, ready}, err
 }
 
@@ -106,7 +106,7 @@ func (n *networking) ciliumNeeds(version semver.Version) map[string]any {
 func (n *networking) adoptHelmRelease(release *chart.Release) (namespace string, err error) {
 	variables := maps.Clone(n.info.Facts)
 	maps.Copy(variables, n.gitOps.Variables)
-	file, err := helmrelease.Read(n.settings.Cilium.HelmRelease, variables)
+	file, err := fluxrelease.Read(n.settings.Cilium.HelmRelease, variables)
 	if err != nil {
 		return "", err
 	}

@@ -14,10 +14,10 @@ import (
 	"github.com/slipway-platform/slipway/components/firewall"
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/names"
-	"github.com/slipway-platform/slipway/internal/objects"
-	"github.com/slipway-platform/slipway/internal/tools"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 )
 
 // maxName is what kind can take.
@@ -69,7 +69,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if err := errors.Join(settingsErr, chartsErr, gitOpsErr); err != nil {
 		return nil, err
 	}
-	if err := ctx.RequirePulumiVersion(">=" + tools.OldestPulumi); err != nil {
+	if err := ctx.RequirePulumiVersion(">=" + toolchain.OldestPulumi); err != nil {
 		return nil, fmt.Errorf("cluster %q: %w", name, err)
 	}
 	if s.Name == "" {
@@ -107,7 +107,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 		// A killed run leaves objects that the state lacks, and the plugin would refuse to create them again.
 		UpsertExistingObjects: pulumi.Bool(true),
 	}
-	if c.guard, err = objects.Guard(ctx, name, c.Kubeconfig); err != nil {
+	if c.guard, err = scope.Guard(ctx, name, c.Kubeconfig); err != nil {
 		return nil, fmt.Errorf("cluster %q: %w", name, err)
 	}
 	if s.Provider == config.ProviderKind || simulated(s) {
@@ -120,7 +120,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 		return nil, fmt.Errorf("cluster %q: %w", name, err)
 	}
 	network.info = c.Info
-	if err := network.deploy(pulumi.Parent(c), c.within(), pulumi.DependsOn(nodes), wire.Collect(&c.ready)); err != nil {
+	if err := network.deploy(pulumi.Parent(c), c.within(), pulumi.DependsOn(nodes), protocol.Collect(&c.ready)); err != nil {
 		return nil, fmt.Errorf("cluster %q: %w", name, err)
 	}
 	c.ready = append(c.ready, nodes...)
@@ -175,7 +175,7 @@ func (c *Cluster) within() pulumi.ResourceOption {
 // addOptions is one transformation, since the SDK keeps only the options that the last one returns.
 func (c *Cluster) addOptions(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
 	var added []pulumi.ResourceOption
-	if objects.CreatesObject(args) {
+	if scope.CreatesObject(args) {
 		added = append(added, c.guard)
 	}
 	// DeletedWith also replaces a resource with the cluster, and children inherit it. Generated keys must outlast a

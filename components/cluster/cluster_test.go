@@ -13,7 +13,7 @@ import (
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // run registers a cluster for each name, with one object inside it.
@@ -76,7 +76,7 @@ func TestShape(t *testing.T) {
 	assert.Equal(t, 3, info.ControlPlanes)
 	assert.Equal(t, 8443, info.Entry.HTTPSPort)
 
-	in := plantest.Inputs[wire.Kind](r, "Kind", "cluster")
+	in := plantest.Inputs[protocol.Kind](r, "Kind", "cluster")
 	assert.Equal(t, "slipway-test", in.Name)
 	assert.Contains(t, in.PinnedImage, "v1.34.11@sha256:")
 	assert.Equal(t, 3, in.Workers)
@@ -90,7 +90,7 @@ func TestDefaultNamesAreValidAndDistinct(t *testing.T) {
 	r, _ := run(t, config.Cluster{Provider: "kind"}, "cluster", "a-b", "A_b", long+"1", long+"2")
 	seen := map[string]bool{}
 	for _, resource := range r.OfKind("Kind") {
-		name := plantest.Inputs[wire.Kind](r, "Kind", resource.Name).Name
+		name := plantest.Inputs[protocol.Kind](r, "Kind", resource.Name).Name
 		_, err := config.Resolve("cluster", config.Cluster{Provider: "kind", Name: name})
 		require.NoError(t, err)
 		seen[name] = true

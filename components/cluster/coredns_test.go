@@ -7,7 +7,7 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 func TestDNSIsRedundantWhereTwoNodesCanRunIt(t *testing.T) {
@@ -21,7 +21,7 @@ func TestDNSIsRedundantWhereTwoNodesCanRunIt(t *testing.T) {
 				"gpu":     workers,
 			},
 		}}, "one")
-		assert.Equal(t, want, plantest.Inputs[wire.CoreDNS](r, "CoreDNS", "one-coredns").Redundant, effect)
+		assert.Equal(t, want, plantest.Inputs[protocol.CoreDNS](r, "CoreDNS", "one-coredns").Redundant, effect)
 		assert.Contains(t, r.Get("CoreDNS", "one-coredns").DependsOn, r.Get("Rollout", "one-cilium").URN)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // fleet is the servers that kubeadm builds a cluster on, whoever made them.
@@ -33,8 +33,8 @@ type server struct {
 	// key names its resources. Its node may have a longer name.
 	key    string
 	node   config.Node
-	member wire.Member
-	// login is a wire.Route.
+	member protocol.Member
+	// login is a protocol.Route.
 	login          pulumi.Map
 	privateAddress pulumi.StringInput
 	// publicAddress and machine are nil where there is none.
@@ -44,8 +44,8 @@ type server struct {
 }
 
 // upCloudMember has its server's host name, by which the storage driver finds that.
-func upCloudMember(m *machines.Machines, node config.Node) wire.Member {
-	return wire.Member{Name: m.Hostname(node.Name), Role: node.Role, Server: fmt.Sprint("generation ", m.Generation(node.Name))}
+func upCloudMember(m *machines.Machines, node config.Node) protocol.Member {
+	return protocol.Member{Name: m.Hostname(node.Name), Role: node.Role, Server: fmt.Sprint("generation ", m.Generation(node.Name))}
 }
 
 func upCloudFleet(args *Args) (*fleet, error) {
@@ -90,21 +90,21 @@ func hostsFleet(ctx *pulumi.Context, name string, s config.Cluster, backup confi
 		gate: &Gate{name: name, settings: s, backup: backup, protect: h.Protects(), api: pulumi.String(public), sshKey: h.PrivateKey.Output()},
 		host: pulumi.String(host), publicHost: pulumi.String(publicHost), port: port, prepare: h.Prepares(), authorizedKeys: h.SSHKeys,
 	}
-	route := func(l config.Login) wire.Route {
-		return wire.Route{Address: l.Address, Port: l.Port, User: cmp.Or(l.User, h.User), HostKey: l.HostKey}
+	route := func(l config.Login) protocol.Route {
+		return protocol.Route{Address: l.Address, Port: l.Port, User: cmp.Or(l.User, h.User), HostKey: l.HostKey}
 	}
-	var members []wire.Member
+	var members []protocol.Member
 	for _, node := range s.Nodes() {
 		of := h.Of(node)
 		address, to := of.PrivateAddress.String(), route(of.Login())
 		if h.Bastion != nil {
 			to.Via = new(route(*h.Bastion))
 		}
-		login, err := wire.Inputs(to)
+		login, err := protocol.Inputs(to)
 		if err != nil {
 			return nil, err
 		}
-		member := wire.Member{Name: node.Name, Role: node.Role, Address: address, Server: fmt.Sprintf("%s at %s, generation %d", node.Role, address, of.Generation)}
+		member := protocol.Member{Name: node.Name, Role: node.Role, Address: address, Server: fmt.Sprintf("%s at %s, generation %d", node.Role, address, of.Generation)}
 		members = append(members, member)
 		f.servers = append(f.servers, server{key: node.Name, node: node, member: member, login: login, privateAddress: pulumi.String(address)})
 	}

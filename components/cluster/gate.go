@@ -16,11 +16,11 @@ import (
 
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/hook"
+	"github.com/slipway-platform/slipway/config/downloads"
+	"github.com/slipway-platform/slipway/internal/addon/hook"
 	"github.com/slipway-platform/slipway/internal/kubeadm"
 	"github.com/slipway-platform/slipway/internal/names"
-	"github.com/slipway-platform/slipway/internal/releases"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Gate is the part of a cluster on servers that must come before them: its keys, the check that refuses an unsafe
@@ -32,10 +32,10 @@ type Gate struct {
 	settings config.Cluster
 	backup   config.Backup
 	protect  bool
-	wanted   wire.Wanted
+	wanted   protocol.ClusterSpec
 	// sizes has, by node, the settings for whose change the cloud stops its server.
 	sizes map[string]string
-	// api and the two keys complete a wire.Reach.
+	// api and the two keys complete a protocol.Connection.
 	api, identity, sshKey pulumi.StringInput
 	authority             pulumi.StringOutput
 	outline               pulumi.Resource
@@ -58,7 +58,7 @@ func (g *Gate) Watch(ctx *pulumi.Context, m *machines.Machines) (_ pulumi.Resour
 	}
 	g.settings.Name = cmp.Or(g.settings.Name, names.OfStack(ctx, g.name, "cluster", maxName))
 	g.protect, g.sshKey, g.api = m.Settings.Protects(), m.SSHKey, pulumi.Sprintf("%s:%d", m.PublicName, config.APIPort)
-	var members []wire.Member
+	var members []protocol.Member
 	g.sizes = map[string]string{}
 	for _, node := range m.Settings.Nodes() {
 		member, pool := upCloudMember(m, node), m.Settings.Pools[node.Pool()]
@@ -76,13 +76,13 @@ func (g *Gate) Watch(ctx *pulumi.Context, m *machines.Machines) (_ pulumi.Resour
 	return pulumi.Composite(after, pulumi.ResourceHooks(hooks)), err
 }
 
-func (g *Gate) register(ctx *pulumi.Context, members []wire.Member, fixed map[string]string, opts ...pulumi.ResourceOption) error {
+func (g *Gate) register(ctx *pulumi.Context, members []protocol.Member, fixed map[string]string, opts ...pulumi.ResourceOption) error {
 	s := g.settings
 	backup, err := config.Resolve("backup", g.backup)
 	if err != nil {
 		return err
 	}
-	g.wanted = wire.Wanted{Version: releases.Patch(s.Version), Backups: backup.On(), Members: members, Fixed: map[string]string{
+	g.wanted = protocol.ClusterSpec{Version: downloads.Patch(s.Version), Backups: backup.On(), Members: members, Fixed: map[string]string{
 		"cluster.provider": string(s.Provider), "cluster.name": s.Name, "cluster.cni": string(s.CNI),
 		"cluster.podCIDR": s.PodCIDR.String(), "cluster.serviceCIDR": s.ServiceCIDR.String(),
 	}}
@@ -90,20 +90,20 @@ func (g *Gate) register(ctx *pulumi.Context, members []wire.Member, fixed map[st
 	if err := ctx.RegisterComponentResource("slipway:index:Gate", g.name, g, opts...); err != nil {
 		return err
 	}
-	keys, err := wire.NewKey(ctx, wire.IdentityType, g.name, pulumi.Composite(pulumi.Parent(g), pulumi.Protect(g.protect)))
+	keys, err := protocol.NewKey(ctx, protocol.IdentityType, g.name, pulumi.Composite(pulumi.Parent(g), pulumi.Protect(g.protect)))
 	if err != nil {
 		return err
 	}
 	g.identity, g.authority = keys.Private, keys.Public
-	outline := wire.Outline{Reach: g.limits(), Wanted: g.wanted, Restarts: g.restartFingerprints()}
-	g.outline, err = wire.Register(ctx, wire.OutlineType, g.name, outline, g.reach(nil), pulumi.Parent(g))
+	outline := protocol.ClusterCheck{Connection: g.limits(), ClusterSpec: g.wanted, Restarts: g.restartFingerprints()}
+	g.outline, err = protocol.Register(ctx, protocol.ClusterCheckType, g.name, outline, g.reach(nil), pulumi.Parent(g))
 	if err != nil {
 		return err
 	}
 	return ctx.RegisterResourceOutputs(g, pulumi.Map{})
 }
 
-// restartFingerprints let the Outline see that an edit restarts nodes, besides replacing others.
+// restartFingerprints let the ClusterCheck see that an edit restarts nodes, besides replacing others.
 func (g *Gate) restartFingerprints() map[string]string {
 	k := g.settings.Kubeadm
 	// These settings are plain data, which always marshals.
@@ -119,10 +119,10 @@ func (g *Gate) restartFingerprints() map[string]string {
 	return fingerprints
 }
 
-// limits is the part of a wire.Reach that is known now.
-func (g *Gate) limits() wire.Reach {
+// limits is the part of a protocol.Connection that is known now.
+func (g *Gate) limits() protocol.Connection {
 	k := g.settings.Kubeadm
-	return wire.Reach{TimeoutSeconds: int(k.Timeout.Seconds()), DrainSeconds: int(k.DrainTimeout.Seconds()), MaxUnavailable: k.MaxUnavailable}
+	return protocol.Connection{TimeoutSeconds: int(k.Timeout.Seconds()), DrainSeconds: int(k.DrainTimeout.Seconds()), MaxUnavailable: k.MaxUnavailable}
 }
 
 // reach adds the rest to a resource's inputs.

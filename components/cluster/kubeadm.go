@@ -11,9 +11,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/config/downloads"
 	"github.com/slipway-platform/slipway/internal/kubeadm"
-	"github.com/slipway-platform/slipway/internal/releases"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // installer registers a cluster that kubeadm builds on a fleet. Hosts are prepared all at once, control planes
@@ -29,7 +29,7 @@ type installer struct {
 	backup pulumi.Map
 }
 
-// prepared is a wire.Host.
+// prepared is a protocol.Host.
 type prepared struct {
 	pulumi.CustomResourceState
 
@@ -37,7 +37,7 @@ type prepared struct {
 	Server pulumi.StringOutput `pulumi:"server"`
 }
 
-// started is a wire.Bootstrap.
+// started is a protocol.Bootstrap.
 type started struct {
 	pulumi.CustomResourceState
 
@@ -58,8 +58,8 @@ func (b installer) install() (access *backing, bootstrap *started, nodes []pulum
 	for i, s := range b.servers {
 		later := b.gate.reach(b.place(s, hosts[i]))
 		maps.Copy(later, b.setupOutputs(s.node.Role))
-		in := wire.Node{Reach: b.gate.limits(), Place: wire.Place{Node: s.node}, Setup: b.setup(s.node.Role)}
-		node, err := wire.Register(b.ctx, wire.NodeType, b.name+"-"+s.key, in, later, b.parent, pulumi.DependsOn(slices.Clone(before)), pulumi.DeletedWith(bootstrap))
+		in := protocol.Node{Connection: b.gate.limits(), Placement: protocol.Placement{Node: s.node}, Setup: b.setup(s.node.Role)}
+		node, err := protocol.Register(b.ctx, protocol.NodeType, b.name+"-"+s.key, in, later, b.parent, pulumi.DependsOn(slices.Clone(before)), pulumi.DeletedWith(bootstrap))
 		if err != nil {
 			return nil, nil, nil, err
 		}
@@ -68,25 +68,25 @@ func (b installer) install() (access *backing, bootstrap *started, nodes []pulum
 		}
 	}
 	access = &backing{}
-	err = wire.RegisterInto(b.ctx, wire.AccessType, b.name, wire.Admin{Name: b.s.Name, Days: b.s.Kubeadm.KubeconfigDays},
+	err = protocol.RegisterInto(b.ctx, protocol.AccessType, b.name, protocol.Admin{Name: b.s.Name, Days: b.s.Kubeadm.KubeconfigDays},
 		pulumi.Map{"identity": pulumi.ToSecret(b.gate.identity), "api": b.gate.api, "cluster": bootstrap.UID},
 		access, b.parent, pulumi.AdditionalSecretOutputs([]string{"kubeconfig"}))
 	return access, bootstrap, nodes, err
 }
 
 func (b installer) hosts() ([]*prepared, error) {
-	register := func(s server, in wire.Host) (*prepared, error) {
-		in.Reach, in.Member, in.AuthorizedKeys = b.gate.limits(), s.member, slices.Sorted(slices.Values(b.authorizedKeys))
+	register := func(s server, in protocol.Host) (*prepared, error) {
+		in.Connection, in.Member, in.AuthorizedKeys = b.gate.limits(), s.member, slices.Sorted(slices.Values(b.authorizedKeys))
 		later, host := b.gate.reach(pulumi.Map{"login": s.login}), &prepared{}
 		if s.machine != nil {
 			later["machine"] = s.machine
 		}
-		return host, wire.RegisterInto(b.ctx, wire.HostType, b.name+"-"+s.key, in, later, host, b.parent,
+		return host, protocol.RegisterInto(b.ctx, protocol.HostType, b.name+"-"+s.key, in, later, host, b.parent,
 			pulumi.DependsOn(append([]pulumi.Resource{b.gate.outline}, s.reachable...)))
 	}
 	var via pulumi.Input
 	if b.bastion != nil {
-		bastion, err := register(*b.bastion, wire.Host{OSUpdates: b.s.Kubeadm.OSUpdates})
+		bastion, err := register(*b.bastion, protocol.Host{OSUpdates: b.s.Kubeadm.OSUpdates})
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +98,7 @@ func (b installer) hosts() ([]*prepared, error) {
 			s.login["via"] = via
 		}
 		role := s.node.Role
-		host, err := register(s, wire.Host{Prepare: b.prepare, Software: new(b.software(role)), Upkeep: kubeadm.Upkeep(role)})
+		host, err := register(s, protocol.Host{Prepare: b.prepare, Software: new(b.software(role)), Upkeep: kubeadm.Upkeep(role)})
 		if err != nil {
 			return nil, err
 		}
@@ -111,7 +111,7 @@ func (b installer) bootstrap(hosts []*prepared) (*started, error) {
 	var places pulumi.Array
 	for i, s := range b.servers {
 		if s.node.Role == config.ControlPlane {
-			place, err := wire.Inputs(s.node)
+			place, err := protocol.Inputs(s.node)
 			if err != nil {
 				return nil, err
 			}
@@ -124,14 +124,14 @@ func (b installer) bootstrap(hosts []*prepared) (*started, error) {
 	}
 	later := b.gate.reach(b.setupOutputs(config.ControlPlane))
 	later["controlPlanes"] = places
-	in := wire.Bootstrap{Outline: wire.Outline{Reach: b.gate.limits(), Wanted: b.gate.wanted}, Setup: b.setup(config.ControlPlane)}
+	in := protocol.Bootstrap{ClusterCheck: protocol.ClusterCheck{Connection: b.gate.limits(), ClusterSpec: b.gate.wanted}, Setup: b.setup(config.ControlPlane)}
 	// Every node waits for this resource, so no node is upgraded before every host has its downloads.
 	after := slices.Clone(b.endpointReady)
 	for _, host := range hosts {
 		after = append(after, host)
 	}
 	bootstrap := &started{}
-	return bootstrap, wire.RegisterInto(b.ctx, wire.BootstrapType, b.name, in, later, bootstrap,
+	return bootstrap, protocol.RegisterInto(b.ctx, protocol.BootstrapType, b.name, in, later, bootstrap,
 		b.parent, pulumi.DependsOn(after), pulumi.Protect(b.gate.protect))
 }
 
@@ -144,9 +144,9 @@ func (installer) place(s server, host *prepared) pulumi.Map {
 	return place
 }
 
-func (b installer) setup(role config.Role) wire.Setup {
+func (b installer) setup(role config.Role) protocol.Setup {
 	k := b.s.Kubeadm
-	setup := wire.Setup{
+	setup := protocol.Setup{
 		Software: b.software(role), KubeletArgs: k.KubeletArgs, IgnorePreflightErrors: slices.Sorted(slices.Values(k.IgnorePreflightErrors)),
 		OSUpdates: k.OSUpdates, Prepare: b.prepare,
 	}
@@ -156,9 +156,9 @@ func (b installer) setup(role config.Role) wire.Setup {
 	return setup
 }
 
-func controlPlaneSettings(s config.Cluster, registry string) *wire.ControlPlane {
+func controlPlaneSettings(s config.Cluster, registry string) *protocol.ControlPlane {
 	k := s.Kubeadm
-	return &wire.ControlPlane{
+	return &protocol.ControlPlane{
 		Name:                  s.Name,
 		PodCIDR:               s.PodCIDR.String(),
 		ServiceCIDR:           s.ServiceCIDR.String(),
@@ -174,7 +174,7 @@ func controlPlaneSettings(s config.Cluster, registry string) *wire.ControlPlane 
 	}
 }
 
-// setupOutputs is the part of a wire.Setup that comes from other resources, or is secret.
+// setupOutputs is the part of a protocol.Setup that comes from other resources, or is secret.
 func (b installer) setupOutputs(role config.Role) pulumi.Map {
 	outputs := pulumi.Map{"endpoint": b.host.ToStringOutput().ApplyT(func(host string) string { return net.JoinHostPort(host, strconv.Itoa(b.port)) })}
 	if role == config.ControlPlane {
@@ -186,17 +186,17 @@ func (b installer) setupOutputs(role config.Role) pulumi.Map {
 }
 
 // software has each architecture whose checksums are all known, since only a host tells which it has.
-func (b installer) software(role config.Role) wire.Software {
+func (b installer) software(role config.Role) protocol.Software {
 	downloads := b.s.Kubeadm.Downloads
-	software := wire.Software{
-		Version: b.gate.wanted.Version, Pause: b.charts.Image("registry.k8s.io/pause:" + releases.Pause(b.s.Minor())), Files: map[string]map[string]wire.File{},
+	software := protocol.Software{
+		Version: b.gate.wanted.Version, Pause: b.charts.Image("registry.k8s.io/pause:" + downloads.Pause(b.s.Minor())), Files: map[string]map[string]protocol.File{},
 	}
-	choice := releases.Choice{Kubernetes: software.Version, Containerd: b.s.Kubeadm.Containerd, Runc: b.s.Kubeadm.Runc}
-	for _, arch := range releases.Architectures {
-		files, known := map[string]wire.File{}, true
+	choice := downloads.Choice{Kubernetes: software.Version, Containerd: b.s.Kubeadm.Containerd, Runc: b.s.Kubeadm.Runc}
+	for _, arch := range downloads.Architectures {
+		files, known := map[string]protocol.File{}, true
 		for name, path := range choice.Paths(arch) {
 			if name != "etcd" || role == config.ControlPlane {
-				files[name] = wire.File{URL: cmp.Or(downloads.Mirror, "https:/") + "/" + path, SHA256: downloads.Checksum(path)}
+				files[name] = protocol.File{URL: cmp.Or(downloads.Mirror, "https:/") + "/" + path, SHA256: downloads.Checksum(path)}
 				known = known && files[name].SHA256 != ""
 			}
 		}

@@ -11,9 +11,9 @@ import (
 	"github.com/slipway-platform/slipway/components/firewall"
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/config/downloads"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
-	"github.com/slipway-platform/slipway/internal/releases"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 func TestTwoClustersOnHosts(t *testing.T) {
@@ -30,7 +30,7 @@ func TestTwoClustersOnHosts(t *testing.T) {
 	assert.Subset(t, r.Get("Node", "two-x").DependsOn, []string{node("a"), node("b"), node("c")})
 	assert.NotContains(t, r.Get("Node", "two-x").DependsOn, node("w"))
 	for _, resource := range r.Resources {
-		assert.Equal(t, resource.Type == wire.BootstrapType || resource.Type == wire.IdentityType, resource.Options.Protect, resource.URN)
+		assert.Equal(t, resource.Type == protocol.BootstrapType || resource.Type == protocol.IdentityType, resource.Options.Protect, resource.URN)
 	}
 	for _, inside := range []string{"Node two-a", "Release two-cilium", "ConfigMap two"} {
 		kind, name, _ := strings.Cut(inside, " ")
@@ -40,8 +40,8 @@ func TestTwoClustersOnHosts(t *testing.T) {
 	assert.Contains(t, r.Get("Release", "two-metrics-server").DependsOn, r.Get("Deployment", "two-kubelet-csr-approver").URN)
 	assert.Equal(t, "api.example.com", r.Value("two-cilium", "k8sServiceHost"))
 
-	software := plantest.Inputs[struct{ Software wire.Software }](r, "Host", "two-a").Software
-	assert.Equal(t, releases.Patch("1.34"), software.Version)
+	software := plantest.Inputs[struct{ Software protocol.Software }](r, "Host", "two-a").Software
+	assert.Equal(t, downloads.Patch("1.34"), software.Version)
 	assert.Equal(t, "https://dl.k8s.io/release/v"+software.Version+"/bin/linux/arm64/kubelet", software.Files["arm64"]["kubelet"].URL)
 	assert.Len(t, software.Files["amd64"], 6)
 }

@@ -9,10 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/slipway-platform/slipway/internal/chart"
-	"github.com/slipway-platform/slipway/internal/hook"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/addon/hook"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/objects"
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
@@ -24,8 +24,8 @@ func (n *networking) metalLB(after pulumi.ResourceOption) error {
 		return nil
 	}
 	// The speaker answers ARP on the host's network.
-	scope, err := objects.NewScope(n.ctx, n.name+"-metallb", n, objects.Namespace{
-		Name: metalLBNamespace, Level: objects.Privileged, Labels: map[string]string{"app.kubernetes.io/part-of": "metallb"}, Kubeconfig: n.info.Kubeconfig,
+	scope, err := scope.NewScope(n.ctx, n.name+"-metallb", n, scope.Namespace{
+		Name: metalLBNamespace, Level: scope.Privileged, Labels: map[string]string{"app.kubernetes.io/part-of": "metallb"}, Kubeconfig: n.info.Kubeconfig,
 	})
 	if err != nil {
 		return err

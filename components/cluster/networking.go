@@ -12,9 +12,9 @@ import (
 
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/chart"
-	"github.com/slipway-platform/slipway/internal/objects"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 const (
@@ -84,11 +84,11 @@ func (n *networking) dnsHosts() error {
 	if len(n.settings.DNSHosts) == 0 {
 		return nil
 	}
-	in := wire.DNSHosts{Hosts: map[string]string{}}
+	in := protocol.DNSHosts{Hosts: map[string]string{}}
 	for name, address := range n.settings.DNSHosts {
 		in.Hosts[name] = address.String()
 	}
-	_, err := wire.Register(n.ctx, wire.DNSHostsType, n.name+"-dns-hosts", in, wire.In(n.info.Kubeconfig), pulumi.Parent(n))
+	_, err := protocol.Register(n.ctx, protocol.DNSHostsType, n.name+"-dns-hosts", in, protocol.In(n.info.Kubeconfig), pulumi.Parent(n))
 	return err
 }
 
@@ -105,8 +105,8 @@ func (n *networking) gatewayAPI() ([]pulumi.Resource, error) {
 	if _, err := os.Stat(config.ExpandHome(source)); err != nil && !strings.Contains(source, "://") {
 		return nil, fmt.Errorf("cluster.gatewayAPI.source: %q does not exist; save %s there, or set this key", source, gatewayAPIURL)
 	}
-	in := wire.CRDBundle{Source: source, SHA256: s.SHA256}
-	bundle, err := wire.Register(n.ctx, wire.CRDBundleType, n.name+"-gateway-api", in, wire.In(n.info.Kubeconfig), pulumi.Parent(n))
+	in := protocol.CRDBundle{Source: source, SHA256: s.SHA256}
+	bundle, err := protocol.Register(n.ctx, protocol.CRDBundleType, n.name+"-gateway-api", in, protocol.In(n.info.Kubeconfig), pulumi.Parent(n))
 	return []pulumi.Resource{bundle}, err
 }
 
@@ -120,7 +120,7 @@ func (n *networking) metricsServer(after pulumi.ResourceOption) error {
 		"replicas":            replicas,
 		"podDisruptionBudget": chart.Values{"enabled": replicas > 1, "maxUnavailable": 1},
 		"topologySpreadConstraints": []any{
-			chart.Spread(objects.HostKey, "ScheduleAnyway", map[string]string{"app.kubernetes.io/name": "metrics-server"}),
+			chart.Spread(workload.HostKey, "ScheduleAnyway", map[string]string{"app.kubernetes.io/name": "metrics-server"}),
 		},
 	}
 	if n.settings.Provider == config.ProviderKind {

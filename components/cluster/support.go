@@ -8,26 +8,26 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/releases"
+	"github.com/slipway-platform/slipway/config/downloads"
 )
 
 // warnOfUnsupported names the versions that work, but that their makers do not stand behind.
 func (c *Cluster) warnOfUnsupported(ctx *pulumi.Context, s config.Cluster) error {
-	today, err := releases.Today()
+	today, err := downloads.Today()
 	if err != nil {
 		return err
 	}
-	minor, _ := releases.FindMinor(s.Version)
+	minor, _ := downloads.FindMinor(s.Version)
 	var warnings []string
 	if runsItsVersion(s) && minor.EndIsNear(today) {
 		warnings = append(warnings, endOfLife(minor, today, s.Provider))
 	}
 	if s.Kubeadm != nil {
-		containerd := releases.Containerd.Patch(s.Kubeadm.Containerd)
+		containerd := downloads.Containerd.Patch(s.Kubeadm.Containerd)
 		if !minor.Recommends(containerd) {
 			warnings = append(warnings, fmt.Sprintf(
 				"containerd does not recommend its %s for Kubernetes %s. Set cluster.kubeadm.containerd to %q.",
-				containerd, minor.Name, releases.DefaultContainerd))
+				containerd, minor.Name, downloads.DefaultContainerd))
 		}
 	}
 	for _, warning := range warnings {
@@ -44,14 +44,14 @@ func runsItsVersion(s config.Cluster) bool {
 	return s.Provider.UsesKubeadm() || s.Provider == config.ProviderUKS
 }
 
-func endOfLife(minor releases.KubernetesMinor, today time.Time, provider config.Provider) string {
+func endOfLife(minor downloads.KubernetesMinor, today time.Time, provider config.Provider) string {
 	verb := "ends"
 	if minor.Ended(today) {
 		verb = "ended"
 	}
 	fact := fmt.Sprintf("Kubernetes %s %s on %s, and gets no security fixes after that.",
 		minor.Name, verb, minor.End.Format(time.DateOnly))
-	later := releases.KubernetesMinors[slices.Index(releases.KubernetesMinors, minor)+1:]
+	later := downloads.KubernetesMinors[slices.Index(downloads.KubernetesMinors, minor)+1:]
 	switch {
 	case len(later) == 0:
 		return fact + " This Slipway knows no later minor, so upgrade Slipway."

@@ -10,8 +10,8 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/config/downloads"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
-	"github.com/slipway-platform/slipway/internal/releases"
 )
 
 func onOneHost(version string, kubeadm config.Kubeadm) config.Cluster {
@@ -51,11 +51,11 @@ func TestTheEndOfAMinorIsWarnedOf(t *testing.T) {
 		"an image of one's own": {"2030-01-01", config.Cluster{Provider: "kind", Kind: &config.Kind{Image: "example.com/node:1"}}, ""},
 		"the sandbox":           {"2030-01-01", config.Cluster{Provider: "sandbox"}, ""},
 	} {
-		t.Setenv(releases.TodayVariable, c.today)
+		t.Setenv(downloads.TodayVariable, c.today)
 		assert.Equal(t, c.want, warningsWith(t, c.settings, "security fixes"), name)
 	}
 
-	t.Setenv(releases.TodayVariable, "tomorrow")
+	t.Setenv(downloads.TodayVariable, "tomorrow")
 	_, err := plantest.Try(func(ctx *pulumi.Context, _ pulumi.ResourceOption) error {
 		_, err := cluster.New(ctx, "one", &cluster.Args{Settings: unnamed})
 		return err
@@ -71,7 +71,7 @@ func TestAMinorThatAChartDoesNotListIsWarnedOf(t *testing.T) {
 
 func TestAContainerdThatIsNotRecommendedIsWarnedOf(t *testing.T) {
 	old := config.Kubeadm{Containerd: "2.1.5", Downloads: config.Downloads{Checksums: map[string]string{
-		releases.Containerd.Files("2.1.5")[0]: strings.Repeat("a", 64),
+		downloads.Containerd.Files("2.1.5")[0]: strings.Repeat("a", 64),
 	}}}
 	assert.Empty(t, warningsWith(t, onOneHost("1.35", old), "containerd"))
 	assert.Contains(t, warningsWith(t, onOneHost("1.36", old), "containerd"), "does not recommend its 2.1.5 for Kubernetes 1.36")

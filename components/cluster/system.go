@@ -8,11 +8,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/system"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/controllers"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-func (n *networking) target(after []pulumi.Resource) system.Target {
+func (n *networking) target(after []pulumi.Resource) controllers.Target {
 	var taints []string
 	for _, s := range n.fleet.servers {
 		for _, taint := range s.node.Taints {
@@ -21,19 +21,19 @@ func (n *networking) target(after []pulumi.Resource) system.Target {
 			}
 		}
 	}
-	return system.Target{
+	return controllers.Target{
 		Ctx: n.ctx, Name: n.name, Parent: n, After: after, Charts: n.info.Charts, Timeout: n.settings.Kubeadm.Timeout,
 		ControlPlanes: config.CountControlPlanes(n.settings.Nodes()), Wait: n.settings.CNI == config.CNICilium, Taints: slices.Compact(slices.Sorted(slices.Values(taints))),
 	}
 }
 
-func (n *networking) cloud() (system.UpCloud, error) {
+func (n *networking) cloud() (controllers.UpCloud, error) {
 	u := n.machines.Settings
 	if u.ClusterCredentials == nil && !n.ctx.DryRun() {
-		return system.UpCloud{}, errors.New("upcloud.clusterCredentials: is required; set it to a sub-account for the controllers in the cluster")
+		return controllers.UpCloud{}, errors.New("upcloud.clusterCredentials: is required; set it to a sub-account for the controllers in the cluster")
 	}
 	credentials := cmp.Or(u.ClusterCredentials, &config.Credentials{Username: "unset", Password: "unset"})
-	return system.UpCloud{
+	return controllers.UpCloud{
 		ClusterName: n.settings.Name, ClusterID: n.backing.UID, Zone: u.Zone, LoadBalancerPlan: u.LoadBalancer.Plan,
 		Username: pulumi.String(credentials.Username), Password: credentials.Password.Output(), APIHost: n.fleet.host, APIPort: n.fleet.port,
 	}, nil
@@ -48,7 +48,7 @@ func (n *networking) cloudController() ([]pulumi.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	controller, err := system.CloudController(n.target(nil), cloud)
+	controller, err := controllers.CloudController(n.target(nil), cloud)
 	return []pulumi.Resource{controller}, err
 }
 
@@ -76,7 +76,7 @@ func (n *networking) nodeServices(network []pulumi.Resource) ([]pulumi.Resource,
 		}
 		cloud, err := n.cloud()
 		if err == nil {
-			err = system.Storage(n.target(network), cloud)
+			err = controllers.Storage(n.target(network), cloud)
 		}
 		if err != nil {
 			return nil, err
@@ -85,7 +85,7 @@ func (n *networking) nodeServices(network []pulumi.Resource) ([]pulumi.Resource,
 	if !n.settings.Kubeadm.Approves() {
 		return nil, nil
 	}
-	approver, err := system.Approver(n.target(network), names, networks)
+	approver, err := controllers.Approver(n.target(network), names, networks)
 	return []pulumi.Resource{approver}, err
 }
 
@@ -96,12 +96,12 @@ func (n *networking) coreDNS(network []pulumi.Resource) error {
 	}
 	nodes := 0
 	for _, s := range n.fleet.servers {
-		if !slices.ContainsFunc(s.node.Taints, wire.RepelsCoreDNS) {
+		if !slices.ContainsFunc(s.node.Taints, protocol.RepelsCoreDNS) {
 			nodes++
 		}
 	}
-	in := wire.CoreDNS{Redundant: nodes > 1, Wait: n.settings.CNI == config.CNICilium}
-	_, err := wire.Register(n.ctx, wire.CoreDNSType, n.name+"-coredns", in, wire.In(n.info.Kubeconfig),
+	in := protocol.CoreDNS{Redundant: nodes > 1, Wait: n.settings.CNI == config.CNICilium}
+	_, err := protocol.Register(n.ctx, protocol.CoreDNSType, n.name+"-coredns", in, protocol.In(n.info.Kubeconfig),
 		pulumi.Parent(n), pulumi.DependsOn(network))
 	return err
 }

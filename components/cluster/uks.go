@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 	"github.com/slipway-platform/slipway/internal/names"
-	"github.com/slipway-platform/slipway/internal/upcloud"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // The networks of every managed cluster.
@@ -35,7 +35,7 @@ func newManaged(ctx *pulumi.Context, name string, s config.Cluster, args *Args, 
 	if err != nil {
 		return nil, nil, err
 	}
-	managed, err := upcloud.NewKubernetesCluster(ctx, name, &upcloud.KubernetesClusterArgs{
+	managed, err := sdk.NewKubernetesCluster(ctx, name, &sdk.KubernetesClusterArgs{
 		Name: pulumi.String(u.Prefix + "-k8s"), Zone: pulumi.String(u.Zone), Network: m.NetworkID, Plan: pulumi.String(u.KubernetesPlan), Labels: m.Labels(),
 		Version: pulumi.String(s.Minor()), UpgradeStrategyType: pulumi.String("rolling-update"),
 		PrivateNodeGroups:     pulumi.Bool(u.Access == config.AccessPrivate),
@@ -51,7 +51,7 @@ func newManaged(ctx *pulumi.Context, name string, s config.Cluster, args *Args, 
 		}
 		groupArgs := nodeGroup(u, poolName, pool)
 		groupArgs.Cluster = managed.ID()
-		group, err := upcloud.NewKubernetesNodeGroup(ctx, name+"-"+poolName, groupArgs, pulumi.Parent(parent), pulumi.IgnoreChanges([]string{"sshKeys"}))
+		group, err := sdk.NewKubernetesNodeGroup(ctx, name+"-"+poolName, groupArgs, pulumi.Parent(parent), pulumi.IgnoreChanges([]string{"sshKeys"}))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -59,7 +59,7 @@ func newManaged(ctx *pulumi.Context, name string, s config.Cluster, args *Args, 
 		groups = append(groups, group)
 	}
 	access := managed.ID().ApplyT(func(id pulumi.ID) ([]string, error) {
-		found, err := upcloud.LookupKubernetesCluster(ctx, &upcloud.LookupKubernetesClusterArgs{Id: string(id)}, pulumi.Parent(parent))
+		found, err := sdk.LookupKubernetesCluster(ctx, &sdk.LookupKubernetesClusterArgs{Id: string(id)}, pulumi.Parent(parent))
 		return []string{found.Host, found.Kubeconfig}, err
 	}).(pulumi.StringArrayOutput)
 	return &backing{
@@ -79,28 +79,28 @@ func checkedUpgrade(ctx *pulumi.Context, name string) (*pulumi.ResourceHookBindi
 		if !running.IsString() || !wanted.IsString() {
 			return nil
 		}
-		return upcloud.CheckUpgrade(running.StringValue(), wanted.StringValue())
+		return sdk.CheckUpgrade(running.StringValue(), wanted.StringValue())
 	}, &pulumi.ResourceHookOptions{OnDryRun: true})
 	return &pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{hook}}, err
 }
 
 // warnOfOldKeys tells, in every run, of a group that was made with other keys than the settings have now.
-func warnOfOldKeys(ctx *pulumi.Context, group *upcloud.KubernetesNodeGroup, pool string, wanted []string) {
+func warnOfOldKeys(ctx *pulumi.Context, group *sdk.KubernetesNodeGroup, pool string, wanted []string) {
 	group.SshKeys.ApplyT(func(accepted []string) (bool, error) {
 		if sets.New(accepted...).Equal(sets.New(wanted...)) {
 			return false, nil
 		}
-		message := fmt.Sprintf("The nodes of pool %s accept other keys than upcloud.sshKeys until you raise %s.", pool, wire.PoolGenerationKey(pool))
+		message := fmt.Sprintf("The nodes of pool %s accept other keys than upcloud.sshKeys until you raise %s.", pool, protocol.PoolGenerationKey(pool))
 		return true, ctx.Log.Warn(message, &pulumi.LogArgs{Resource: group})
 	})
 }
 
 // nodeGroup is named after all that would replace it, so the new nodes are there before the old ones go.
-func nodeGroup(u config.UpCloud, name string, pool config.ServerPool) *upcloud.KubernetesNodeGroupArgs {
+func nodeGroup(u config.UpCloud, name string, pool config.ServerPool) *sdk.KubernetesNodeGroupArgs {
 	labels := pulumi.ToStringMap(pool.Labels)
 	labels[config.PoolLabel] = pulumi.String(name)
 	spread := pool.ServerGroup != "" && u.ServerGroups[pool.ServerGroup] != "no"
-	args := &upcloud.KubernetesNodeGroupArgs{
+	args := &sdk.KubernetesNodeGroupArgs{
 		Plan: pulumi.String(pool.Plan), NodeCount: pulumi.Int(pool.Shape().Size()), Labels: labels, AntiAffinity: pulumi.Bool(spread),
 		SshKeys: pulumi.ToStringArray(u.SSHKeys),
 	}
@@ -108,16 +108,16 @@ func nodeGroup(u config.UpCloud, name string, pool config.ServerPool) *upcloud.K
 		args.StorageEncryption = pulumi.String("data-at-rest")
 	}
 	for _, t := range pool.Shape().ParsedTaints() {
-		args.Taints = append(args.Taints, &upcloud.KubernetesNodeGroupTaintArgs{Key: pulumi.String(t.Key), Value: pulumi.String(t.Value), Effect: pulumi.String(t.Effect)})
+		args.Taints = append(args.Taints, &sdk.KubernetesNodeGroupTaintArgs{Key: pulumi.String(t.Key), Value: pulumi.String(t.Value), Effect: pulumi.String(t.Effect)})
 	}
 	// Other plans come with their disk.
 	disk := fmt.Sprint(pool.DiskSize, pool.DiskTier)
 	switch size, tier := pulumi.Int(pool.DiskSize), pulumi.String(pool.DiskTier); {
 	case pool.Plan == "":
 		args.Plan = pulumi.String("custom")
-		args.CustomPlan = &upcloud.KubernetesNodeGroupCustomPlanArgs{Cores: pulumi.Int(pool.CPU), Memory: pulumi.Int(pool.Memory), StorageSize: size, StorageTier: tier}
+		args.CustomPlan = &sdk.KubernetesNodeGroupCustomPlanArgs{Cores: pulumi.Int(pool.CPU), Memory: pulumi.Int(pool.Memory), StorageSize: size, StorageTier: tier}
 	case pool.IsCloudNative():
-		args.CloudNativePlan = &upcloud.KubernetesNodeGroupCloudNativePlanArgs{StorageSize: size, StorageTier: tier}
+		args.CloudNativePlan = &sdk.KubernetesNodeGroupCloudNativePlanArgs{StorageSize: size, StorageTier: tier}
 	default:
 		disk = ""
 	}
@@ -161,6 +161,6 @@ func managedBalancer(s config.LoadBalancer) func(map[string]int) (map[string]str
 			settings.Backends = append(settings.Backends, part{Name: name, Properties: backend})
 		}
 		data, err := json.Marshal(settings)
-		return map[string]string{upcloud.BalancerAnnotation: string(data)}, err
+		return map[string]string{sdk.BalancerAnnotation: string(data)}, err
 	}
 }

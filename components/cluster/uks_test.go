@@ -15,8 +15,8 @@ import (
 	"github.com/slipway-platform/slipway/components/ingress"
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
-	"github.com/slipway-platform/slipway/internal/upcloud"
 )
 
 // atUpCloud registers a cluster with one pool, named apps, and an ingress.
@@ -67,7 +67,7 @@ func TestANodeGroup(t *testing.T) {
 func TestTheLoadBalancerOfAManagedCluster(t *testing.T) {
 	annotations := plantest.Inputs[corev1.Service](managedWith(t, config.ServerPool{}), "Service", "web-service").Annotations
 	assert.Equal(t, "1200", annotations["pulumi.com/timeoutSeconds"])
-	assert.Contains(t, annotations[upcloud.BalancerAnnotation], `"outbound_proxy_protocol":"v2","health_check_type":"tcp"`)
+	assert.Contains(t, annotations[sdk.BalancerAnnotation], `"outbound_proxy_protocol":"v2","health_check_type":"tcp"`)
 }
 
 func TestTheBucketPolicyHasNoListToReorder(t *testing.T) {

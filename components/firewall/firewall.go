@@ -12,10 +12,10 @@ import (
 
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/rules"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 	"github.com/slipway-platform/slipway/internal/names"
-	"github.com/slipway-platform/slipway/internal/rules"
-	"github.com/slipway-platform/slipway/internal/upcloud"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Args configures a Firewall.
@@ -90,7 +90,7 @@ func (f *Firewall) warn(ctx *pulumi.Context, s config.Firewall, u config.UpCloud
 	}
 	if placeholders, ok := errors.AsType[config.Problems](s.Placeholders()); ok {
 		for _, p := range placeholders {
-			warn(p.Path + ": " + p.Message + wire.UpRefuses)
+			warn(p.Path + ": " + p.Message + protocol.UpRefuses)
 		}
 	}
 }
@@ -105,13 +105,13 @@ func (f *Firewall) servers(ctx *pulumi.Context, name string, policy rules.Policy
 		if err != nil {
 			return err
 		}
-		args := &upcloud.ServerFirewallRulesArgs{ServerId: server.ID}
+		args := &sdk.ServerFirewallRulesArgs{ServerId: server.ID}
 		for _, rule := range list {
 			args.FirewallRules = append(args.FirewallRules, ruleArgs(rule))
 		}
 		// Deleting the rules by themselves would empty them while the server still runs.
 		withServer := pulumi.DeletedWith(server.Resource)
-		created, err := upcloud.NewServerFirewallRules(ctx, name+"-"+server.Name, args, pulumi.Parent(f), withServer)
+		created, err := sdk.NewServerFirewallRules(ctx, name+"-"+server.Name, args, pulumi.Parent(f), withServer)
 		if err != nil {
 			return err
 		}
@@ -150,17 +150,17 @@ func (f *Firewall) frontend(ctx *pulumi.Context, name string, policy rules.Polic
 		return fmt.Errorf("firewall.apiAllow: with the nodes' own addresses it makes %d CIDRs, past the load balancer's limit of %d; join them into larger networks",
 			len(allowed), rules.MaxMatchers)
 	}
-	matchers := &upcloud.LoadbalancerFrontendRuleMatchersArgs{}
+	matchers := &sdk.LoadbalancerFrontendRuleMatchersArgs{}
 	for _, network := range allowed {
-		matchers.SrcIps = append(matchers.SrcIps, &upcloud.LoadbalancerFrontendRuleMatchersSrcIpArgs{Value: network, Inverse: pulumi.Bool(true)})
+		matchers.SrcIps = append(matchers.SrcIps, &sdk.LoadbalancerFrontendRuleMatchersSrcIpArgs{Value: network, Inverse: pulumi.Bool(true)})
 	}
-	rule, err := upcloud.NewLoadbalancerFrontendRule(ctx, name+"-api", &upcloud.LoadbalancerFrontendRuleArgs{
+	rule, err := sdk.NewLoadbalancerFrontendRule(ctx, name+"-api", &sdk.LoadbalancerFrontendRuleArgs{
 		// A new list gets a new name, so its rule is there before the old one goes, and the API is never open.
 		Name: allowed.ToStringArrayOutput().ApplyT(func(list []string) string {
 			return names.Hashed("allow", strings.Join(list, " "))
 		}).(pulumi.StringOutput),
 		Frontend: m.APIFrontendID, Priority: pulumi.Int(100), MatchingCondition: pulumi.String("and"), Matchers: matchers,
-		Actions: &upcloud.LoadbalancerFrontendRuleActionsArgs{TcpRejects: upcloud.LoadbalancerFrontendRuleActionsTcpRejectArray{{Active: pulumi.Bool(true)}}},
+		Actions: &sdk.LoadbalancerFrontendRuleActionsArgs{TcpRejects: sdk.LoadbalancerFrontendRuleActionsTcpRejectArray{{Active: pulumi.Bool(true)}}},
 	}, pulumi.Parent(f))
 	f.apiRule = []pulumi.Resource{rule}
 	return err

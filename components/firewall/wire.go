@@ -7,16 +7,16 @@ import (
 	"go4.org/netipx"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/rules"
-	"github.com/slipway-platform/slipway/internal/upcloud"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/rules"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 )
 
 // unset is sent for a field that matches anything, since the plugin keeps the last value of what is left out.
 const unset = pulumi.String("")
 
 // ruleArgs writes a rule in UpCloud's terms: source and destination, and each range by both ends, as text.
-func ruleArgs(r rules.Rule) *upcloud.ServerFirewallRulesFirewallRuleArgs {
-	args := &upcloud.ServerFirewallRulesFirewallRuleArgs{
+func ruleArgs(r rules.Rule) *sdk.ServerFirewallRulesFirewallRuleArgs {
+	args := &sdk.ServerFirewallRulesFirewallRuleArgs{
 		Action: pulumi.String("drop"), Direction: pulumi.String("out"),
 		Protocol: pulumi.String(r.Protocol), IcmpType: unset, Comment: unset,
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/chart"
-	"github.com/slipway-platform/slipway/internal/objects"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
 )
 
 // fluxSystem names the namespace, the GitRepository and the Kustomization, as `flux bootstrap` does and
@@ -52,7 +52,7 @@ func (b builder) installChart() (pulumi.Resource, layout, error) {
 
 // follow creates the GitRepository and the Kustomization. They depend on Flux, so they are deleted while it can
 // still release their finalizers.
-func (b builder) follow(scope *objects.Scope, where layout, inputs []pulumi.Resource) (pulumi.Resource, error) {
+func (b builder) follow(scope *scope.Scope, where layout, inputs []pulumi.Resource) (pulumi.Resource, error) {
 	s := b.Settings
 	ref := pulumi.StringMap{}
 	for key, value := range map[string]string{"branch": s.Branch, "tag": s.Tag, "semver": s.Semver} {

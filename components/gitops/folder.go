@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/manifests"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kube/manifests"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 func (b builder) installFolder() (pulumi.Resource, layout, error) {
@@ -25,8 +25,8 @@ func (b builder) installFolder() (pulumi.Resource, layout, error) {
 	if s.SOPS != (config.SOPS{}) {
 		where.sopsSecret = cmp.Or(where.sopsSecret, config.SOPSSecretName)
 	}
-	in := wire.FluxInstall{Path: s.KustomizationPath, TimeoutSeconds: int(s.Timeout.Seconds())}
-	install, err := wire.Register(b.ctx, wire.FluxInstallType, b.name+"-flux", in, wire.In(b.Cluster.Kubeconfig), pulumi.Parent(b.component))
+	in := protocol.FluxInstall{Path: s.KustomizationPath, TimeoutSeconds: int(s.Timeout.Seconds())}
+	install, err := protocol.Register(b.ctx, protocol.FluxInstallType, b.name+"-flux", in, protocol.In(b.Cluster.Kubeconfig), pulumi.Parent(b.component))
 	return install, where, err
 }
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/objects"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // VariablesName is the ConfigMap of substitution variables, in Flux's namespace.
@@ -84,7 +84,7 @@ func (b builder) deploy() error {
 	if err != nil {
 		return err
 	}
-	scope := objects.After(b.ctx, b.name, b.component, where.namespace, flux)
+	scope := scope.After(b.ctx, b.name, b.component, where.namespace, flux)
 	inputs, err := b.secrets(scope, where)
 	if err != nil {
 		return err
@@ -104,16 +104,16 @@ func (b builder) deploy() error {
 	if !b.Settings.Wait {
 		return nil
 	}
-	later := wire.In(b.Cluster.Kubeconfig)
+	later := protocol.In(b.Cluster.Kubeconfig)
 	later["publicKey"] = b.component.DeployKey
-	_, err = wire.Register(b.ctx, wire.FluxSyncType, b.name+"-first-sync", wire.FluxSync{
+	_, err = protocol.Register(b.ctx, protocol.FluxSyncType, b.name+"-first-sync", protocol.FluxSync{
 		Namespace: where.namespace, Repository: where.repository, Kustomization: where.kustomization,
 		Following: where.following, TimeoutSeconds: int(b.Settings.Timeout.Seconds()),
 	}, later, scope.Parent, pulumi.DependsOn(inputs))
 	return err
 }
 
-func (b builder) variables(scope *objects.Scope) (pulumi.Resource, error) {
+func (b builder) variables(scope *scope.Scope) (pulumi.Resource, error) {
 	all := b.Cluster.Variables(b.Facts, b.Settings.Variables)
 	meta := scope.Meta(VariablesName)
 	// Flux then applies a new value at once, not at the next interval.

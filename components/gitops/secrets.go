@@ -13,12 +13,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/objects"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // secrets creates the Git credentials, the SOPS keys and the extra Secrets.
-func (b builder) secrets(scope *objects.Scope, where layout) ([]pulumi.Resource, error) {
+func (b builder) secrets(scope *scope.Scope, where layout) ([]pulumi.Resource, error) {
 	files := &secretFiles{builder: b}
 	all := map[string]pulumi.StringMap{}
 	for name, extra := range b.Settings.Secrets {
@@ -84,7 +84,7 @@ func (b builder) gitCredentials(files *secretFiles, url string) (pulumi.StringMa
 		credentials["identity"] = key.Output()
 		return credentials, nil
 	}
-	key, err := wire.NewKey(b.ctx, wire.SSHKeyType, b.name+"-deploy-key", pulumi.Parent(b.component))
+	key, err := protocol.NewKey(b.ctx, protocol.SSHKeyType, b.name+"-deploy-key", pulumi.Parent(b.component))
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/objects"
 )
 
 // maxReplicas is as far as the default follows the cluster's size.
@@ -80,7 +80,7 @@ func (i *Ingress) Facts() pulumi.StringMap { return i.facts }
 
 // builder holds the resolved arguments while the children are registered.
 type builder struct {
-	*objects.Scope
+	*scope.Scope
 	Args
 }
 
@@ -90,7 +90,7 @@ func (i *Ingress) deploy(ctx *pulumi.Context, name string, args Args) error {
 	if s.Controller == config.Nginx {
 		labels, controller = nginxSelector(), builder.nginx
 	}
-	scope, err := objects.NewScope(ctx, name, i, objects.Namespace{Name: s.Namespace, Level: objects.Restricted, Labels: labels, Kubeconfig: args.Cluster.Kubeconfig})
+	scope, err := scope.NewScope(ctx, name, i, scope.Namespace{Name: s.Namespace, Level: scope.Restricted, Labels: labels, Kubeconfig: args.Cluster.Kubeconfig})
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,8 @@ import (
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/internal/objects"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
 const (
@@ -126,17 +127,17 @@ func (b builder) nginxArgs() pulumi.StringArray {
 func (b builder) nginxDeployment(needs []pulumi.Resource) error {
 	s := b.Settings
 	ports := corev1.ContainerPortArray{
-		objects.Port("http", 80, "TCP"), objects.Port("https", 443, "TCP"), objects.Port("metrics", nginxHealthPort, "TCP"),
+		workload.Port("http", 80, "TCP"), workload.Port("https", 443, "TCP"), workload.Port("metrics", nginxHealthPort, "TCP"),
 	}
 	for _, p := range b.rawPorts() {
-		ports = append(ports, objects.Port(p.name(), p.Port, p.protocol))
+		ports = append(ports, workload.Port(p.name(), p.Port, p.protocol))
 	}
-	security := objects.Unprivileged(nginxUser, nginxGroup)
+	security := workload.Unprivileged(nginxUser, nginxGroup)
 	security.ReadOnlyRootFilesystem = pulumi.Bool(false) // the controller writes nginx.conf
 	security.Capabilities = &corev1.CapabilitiesArgs{
 		Drop: pulumi.ToStringArray([]string{"ALL"}), Add: pulumi.ToStringArray([]string{"NET_BIND_SERVICE"}),
 	}
-	liveness := objects.Probe("/healthz", "metrics", 5)
+	liveness := workload.Probe("/healthz", "metrics", 5)
 	liveness.InitialDelaySeconds = pulumi.Int(10)
 	fromField := func(name, path string) *corev1.EnvVarArgs {
 		return &corev1.EnvVarArgs{Name: pulumi.String(name), ValueFrom: &corev1.EnvVarSourceArgs{
@@ -153,20 +154,20 @@ func (b builder) nginxDeployment(needs []pulumi.Resource) error {
 			&corev1.EnvVarArgs{Name: pulumi.String("LD_PRELOAD"), Value: pulumi.String("/usr/local/lib/libmimalloc.so")},
 		},
 		Ports:           ports,
-		Resources:       objects.Resources(s.Resources),
+		Resources:       workload.Resources(s.Resources),
 		SecurityContext: security,
-		ReadinessProbe:  objects.Probe("/healthz", "metrics", 3),
+		ReadinessProbe:  workload.Probe("/healthz", "metrics", 3),
 		LivenessProbe:   liveness,
 		Lifecycle: &corev1.LifecycleArgs{PreStop: &corev1.LifecycleHandlerArgs{
 			Exec: &corev1.ExecActionArgs{Command: pulumi.ToStringArray([]string{"/wait-shutdown"})},
 		}},
 	}
 	_, err := appsv1.NewDeployment(b.Ctx, b.Name(nginxName), &appsv1.DeploymentArgs{
-		Metadata: b.Meta(nginxName, objects.Timeout(s.Timeout)),
+		Metadata: b.Meta(nginxName, scope.Timeout(s.Timeout)),
 		Spec: &appsv1.DeploymentSpecArgs{
 			Replicas: pulumi.Int(s.Replicas),
-			Strategy: objects.SurgeFirst(),
-			Selector: objects.Selector(nginxSelector()),
+			Strategy: workload.SurgeFirst(),
+			Selector: workload.Selector(nginxSelector()),
 			Template: &corev1.PodTemplateSpecArgs{
 				Metadata: &metav1.ObjectMetaArgs{
 					Labels: pulumi.ToStringMap(nginxSelector()),
@@ -179,8 +180,8 @@ func (b builder) nginxDeployment(needs []pulumi.Resource) error {
 					Containers:                    corev1.ContainerArray{container},
 					ServiceAccountName:            pulumi.String(nginxName),
 					AutomountServiceAccountToken:  pulumi.Bool(true),
-					NodeSelector:                  objects.LinuxOnly(),
-					TopologySpreadConstraints:     objects.SpreadOverHosts(nginxSelector()),
+					NodeSelector:                  workload.LinuxOnly(),
+					TopologySpreadConstraints:     workload.SpreadOverHosts(nginxSelector()),
 					TerminationGracePeriodSeconds: pulumi.Int(nginxGracePeriod),
 				},
 			},

@@ -7,8 +7,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/chart"
-	"github.com/slipway-platform/slipway/internal/objects"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
 const (
@@ -45,7 +45,7 @@ func (b builder) traefikPods() chart.Values {
 		"global":                    chart.Values{"checkNewVersion": false, "sendAnonymousUsage": false},
 		"deployment":                chart.Values{"replicas": s.Replicas, "podLabels": traefikSelector()},
 		"podDisruptionBudget":       chart.Values{"enabled": b.Cluster.Nodes != 1, "maxUnavailable": 1},
-		"topologySpreadConstraints": []any{chart.Spread(objects.HostKey, "ScheduleAnyway", traefikSelector())},
+		"topologySpreadConstraints": []any{chart.Spread(workload.HostKey, "ScheduleAnyway", traefikSelector())},
 		"resources":                 chart.Resources(s.Resources),
 		// Both are ours, so that they outlast a change of controller.
 		"service":      chart.Values{"enabled": false},

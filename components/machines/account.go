@@ -8,8 +8,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/internal/upcloud/api"
-	"github.com/slipway-platform/slipway/internal/upcloud/check"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/check"
 )
 
 // accountChecks are options that give plain `pulumi up` those checks of the account that need no state.

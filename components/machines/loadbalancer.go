@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/upcloud"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 )
 
 const (
@@ -19,19 +19,19 @@ const (
 
 func (b *builder) loadBalancer() error {
 	s := b.Settings
-	args := &upcloud.LoadbalancerArgs{
+	args := &sdk.LoadbalancerArgs{
 		Name: b.title("lb"), Zone: pulumi.String(cmp.Or(s.PublicZone, s.Zone)), Plan: pulumi.String(s.LoadBalancer.Plan),
 		ConfiguredStatus: pulumi.String("started"), Labels: b.Labels(),
 	}
 	if s.LoadBalancer.LegacyNetwork {
 		args.Network = b.NetworkID
 	} else {
-		args.Networks = upcloud.LoadbalancerNetworkArray{
+		args.Networks = sdk.LoadbalancerNetworkArray{
 			{Name: pulumi.String(privateNet), Type: pulumi.String(privateNet), Family: pulumi.String("IPv4"), Network: b.NetworkID},
 			{Name: pulumi.String(publicNet), Type: pulumi.String(publicNet), Family: pulumi.String("IPv4")},
 		}
 	}
-	balancer, err := upcloud.NewLoadbalancer(b.ctx, b.id("lb"), args,
+	balancer, err := sdk.NewLoadbalancer(b.ctx, b.id("lb"), args,
 		b.child(b.protected(), pulumi.IgnoreChanges([]string{"maintenanceDow", "maintenanceTime"})))
 	if err != nil {
 		return err
@@ -53,8 +53,8 @@ func (b *builder) frontends() error {
 	return nil
 }
 
-func dnsName(balancer *upcloud.Loadbalancer, kind string) pulumi.StringOutput {
-	return balancer.Networks.ApplyT(func(networks []upcloud.LoadbalancerNetwork) string {
+func dnsName(balancer *sdk.Loadbalancer, kind string) pulumi.StringOutput {
+	return balancer.Networks.ApplyT(func(networks []sdk.LoadbalancerNetwork) string {
 		for _, network := range networks {
 			if network.Type == kind {
 				return ptr.Deref(network.DnsName, "")
@@ -64,8 +64,8 @@ func dnsName(balancer *upcloud.Loadbalancer, kind string) pulumi.StringOutput {
 	}).(pulumi.StringOutput)
 }
 
-func (b *builder) frontend(balancer *upcloud.Loadbalancer, name string, f config.Frontend) error {
-	backend, err := upcloud.NewLoadbalancerBackend(b.ctx, b.id(name), &upcloud.LoadbalancerBackendArgs{
+func (b *builder) frontend(balancer *sdk.Loadbalancer, name string, f config.Frontend) error {
+	backend, err := sdk.NewLoadbalancerBackend(b.ctx, b.id(name), &sdk.LoadbalancerBackendArgs{
 		Name: pulumi.String(name), Loadbalancer: balancer.ID(), Properties: b.backendProperties(name, f),
 	}, b.child())
 	if err != nil {
@@ -75,17 +75,17 @@ func (b *builder) frontend(balancer *upcloud.Loadbalancer, name string, f config
 	if err != nil {
 		return err
 	}
-	args := &upcloud.LoadbalancerFrontendArgs{
+	args := &sdk.LoadbalancerFrontendArgs{
 		Name: pulumi.String(name), Loadbalancer: balancer.ID(), Mode: pulumi.String("tcp"), Port: pulumi.Int(f.Port),
-		DefaultBackendName: pulumi.String(name), Properties: &upcloud.LoadbalancerFrontendPropertiesArgs{TimeoutClient: pulumi.Int(idleSeconds)},
+		DefaultBackendName: pulumi.String(name), Properties: &sdk.LoadbalancerFrontendPropertiesArgs{TimeoutClient: pulumi.Int(idleSeconds)},
 	}
 	if f.IsPublic() && !b.Settings.LoadBalancer.LegacyNetwork {
-		args.Networks = append(args.Networks, &upcloud.LoadbalancerFrontendNetworkArgs{Name: pulumi.String(publicNet)})
+		args.Networks = append(args.Networks, &sdk.LoadbalancerFrontendNetworkArgs{Name: pulumi.String(publicNet)})
 	}
 	if f.Internal {
-		args.Networks = append(args.Networks, &upcloud.LoadbalancerFrontendNetworkArgs{Name: pulumi.String(privateNet)})
+		args.Networks = append(args.Networks, &sdk.LoadbalancerFrontendNetworkArgs{Name: pulumi.String(privateNet)})
 	}
-	frontend, err := upcloud.NewLoadbalancerFrontend(b.ctx, b.id(name), args, b.child(pulumi.DependsOn([]pulumi.Resource{backend})))
+	frontend, err := sdk.NewLoadbalancerFrontend(b.ctx, b.id(name), args, b.child(pulumi.DependsOn([]pulumi.Resource{backend})))
 	if err == nil && name == config.FrontendAPI {
 		b.APIFrontendID, b.APIBackend = frontend.ID().ToStringOutput(), append([]pulumi.Resource{frontend}, members...)
 	}
@@ -93,8 +93,8 @@ func (b *builder) frontend(balancer *upcloud.Loadbalancer, name string, f config
 }
 
 // backendProperties sends each switch in both positions, since the plugin keeps the last value of what is left out.
-func (b *builder) backendProperties(name string, f config.Frontend) *upcloud.LoadbalancerBackendPropertiesArgs {
-	p := &upcloud.LoadbalancerBackendPropertiesArgs{
+func (b *builder) backendProperties(name string, f config.Frontend) *sdk.LoadbalancerBackendPropertiesArgs {
+	p := &sdk.LoadbalancerBackendPropertiesArgs{
 		TimeoutServer: pulumi.Int(idleSeconds), TimeoutTunnel: pulumi.Int(idleSeconds),
 		OutboundProxyProtocol: pulumi.String(""),
 		TlsEnabled:            pulumi.Bool(false), // TLS passes through
@@ -117,7 +117,7 @@ func (b *builder) backendProperties(name string, f config.Frontend) *upcloud.Loa
 }
 
 // members depend on the servers alone, or the first control plane would wait for itself.
-func (b *builder) members(backend *upcloud.Resource, name string, f config.Frontend) (members []pulumi.Resource, _ error) {
+func (b *builder) members(backend *sdk.Resource, name string, f config.Frontend) (members []pulumi.Resource, _ error) {
 	sessions := 50000
 	if plan := b.Settings.LoadBalancer.Plan; plan == "development" || plan == "essentials" {
 		sessions = 1000
@@ -127,7 +127,7 @@ func (b *builder) members(backend *upcloud.Resource, name string, f config.Front
 		addresses[server.Name] = server.PrivateAddress
 	}
 	for _, node := range f.Members(b.Settings.Nodes()) {
-		member, err := upcloud.NewLoadbalancerStaticBackendMember(b.ctx, b.id(name+"."+node.Name), &upcloud.LoadbalancerStaticBackendMemberArgs{
+		member, err := sdk.NewLoadbalancerStaticBackendMember(b.ctx, b.id(name+"."+node.Name), &sdk.LoadbalancerStaticBackendMemberArgs{
 			Name: pulumi.String(node.Name), Backend: backend.ID(), Ip: addresses[node.Name], Port: pulumi.Int(f.TargetPort),
 			Weight: pulumi.Int(100), MaxSessions: pulumi.Int(sessions), Enabled: pulumi.Bool(true),
 		}, b.child())

@@ -10,9 +10,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 	"github.com/slipway-platform/slipway/internal/names"
-	"github.com/slipway-platform/slipway/internal/upcloud"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Args configures Machines.
@@ -135,7 +135,7 @@ type builder struct {
 	*Machines
 	ctx      *pulumi.Context
 	name     string
-	balancer *upcloud.Loadbalancer
+	balancer *sdk.Loadbalancer
 	checks   accountChecks
 	// updateCheck is nil under mocks.
 	updateCheck *pulumi.ResourceHookBinding
@@ -165,7 +165,7 @@ func (m *Machines) Labels() pulumi.StringMap {
 func (b *builder) warnOfPlaceholders() {
 	placeholders, _ := errors.AsType[config.Problems](b.Settings.Placeholders())
 	for _, p := range placeholders {
-		_ = b.ctx.Log.Warn(p.Path+": "+p.Message+wire.UpRefuses, &pulumi.LogArgs{Resource: b.Machines})
+		_ = b.ctx.Log.Warn(p.Path+": "+p.Message+protocol.UpRefuses, &pulumi.LogArgs{Resource: b.Machines})
 	}
 }
 

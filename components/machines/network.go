@@ -8,24 +8,24 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/upcloud"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 )
 
 // network always has a router, which costs nothing, and which gateways, routes and peerings need.
 func (b *builder) network() error {
 	s := b.Settings
-	routes := upcloud.RouterStaticRouteArray{}
+	routes := sdk.RouterStaticRouteArray{}
 	for _, name := range slices.Sorted(maps.Keys(s.StaticRoutes)) {
 		route := s.StaticRoutes[name]
-		routes = append(routes, &upcloud.RouterStaticRouteArgs{Name: pulumi.String(name), Route: pulumi.String(route.Route.String()), Nexthop: pulumi.String(route.NextHop)})
+		routes = append(routes, &sdk.RouterStaticRouteArgs{Name: pulumi.String(name), Route: pulumi.String(route.Route.String()), Nexthop: pulumi.String(route.NextHop)})
 	}
-	router, err := upcloud.NewRouter(b.ctx, b.id("router"), &upcloud.RouterArgs{Name: b.title("router"), Labels: b.Labels(), StaticRoute: routes}, b.child())
+	router, err := sdk.NewRouter(b.ctx, b.id("router"), &sdk.RouterArgs{Name: b.title("router"), Labels: b.Labels(), StaticRoute: routes}, b.child())
 	if err != nil {
 		return err
 	}
-	network, err := upcloud.NewNetwork(b.ctx, b.id("network"), &upcloud.NetworkArgs{
+	network, err := sdk.NewNetwork(b.ctx, b.id("network"), &sdk.NetworkArgs{
 		Name: b.title("network"), Zone: pulumi.String(s.Zone), Router: router.ID(), Labels: b.Labels(),
-		IpNetwork: &upcloud.NetworkIpNetworkArgs{
+		IpNetwork: &sdk.NetworkIpNetworkArgs{
 			Address: pulumi.String(s.NetworkCIDR.String()), Family: pulumi.String("IPv4"), Dhcp: pulumi.Bool(true),
 			// On a node with a public address, this route would compete with that one's.
 			DhcpDefaultRoute: pulumi.Bool(s.Access == config.AccessPrivate),
@@ -45,7 +45,7 @@ func (b *builder) network() error {
 			return err
 		}
 		if settings.Has("nat") {
-			b.NATAddress = gateway.Addresses.ApplyT(func(addresses []upcloud.GatewayAddress) string {
+			b.NATAddress = gateway.Addresses.ApplyT(func(addresses []sdk.GatewayAddress) string {
 				for _, a := range addresses {
 					return ptr.Deref(a.Address, "")
 				}
@@ -55,9 +55,9 @@ func (b *builder) network() error {
 		}
 	}
 	for name, peer := range s.Peerings {
-		_, err := upcloud.NewNetworkPeering(b.ctx, b.id("peering-"+name), &upcloud.NetworkPeeringArgs{
+		_, err := sdk.NewNetworkPeering(b.ctx, b.id("peering-"+name), &sdk.NetworkPeeringArgs{
 			Name: b.title(name), ConfiguredStatus: pulumi.String("active"), Labels: b.Labels(),
-			Network: &upcloud.NetworkPeeringNetworkArgs{Uuid: network.ID()}, PeerNetwork: &upcloud.NetworkPeeringPeerNetworkArgs{Uuid: pulumi.String(peer)},
+			Network: &sdk.NetworkPeeringNetworkArgs{Uuid: network.ID()}, PeerNetwork: &sdk.NetworkPeeringPeerNetworkArgs{Uuid: pulumi.String(peer)},
 		}, b.child())
 		if err != nil {
 			return err

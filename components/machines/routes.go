@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/upcloud"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 )
 
 // privateRanges hold the networks of peerings, whose addresses the settings do not tell.
@@ -16,7 +16,7 @@ var privateRanges = []string{"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "19
 
 // dhcpRoutes has DHCP hand out the router's routes, or returns nil if it has none but NAT's. A server with a public
 // address would otherwise send all that is not for its own network to the internet.
-func dhcpRoutes(s config.UpCloud) *upcloud.NetworkIpNetworkDhcpRoutesConfigurationArgs {
+func dhcpRoutes(s config.UpCloud) *sdk.NetworkIpNetworkDhcpRoutesConfigurationArgs {
 	var destinations []string
 	hasDefault := false
 	for _, network := range routedNetworks(s) {
@@ -32,12 +32,12 @@ func dhcpRoutes(s config.UpCloud) *upcloud.NetworkIpNetworkDhcpRoutesConfigurati
 	if len(destinations) == 0 {
 		return nil
 	}
-	routes := &upcloud.NetworkIpNetworkDhcpRoutesConfigurationEffectiveRoutesAutoPopulationArgs{Enabled: pulumi.Bool(true)}
+	routes := &sdk.NetworkIpNetworkDhcpRoutesConfigurationEffectiveRoutesAutoPopulationArgs{Enabled: pulumi.Bool(true)}
 	if hasDefault && s.Access == config.AccessPublic { // it would compete with that of the public address
 		slices.Sort(destinations)
 		routes.FilterByDestination = pulumi.ToStringArray(slices.Compact(destinations))
 	}
-	return &upcloud.NetworkIpNetworkDhcpRoutesConfigurationArgs{EffectiveRoutesAutoPopulation: routes}
+	return &sdk.NetworkIpNetworkDhcpRoutesConfigurationArgs{EffectiveRoutesAutoPopulation: routes}
 }
 
 // routedNetworks lists where the static routes and the gateways lead.

@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/upcloud"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // setAtCreation are the inputs whose change would replace a server, and the disks, among which Kubernetes puts the
@@ -24,19 +24,19 @@ func Restarts(before, after resource.PropertyMap) (hostname string, restarts boo
 	if name := after["hostname"]; name.IsString() {
 		hostname = name.StringValue()
 	}
-	return hostname, slices.ContainsFunc(upcloud.RestartedBy, func(key string) bool {
+	return hostname, slices.ContainsFunc(sdk.RestartedBy, func(key string) bool {
 		return !before[resource.PropertyKey(key)].DeepEquals(after[resource.PropertyKey(key)])
 	})
 }
 
 func (b *builder) servers() error {
 	s := b.Settings
-	key, err := wire.NewKey(b.ctx, wire.SSHKeyType, b.id("ssh-key"), b.child(b.protected()))
+	key, err := protocol.NewKey(b.ctx, protocol.SSHKeyType, b.id("ssh-key"), b.child(b.protected()))
 	if err != nil {
 		return err
 	}
 	b.SSHKey = key.Private
-	login := &upcloud.ServerLoginArgs{
+	login := &sdk.ServerLoginArgs{
 		User: pulumi.String(s.User), CreatePassword: pulumi.Bool(false),
 		Keys: append(pulumi.StringArray{key.Public}, pulumi.ToStringArray(s.SSHKeys)...),
 	}
@@ -57,7 +57,7 @@ func (b *builder) servers() error {
 	}
 	for _, node := range s.Nodes() {
 		pool := s.Pools[node.Pool()]
-		server, err := b.server(node, pool, &upcloud.ServerArgs{Login: login, ServerGroup: cmp.Or(groups[pool.ServerGroup], pulumi.StringInput(pulumi.String("")))}, gated...)
+		server, err := b.server(node, pool, &sdk.ServerArgs{Login: login, ServerGroup: cmp.Or(groups[pool.ServerGroup], pulumi.StringInput(pulumi.String("")))}, gated...)
 		if err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (b *builder) servers() error {
 	}
 	if s.Access == config.AccessPrivate {
 		small := config.ServerPool{Plan: s.BastionPlan, DiskSize: 10, DiskTier: "standard", Encrypt: new(true)}
-		b.Bastion, err = b.server(config.Node{Name: config.Bastion}, small, &upcloud.ServerArgs{Login: login})
+		b.Bastion, err = b.server(config.Node{Name: config.Bastion}, small, &sdk.ServerArgs{Login: login})
 	}
 	return err
 }
@@ -81,7 +81,7 @@ func (b *builder) serverGroups() (map[string]pulumi.StringInput, error) {
 	maps.Copy(policies, b.Settings.ServerGroups)
 	ids := map[string]pulumi.StringInput{}
 	for name, policy := range policies {
-		group, err := upcloud.NewServerGroup(b.ctx, b.id("group-"+name), &upcloud.ServerGroupArgs{
+		group, err := sdk.NewServerGroup(b.ctx, b.id("group-"+name), &sdk.ServerGroupArgs{
 			Title: b.title(name), AntiAffinityPolicy: pulumi.String(cmp.Or(policy, "yes")), TrackMembers: pulumi.Bool(false), Labels: b.Labels(),
 		}, b.child())
 		if err != nil {
@@ -93,7 +93,7 @@ func (b *builder) serverGroups() (map[string]pulumi.StringInput, error) {
 }
 
 // server completes args and registers it.
-func (b *builder) server(node config.Node, pool config.ServerPool, args *upcloud.ServerArgs, opts ...pulumi.ResourceOption) (*Server, error) {
+func (b *builder) server(node config.Node, pool config.ServerPool, args *sdk.ServerArgs, opts ...pulumi.ResourceOption) (*Server, error) {
 	s, isBastion := b.Settings, node.Name == config.Bastion
 	public := isBastion || s.Access == config.AccessPublic
 	labels := b.Labels()
@@ -104,7 +104,7 @@ func (b *builder) server(node config.Node, pool config.ServerPool, args *upcloud
 	args.Firewall = pulumi.Bool(public)
 	args.UserData = pulumi.String(b.userData(isBastion))
 	args.NetworkInterfaces = b.interfaces(public)
-	args.Template = &upcloud.ServerTemplateArgs{
+	args.Template = &sdk.ServerTemplateArgs{
 		Storage: pulumi.String(cmp.Or(pool.Template, s.Template)), Size: pulumi.Int(pool.DiskSize),
 		Tier: pulumi.String(pool.DiskTier), Encrypt: pulumi.Bool(pool.Encrypts()),
 	}
@@ -113,19 +113,19 @@ func (b *builder) server(node config.Node, pool config.ServerPool, args *upcloud
 	} else {
 		args.Cpu, args.Mem = pulumi.Int(pool.CPU), pulumi.Int(pool.Memory)
 	}
-	args.StorageDevices = upcloud.ServerStorageDeviceArray{}
+	args.StorageDevices = sdk.ServerStorageDeviceArray{}
 	for _, name := range slices.Sorted(maps.Keys(pool.Disks)) {
-		disk, err := upcloud.NewStorage(b.ctx, b.id(node.Name+"."+name), &upcloud.StorageArgs{
+		disk, err := sdk.NewStorage(b.ctx, b.id(node.Name+"."+name), &sdk.StorageArgs{
 			Title: b.title(node.Name + "." + name), Zone: pulumi.String(s.Zone), Labels: b.Labels(),
 			Size: pulumi.Int(pool.Disks[name].Size), Tier: pulumi.String(pool.Disks[name].Tier), Encrypt: pulumi.Bool(pool.Encrypts()),
 		}, b.child(b.protected()))
 		if err != nil {
 			return nil, err
 		}
-		args.StorageDevices = append(args.StorageDevices, &upcloud.ServerStorageDeviceArgs{Storage: disk.ID(), Address: pulumi.String("virtio"), Type: pulumi.String("disk")})
+		args.StorageDevices = append(args.StorageDevices, &sdk.ServerStorageDeviceArgs{Storage: disk.ID(), Address: pulumi.String("virtio"), Type: pulumi.String("disk")})
 	}
 
-	created, err := upcloud.NewServer(b.ctx, b.id(node.Name), args,
+	created, err := sdk.NewServer(b.ctx, b.id(node.Name), args,
 		b.child(b.Routed(), pulumi.ResourceHooks(b.updateCheck), pulumi.Composite(opts...)),
 		b.replacedByGeneration(node.Name), pulumi.IgnoreChanges(setAtCreation))
 	if err != nil {
@@ -139,10 +139,10 @@ func (b *builder) server(node config.Node, pool config.ServerPool, args *upcloud
 }
 
 // interfaces keeps each at its index, so no edit gives the private one a new address.
-func (b *builder) interfaces(public bool) upcloud.ServerNetworkInterfaceArray {
-	var all upcloud.ServerNetworkInterfaceArray
-	add := func(kind, family string) *upcloud.ServerNetworkInterfaceArgs {
-		all = append(all, &upcloud.ServerNetworkInterfaceArgs{Index: pulumi.Int(len(all) + 1), Type: pulumi.String(kind), IpAddressFamily: pulumi.String(family)})
+func (b *builder) interfaces(public bool) sdk.ServerNetworkInterfaceArray {
+	var all sdk.ServerNetworkInterfaceArray
+	add := func(kind, family string) *sdk.ServerNetworkInterfaceArgs {
+		all = append(all, &sdk.ServerNetworkInterfaceArgs{Index: pulumi.Int(len(all) + 1), Type: pulumi.String(kind), IpAddressFamily: pulumi.String(family)})
 		return all[len(all)-1]
 	}
 	if public {
@@ -157,8 +157,8 @@ func (b *builder) interfaces(public bool) upcloud.ServerNetworkInterfaceArray {
 	return all
 }
 
-func address(server *upcloud.Server, kind string) pulumi.StringOutput {
-	return server.NetworkInterfaces.ApplyT(func(interfaces []upcloud.ServerNetworkInterface) string {
+func address(server *sdk.Server, kind string) pulumi.StringOutput {
+	return server.NetworkInterfaces.ApplyT(func(interfaces []sdk.ServerNetworkInterface) string {
 		for _, nic := range interfaces {
 			if nic.Type == kind && ptr.Deref(nic.IpAddressFamily, "") != "IPv6" {
 				return ptr.Deref(nic.IpAddress, "")

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/objects"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
 )
 
 // connection is what the pods need to run one tunnel, by token or by credentials.
@@ -22,7 +22,7 @@ type connection struct {
 	checksums pulumi.StringMap
 }
 
-func connectWithToken(scope *objects.Scope, s config.Tunnel, given pulumi.StringInput) (*connection, error) {
+func connectWithToken(scope *scope.Scope, s config.Tunnel, given pulumi.StringInput) (*connection, error) {
 	token := s.Token.Output()
 	if given != nil {
 		token = pulumi.ToSecret(given.ToStringOutput()).(pulumi.StringOutput).ApplyT(func(text string) (string, error) {
@@ -49,7 +49,7 @@ func connectWithToken(scope *objects.Scope, s config.Tunnel, given pulumi.String
 	}, nil
 }
 
-func connectWithCredentials(scope *objects.Scope, s config.Tunnel, ingress pulumi.StringInput) (*connection, error) {
+func connectWithCredentials(scope *scope.Scope, s config.Tunnel, ingress pulumi.StringInput) (*connection, error) {
 	const credentialsDir, configDir = "/etc/cloudflared/credentials", "/etc/cloudflared/config"
 	secret, checksums, err := newSecret(scope, "credentials", "credentials.json", s.Credentials.Output())
 	if err != nil {
@@ -71,7 +71,7 @@ func connectWithCredentials(scope *objects.Scope, s config.Tunnel, ingress pulum
 	if err != nil {
 		return nil, err
 	}
-	checksums["checksum/routes"] = file.ApplyT(objects.Checksum).(pulumi.StringOutput)
+	checksums["checksum/routes"] = file.ApplyT(scope.Checksum).(pulumi.StringOutput)
 	return &connection{
 		args: []string{"--config", configDir + "/config.yaml", "run", "--credentials-file", credentialsDir + "/credentials.json", id},
 		volumes: corev1.VolumeArray{
@@ -86,12 +86,12 @@ func connectWithCredentials(scope *objects.Scope, s config.Tunnel, ingress pulum
 	}, nil
 }
 
-func newSecret(scope *objects.Scope, role, key string, value pulumi.StringOutput) (*corev1.Secret, pulumi.StringMap, error) {
+func newSecret(scope *scope.Scope, role, key string, value pulumi.StringOutput) (*corev1.Secret, pulumi.StringMap, error) {
 	secret, err := corev1.NewSecret(scope.Ctx, scope.Name(role), &corev1.SecretArgs{
 		Metadata:   scope.Meta(appName + "-" + role),
 		StringData: pulumi.StringMap{key: value},
 	}, scope.Parent)
-	return secret, pulumi.StringMap{"checksum/secret": value.ApplyT(objects.Checksum).(pulumi.StringOutput)}, err
+	return secret, pulumi.StringMap{"checksum/secret": value.ApplyT(scope.Checksum).(pulumi.StringOutput)}, err
 }
 
 // rule is one entry of cloudflared's ingress list.

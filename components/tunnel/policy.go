@@ -6,14 +6,15 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/objects"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
 // edgePort carries the tunnel: QUIC over UDP, or HTTP/2 over TCP where UDP is blocked.
 const edgePort = 7844
 
 // newNetworkPolicy allows every pod as an origin, because the routes of a token tunnel are not known here.
-func newNetworkPolicy(scope *objects.Scope, s config.TunnelNetworkPolicy) error {
+func newNetworkPolicy(scope *scope.Scope, s config.TunnelNetworkPolicy) error {
 	port := func(protocol string, number int) *networkingv1.NetworkPolicyPortArgs {
 		return &networkingv1.NetworkPolicyPortArgs{Protocol: pulumi.String(protocol), Port: pulumi.Int(number)}
 	}
@@ -24,7 +25,7 @@ func newNetworkPolicy(scope *objects.Scope, s config.TunnelNetworkPolicy) error 
 	_, err := networkingv1.NewNetworkPolicy(scope.Ctx, scope.Name(appName), &networkingv1.NetworkPolicyArgs{
 		Metadata: scope.Meta(appName),
 		Spec: &networkingv1.NetworkPolicySpecArgs{
-			PodSelector: objects.Selector(selector()),
+			PodSelector: workload.Selector(selector()),
 			PolicyTypes: pulumi.ToStringArray([]string{"Ingress", "Egress"}),
 			Ingress: networkingv1.NetworkPolicyIngressRuleArray{
 				&networkingv1.NetworkPolicyIngressRuleArgs{Ports: networkingv1.NetworkPolicyPortArray{port("TCP", metricsPort)}},

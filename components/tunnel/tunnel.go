@@ -10,7 +10,7 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/objects"
+	"github.com/slipway-platform/slipway/internal/addon/scope"
 )
 
 const (
@@ -83,8 +83,8 @@ func resolve(name string, args *Args) (config.Tunnel, error) {
 func selector() map[string]string { return map[string]string{"app": appName} }
 
 func (t *Tunnel) deploy(ctx *pulumi.Context, name string, s config.Tunnel, args *Args) error {
-	scope, err := objects.NewScope(ctx, name, t, objects.Namespace{
-		Name: s.Namespace, Level: objects.Restricted, Labels: map[string]string{"app": appName, "tier": s.Tier}, Kubeconfig: args.Cluster.Kubeconfig,
+	scope, err := scope.NewScope(ctx, name, t, scope.Namespace{
+		Name: s.Namespace, Level: scope.Restricted, Labels: map[string]string{"app": appName, "tier": s.Tier}, Kubeconfig: args.Cluster.Kubeconfig,
 	})
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (t *Tunnel) deploy(ctx *pulumi.Context, name string, s config.Tunnel, args 
 		}
 	}
 	_, err = corev1.NewService(ctx, scope.Name(appName), &corev1.ServiceArgs{
-		Metadata: scope.Meta(appName, objects.NoWait()),
+		Metadata: scope.Meta(appName, scope.NoWait()),
 		Spec: &corev1.ServiceSpecArgs{
 			Selector: pulumi.ToStringMap(selector()),
 			Ports: corev1.ServicePortArray{&corev1.ServicePortArgs{

@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 )
 
 const requestTimeout = 15 * time.Second
@@ -69,17 +69,17 @@ func New(config *rest.Config) (*Client, error) {
 }
 
 // Access asks the cluster who it is.
-func (c *Client) Access(ctx context.Context) (wire.Access, error) {
+func (c *Client) Access(ctx context.Context) (protocol.Access, error) {
 	namespace, err := c.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
-		return wire.Access{}, err
+		return protocol.Access{}, err
 	}
-	return wire.Access{Kubeconfig: c.kubeconfig, Endpoint: c.endpoint, UID: string(namespace.UID), Status: wire.Running}, nil
+	return protocol.Access{Kubeconfig: c.kubeconfig, Endpoint: c.endpoint, UID: string(namespace.UID), Status: protocol.Running}, nil
 }
 
 // AwaitReady waits until the API server is ready and the controller manager has begun its work.
-func (c *Client) AwaitReady(ctx context.Context, limit time.Duration) (wire.Access, error) {
-	var access wire.Access
+func (c *Client) AwaitReady(ctx context.Context, limit time.Duration) (protocol.Access, error) {
+	var access protocol.Access
 	err := wait.For(ctx, "the control plane at "+c.endpoint, limit, func(ctx context.Context) (err error) {
 		if err := c.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
 			return err

@@ -7,12 +7,12 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/slipway-platform/slipway/internal/etcd"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kubeadm/etcd"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // schedule makes a control plane take backups, or stop.
-func (h *host) schedule(ctx context.Context, setup wire.Setup, f facts) error {
+func (h *host) schedule(ctx context.Context, setup protocol.Setup, f facts) error {
 	given := values{"files": nil, "packages": yes(setup.Prepare)}
 	if b := setup.Backup; b != nil {
 		// rclone reads its remote from the environment, which no process list shows.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // rosterTimeout is short, since a stack's first bastion comes before its cluster.
@@ -13,7 +13,7 @@ const rosterTimeout = 5 * time.Second
 
 // FollowBastion leads the roster's routes through a new bastion. A control plane that is replaced in the same run
 // leaves etcd through the others, before the Bootstrap can publish their new routes.
-func (c *Cluster) FollowBastion(ctx context.Context, bastion wire.Route) error {
+func (c *Cluster) FollowBastion(ctx context.Context, bastion protocol.Route) error {
 	if !c.hasRoster(ctx) {
 		return nil
 	}
@@ -30,7 +30,7 @@ func (c *Cluster) FollowBastion(ctx context.Context, bastion wire.Route) error {
 }
 
 // rerouted mends a route through an old bastion, as a node has whose turn in a rebuild is still to come.
-func (r roster) rerouted(route wire.Route) wire.Route {
+func (r roster) rerouted(route protocol.Route) protocol.Route {
 	if route.Via != nil && slices.Contains(r.OldBastions, route.Via.HostKey) {
 		route.Via = r.Bastion
 	}

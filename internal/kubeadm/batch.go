@@ -9,7 +9,7 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Batch is what one run of the engine may do to the nodes. The engine deletes a server before it makes the
@@ -27,7 +27,7 @@ type Batch struct {
 }
 
 // NextBatch looks at the cluster and picks the nodes that go next. It changes nothing.
-func (c *Cluster) NextBatch(ctx context.Context, wanted wire.Wanted) (Batch, error) {
+func (c *Cluster) NextBatch(ctx context.Context, wanted protocol.ClusterSpec) (Batch, error) {
 	now, err := c.takeCensus(ctx, c.quick)
 	if err != nil {
 		return Batch{}, fmt.Errorf("%w: %w", ErrUnchecked, err)
@@ -91,7 +91,7 @@ func (c *Cluster) down(ctx context.Context, now census, names []string) ([]strin
 
 // unfinished lists the nodes that an earlier run left out of service. The gate would wait for them in vain, since
 // their turn may come only after that of a node that waits.
-func (s census) unfinished(wanted wire.Wanted, outdated []string) (out, unproven []string) {
+func (s census) unfinished(wanted protocol.ClusterSpec, outdated []string) (out, unproven []string) {
 	for _, node := range s.nodes {
 		if isControlPlane(node) && kubeletVersion(node) != wanted.Version {
 			return nil, nil // an upgrade has an order of its own
@@ -113,7 +113,7 @@ func (s census) unfinished(wanted wire.Wanted, outdated []string) (out, unproven
 
 // nextInTurn picks one control plane, or else as many workers as the cluster can spare. It picks one even if the
 // cluster can spare none, so that the gate says why.
-func (s census) nextInTurn(outdated []string, wanted wire.Wanted, maxUnavailable int) []string {
+func (s census) nextInTurn(outdated []string, wanted protocol.ClusterSpec, maxUnavailable int) []string {
 	if len(outdated) == 0 {
 		return nil
 	}
@@ -146,8 +146,8 @@ func (s census) nextInTurn(outdated []string, wanted wire.Wanted, maxUnavailable
 const useCommand = "one run of Pulumi cannot do that safely; run `slipway up`, which does it in batches"
 
 // CheckOneRun refuses a replacement of nodes that takes more than one run of the engine.
-func (c *Cluster) CheckOneRun(ctx context.Context, before, after wire.Outline) error {
-	batch, err := c.NextBatch(ctx, after.Wanted)
+func (c *Cluster) CheckOneRun(ctx context.Context, before, after protocol.ClusterCheck) error {
+	batch, err := c.NextBatch(ctx, after.ClusterSpec)
 	if err != nil {
 		return err
 	}
@@ -167,13 +167,13 @@ func (c *Cluster) CheckOneRun(ctx context.Context, before, after wire.Outline) e
 }
 
 // CountBatches tells how many batches an edit takes on a cluster whose nodes are all well.
-func CountBatches(before, after wire.Outline) int {
+func CountBatches(before, after protocol.ClusterCheck) int {
 	servers := map[string]string{}
-	for _, member := range after.Wanted.Members {
+	for _, member := range after.ClusterSpec.Members {
 		servers[member.Name] = member.Server
 	}
 	replaced := map[config.Role]int{}
-	for _, member := range before.Wanted.Members {
+	for _, member := range before.ClusterSpec.Members {
 		if server, stays := servers[member.Name]; stays && server != member.Server {
 			replaced[member.Role]++
 		}

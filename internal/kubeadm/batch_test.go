@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slipway-platform/slipway/internal/kubeadm"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/test/standin/hosts"
 )
 
@@ -85,8 +85,8 @@ func TestPlainPulumiDoesOneBatchOrRefuses(t *testing.T) {
 		{replaced: []string{"c3", "w1"}, refusal: "of w1 must wait for that of c3"},
 		{replaced: []string{"w1"}, restarted: "w2", refusal: "restarts w2, which must wait for w1"},
 	} {
-		before := wire.Outline{Wanted: e.wanted(s), Restarts: map[string]string{c.restarted: "small"}}
-		after := wire.Outline{Wanted: e.wanted(s.rebuilt(c.replaced...)), Restarts: map[string]string{c.restarted: "large"}}
+		before := protocol.ClusterCheck{ClusterSpec: e.wanted(s), Restarts: map[string]string{c.restarted: "small"}}
+		after := protocol.ClusterCheck{ClusterSpec: e.wanted(s.rebuilt(c.replaced...)), Restarts: map[string]string{c.restarted: "large"}}
 		err := e.on(func(ctx context.Context, cluster *kubeadm.Cluster) error {
 			return cluster.CheckOneRun(ctx, before, after)
 		})

@@ -13,19 +13,19 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 )
 
 // candidate is a control plane's host, as Start found it.
 type candidate struct {
 	*host
-	place wire.Place
+	place protocol.Placement
 	facts facts
 }
 
 // candidates connects to each host. Close those that it returns, even with an error.
-func (c *Cluster) candidates(ctx context.Context, places []wire.Place) ([]candidate, error) {
+func (c *Cluster) candidates(ctx context.Context, places []protocol.Placement) ([]candidate, error) {
 	var all []candidate
 	for _, place := range places {
 		h, err := c.connect(ctx, place.Name, place.Route, c.Patience())
@@ -53,7 +53,7 @@ func closeAll(all []candidate) {
 
 // Start makes the cluster if there is certainly none, finishes or adopts one with our keys, and refuses in any doubt.
 // Nothing else runs `kubeadm init` on a host without data. It returns the cluster's UID.
-func (c *Cluster) Start(ctx context.Context, in wire.Bootstrap) (string, error) {
+func (c *Cluster) Start(ctx context.Context, in protocol.Bootstrap) (string, error) {
 	all, err := c.candidates(ctx, in.ControlPlanes)
 	defer closeAll(all)
 	if err != nil {
@@ -80,7 +80,7 @@ func (c *Cluster) Start(ctx context.Context, in wire.Bootstrap) (string, error) 
 	return access.UID, c.Follow(ctx, in)
 }
 
-func (c *Cluster) awaitEndpoint(ctx context.Context) (access wire.Access, err error) {
+func (c *Cluster) awaitEndpoint(ctx context.Context) (access protocol.Access, err error) {
 	c.say("waiting for the API at %s", c.API)
 	err = wait.Patiently(ctx, "the API to answer at "+c.API, c.Timeout(), func() (err error) {
 		access, err = c.quick.Access(ctx)
@@ -93,7 +93,7 @@ func (c *Cluster) awaitEndpoint(ctx context.Context) (access wire.Access, err er
 }
 
 // initialise leaves a finished cluster alone. The roster is written last, and so tells that it is finished.
-func (c *Cluster) initialise(ctx context.Context, in wire.Bootstrap, first candidate) error {
+func (c *Cluster) initialise(ctx context.Context, in protocol.Bootstrap, first candidate) error {
 	api, err := c.apiOf(first.Dial, first.place.PrivateAddress)
 	if err != nil {
 		return err
@@ -102,7 +102,7 @@ func (c *Cluster) initialise(ctx context.Context, in wire.Bootstrap, first candi
 	case f.etcdData:
 		if stored, err := c.roster(ctx, api); err == nil {
 			// A wrong endpoint shows only after the init. Until a node has been added, the cluster holds nothing.
-			differs := CheckFixed(stored.Fixed, in.Wanted.Fixed)
+			differs := CheckFixed(stored.Fixed, in.ClusterSpec.Fixed)
 			if nodes, err := c.nodes(ctx, api, ""); differs == nil || err != nil || len(nodes) > 0 {
 				return differs
 			}
@@ -126,7 +126,7 @@ func (c *Cluster) initialise(ctx context.Context, in wire.Bootstrap, first candi
 }
 
 // startFirst runs `kubeadm init`, which keeps any data that the host has, and calls tidy before it is finished.
-func (c *Cluster) startFirst(ctx context.Context, in wire.Bootstrap, first candidate, tidy func(*kube.Client) error) error {
+func (c *Cluster) startFirst(ctx context.Context, in protocol.Bootstrap, first candidate, tidy func(*kube.Client) error) error {
 	api, err := c.apiOf(first.Dial, first.place.PrivateAddress)
 	if err != nil {
 		return err
@@ -142,7 +142,7 @@ func (c *Cluster) startFirst(ctx context.Context, in wire.Bootstrap, first candi
 		if err := tidy(api); err != nil {
 			return err
 		}
-		return c.publish(ctx, api, in.Wanted, in.ControlPlanes)
+		return c.publish(ctx, api, in.ClusterSpec, in.ControlPlanes)
 	}))
 }
 
@@ -162,8 +162,8 @@ func advertise(ctx context.Context, api *kube.Client, endpoint string) error {
 }
 
 // Follow checks an edit and stores what concerns the whole cluster. Each node then follows by itself.
-func (c *Cluster) Follow(ctx context.Context, in wire.Bootstrap) error {
-	switch err := c.Check(ctx, in.Wanted); {
+func (c *Cluster) Follow(ctx context.Context, in protocol.Bootstrap) error {
+	switch err := c.Check(ctx, in.ClusterSpec); {
 	case errors.Is(err, errNoNodes):
 	case errors.Is(err, ErrUnchecked):
 		return fmt.Errorf("%w\nNothing can change while the API is down: bring the control planes back, or run `slipway restore`", err)
@@ -178,11 +178,11 @@ func (c *Cluster) Follow(ctx context.Context, in wire.Bootstrap) error {
 	if err != nil {
 		return err
 	}
-	return c.publish(ctx, c.api, in.Wanted, in.ControlPlanes)
+	return c.publish(ctx, c.api, in.ClusterSpec, in.ControlPlanes)
 }
 
 // End is the last look at a cluster that is being destroyed. It says what may outlast the stack, and never fails.
-func (c *Cluster) End(ctx context.Context, in wire.Bootstrap) {
+func (c *Cluster) End(ctx context.Context, in protocol.Bootstrap) {
 	_ = c.api.ConfigMaps(metav1.NamespaceSystem).Delete(ctx, rosterName, metav1.DeleteOptions{})
 	const made = "Volumes and load balancers that were made from inside the cluster are not deleted with it, and may still be billed"
 	if in.Backup != nil {

@@ -16,17 +16,17 @@ import (
 	"time"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/etcd"
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/pki"
-	"github.com/slipway-platform/slipway/internal/remote"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kubeadm/etcd"
+	"github.com/slipway-platform/slipway/internal/kubeadm/pki"
+	"github.com/slipway-platform/slipway/internal/kubeadm/sshclient"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Env is what surrounds an operation.
 type Env struct {
 	// Dial is nil for the real network.
-	Dial remote.Dialer
+	Dial sshclient.Dialer
 	// Progress and Warn may be nil.
 	Progress, Warn func(message string)
 	// Began is when the run began, by default now. After another node's failure since then, the gate stays shut.
@@ -35,7 +35,7 @@ type Env struct {
 
 // Cluster serves one operation. Close it.
 type Cluster struct {
-	wire.Reach
+	protocol.Connection
 	env Env
 	id  pki.Identity
 	// owner marks this operation's passes at the gate.
@@ -46,20 +46,20 @@ type Cluster struct {
 	apiTLS     *tls.Config
 	transports []*http.Transport
 	// inside is a control plane through which the nodes' network is reached.
-	inside atomic.Pointer[remote.Conn]
+	inside atomic.Pointer[sshclient.Conn]
 	etcd   *etcd.Client
 	// local are the control planes' own API servers, by address.
 	local map[string]*kube.Client
 }
 
 // Open connects to nothing yet.
-func Open(reach wire.Reach, env Env) (*Cluster, error) {
+func Open(reach protocol.Connection, env Env) (*Cluster, error) {
 	id, err := pki.Parse(reach.Identity)
 	if err != nil {
 		return nil, err
 	}
 	env.Began = cmp.Or(env.Began, time.Now())
-	c := &Cluster{Reach: reach, env: env, id: id, owner: rand.Text(), local: map[string]*kube.Client{}}
+	c := &Cluster{Connection: reach, env: env, id: id, owner: rand.Text(), local: map[string]*kube.Client{}}
 	var errs [4]error
 	c.apiTLS, errs[0] = id.CA.ClientTLS()
 	var etcdTLS *tls.Config
@@ -99,7 +99,7 @@ func (c *Cluster) dialInside(ctx context.Context, network, address string) (net.
 }
 
 // apiOf reaches one control plane's own API server.
-func (c *Cluster) apiOf(dial remote.Dialer, address string) (*kube.Client, error) {
+func (c *Cluster) apiOf(dial sshclient.Dialer, address string) (*kube.Client, error) {
 	return c.client(net.JoinHostPort(address, strconv.Itoa(config.APIPort)), dial, nil, 0)
 }
 
@@ -133,7 +133,7 @@ func (c *Cluster) enter(ctx context.Context, peers []Peer) error {
 				results <- ctx.Err()
 				return
 			}
-			conn, err := remote.Connect(ctx, c.env.Dial, peer.Route, c.SSHKey)
+			conn, err := sshclient.Connect(ctx, c.env.Dial, peer.Route, c.SSHKey)
 			if err == nil && won.CompareAndSwap(false, true) {
 				conn = c.inside.Swap(conn)
 				results <- nil

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // ErrUnchecked tells that the cluster did not answer, so nothing is known against an edit.
@@ -21,7 +21,7 @@ var errNoNodes = fmt.Errorf("%w, which has no nodes yet", ErrUnchecked)
 
 // Check refuses an edit that cannot be made safely. It judges by the live cluster, so an edit that failed before
 // it changed anything can be undone.
-func (c *Cluster) Check(ctx context.Context, wanted wire.Wanted) error {
+func (c *Cluster) Check(ctx context.Context, wanted protocol.ClusterSpec) error {
 	running, err := version(ctx, c.api)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnchecked, err)
@@ -34,11 +34,11 @@ func (c *Cluster) Check(ctx context.Context, wanted wire.Wanted) error {
 		return errNoNodes
 	}
 	before, _ := c.roster(ctx, c.api) // an interrupted destroy leaves none
-	return errors.Join(CheckFixed(before.Fixed, wanted.Fixed), checkNodes(running, nodes, before.Wanted, wanted))
+	return errors.Join(CheckFixed(before.Fixed, wanted.Fixed), checkNodes(running, nodes, before.ClusterSpec, wanted))
 }
 
 // Accept checks an edit and tells the cluster what is wanted now, before any server is replaced.
-func (c *Cluster) Accept(ctx context.Context, wanted wire.Wanted) error {
+func (c *Cluster) Accept(ctx context.Context, wanted protocol.ClusterSpec) error {
 	if err := c.Check(ctx, wanted); err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (c *Cluster) Accept(ctx context.Context, wanted wire.Wanted) error {
 }
 
 // CheckEdit is Check without a cluster: it supposes that one runs as it was wanted before.
-func CheckEdit(before, after wire.Wanted) error {
+func CheckEdit(before, after protocol.ClusterSpec) error {
 	nodes := make([]corev1.Node, len(before.Members))
 	for i, m := range before.Members {
 		node := &nodes[i]
@@ -89,7 +89,7 @@ func checkStep(what, from, to string) error {
 	return nil
 }
 
-func checkNodes(running string, nodes []corev1.Node, before, wanted wire.Wanted) error {
+func checkNodes(running string, nodes []corev1.Node, before, wanted protocol.ClusterSpec) error {
 	if err := checkStep("the cluster", running, wanted.Version); err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func checkNodes(running string, nodes []corev1.Node, before, wanted wire.Wanted)
 	}
 	d, err := compare(nodes, wanted.Members)
 	// In the middle of a rebuild, a control plane is between two servers. It comes back before the next one goes.
-	oneComesBack := slices.ContainsFunc(before.Members, func(m wire.Member) bool {
+	oneComesBack := slices.ContainsFunc(before.Members, func(m protocol.Member) bool {
 		return slices.Contains(d.comingPlanes, m.Name)
 	})
 	switch changed := slices.Concat(d.added, d.removed); {
@@ -130,7 +130,7 @@ type difference struct {
 	planes                                   int
 }
 
-func compare(nodes []corev1.Node, members []wire.Member) (difference, error) {
+func compare(nodes []corev1.Node, members []protocol.Member) (difference, error) {
 	var d difference
 	live, owners, wanted := map[string]string{}, map[string]string{}, map[string]string{}
 	for _, node := range nodes {

@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/config/downloads"
 	"github.com/slipway-platform/slipway/internal/kubeadm"
-	"github.com/slipway-platform/slipway/internal/pki"
-	"github.com/slipway-platform/slipway/internal/releases"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kubeadm/pki"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/test/standin/hosts"
 )
 
@@ -65,28 +65,28 @@ var identity = sync.OnceValue(newIdentity)
 // The tests under test/ show that the real one does the same.
 type engine struct {
 	*hosts.World
-	reach wire.Reach
+	reach protocol.Connection
 
 	mu        sync.Mutex
 	servers   map[string]*server
 	serial    int
-	outline   wire.Wanted
-	bootstrap *wire.Bootstrap
+	outline   protocol.ClusterSpec
+	bootstrap *protocol.Bootstrap
 	uid       string
 }
 
 type server struct {
-	member     wire.Member
-	route      wire.Route
-	host       *wire.Host
-	node       *wire.Node
+	member     protocol.Member
+	route      protocol.Route
+	host       *protocol.Host
+	node       *protocol.Node
 	hostFailed bool
 	nodeFailed bool
 }
 
 func newEngine(t *testing.T) *engine {
 	world := hosts.New(t)
-	return &engine{World: world, servers: map[string]*server{}, reach: wire.Reach{
+	return &engine{World: world, servers: map[string]*server{}, reach: protocol.Connection{
 		Identity: identity(), SSHKey: world.PrivateKey, API: hosts.Balancer + ":6443", TimeoutSeconds: 2, DrainSeconds: 1, MaxUnavailable: 1,
 	}}
 }
@@ -100,34 +100,34 @@ func (e *engine) on(do func(context.Context, *kubeadm.Cluster) error) error {
 	return do(context.Background(), c)
 }
 
-func (s stack) member(name string) wire.Member {
-	m := wire.Member{Name: name, Role: config.Worker, Server: fmt.Sprint("generation ", s.nodes[name])}
+func (s stack) member(name string) protocol.Member {
+	m := protocol.Member{Name: name, Role: config.Worker, Server: fmt.Sprint("generation ", s.nodes[name])}
 	if isPlane(name) {
 		m.Role = config.ControlPlane
 	}
 	return m
 }
 
-func (s stack) setup(plane bool) wire.Setup {
-	files := map[string]wire.File{}
-	for name, path := range releases.Paths(s.version, "amd64") {
-		files[name] = wire.File{URL: "https://" + path, SHA256: releases.Checksum(path)}
+func (s stack) setup(plane bool) protocol.Setup {
+	files := map[string]protocol.File{}
+	for name, path := range downloads.Paths(s.version, "amd64") {
+		files[name] = protocol.File{URL: "https://" + path, SHA256: downloads.Checksum(path)}
 	}
-	setup := wire.Setup{
-		Endpoint: hosts.Balancer + ":6443", OSUpdates: s.osUpdates, Software: wire.Software{Version: s.version, Files: map[string]map[string]wire.File{"amd64": files}},
+	setup := protocol.Setup{
+		Endpoint: hosts.Balancer + ":6443", OSUpdates: s.osUpdates, Software: protocol.Software{Version: s.version, Files: map[string]map[string]protocol.File{"amd64": files}},
 	}
 	if plane {
-		setup.PublicName, setup.ControlPlane = hosts.Balancer, &wire.ControlPlane{Name: "test", APIServerArgs: map[string]string{"v": s.flag}}
+		setup.PublicName, setup.ControlPlane = hosts.Balancer, &protocol.ControlPlane{Name: "test", APIServerArgs: map[string]string{"v": s.flag}}
 	}
 	return setup
 }
 
-func (s *server) place() wire.Place {
+func (s *server) place() protocol.Placement {
 	node := config.Node{Name: s.member.Name, Role: s.member.Role, Labels: map[string]string{config.PoolLabel: "pool"}}
 	if isPlane(node.Name) {
 		node.Labels[config.ControlPlaneKey] = ""
 	}
-	return wire.Place{Node: node, Server: s.member.Server, Route: s.route, PrivateAddress: s.route.Address, Machine: s.route.Address}
+	return protocol.Placement{Node: node, Server: s.member.Server, Route: s.route, PrivateAddress: s.route.Address, Machine: s.route.Address}
 }
 
 func together(names []string, do func(string) error) error {
@@ -155,8 +155,8 @@ func (e *engine) server(name string) *server {
 	return e.servers[name]
 }
 
-func (e *engine) wanted(s stack) wire.Wanted {
-	wanted := wire.Wanted{Version: s.version, Fixed: map[string]string{"endpoint": e.reach.API}}
+func (e *engine) wanted(s stack) protocol.ClusterSpec {
+	wanted := protocol.ClusterSpec{Version: s.version, Fixed: map[string]string{"endpoint": e.reach.API}}
 	for _, name := range slices.Concat(s.names(true), s.names(false)) {
 		wanted.Members = append(wanted.Members, s.member(name))
 	}
@@ -229,12 +229,12 @@ func (e *engine) prepare(s stack, name string) error {
 	e.mu.Lock()
 	if e.servers[name] == nil {
 		e.serial++
-		e.servers[name] = &server{member: s.member(name), route: wire.Route{Address: fmt.Sprint("10.0.0.", e.serial), Port: 22, User: "ubuntu"}}
+		e.servers[name] = &server{member: s.member(name), route: protocol.Route{Address: fmt.Sprint("10.0.0.", e.serial), Port: 22, User: "ubuntu"}}
 		e.Add(name, nil, e.servers[name].route.Address)
 	}
 	state := e.servers[name]
 	e.mu.Unlock()
-	in := wire.Host{Member: state.member, Machine: state.route.Address, Prepare: true, Software: new(s.setup(false).Software)}
+	in := protocol.Host{Member: state.member, Machine: state.route.Address, Prepare: true, Software: new(s.setup(false).Software)}
 	if !state.hostFailed && reflect.DeepEqual(&in, state.host) {
 		return nil
 	}
@@ -245,8 +245,8 @@ func (e *engine) prepare(s stack, name string) error {
 	})
 }
 
-func (e *engine) follow(s stack, wanted wire.Wanted) error {
-	in := wire.Bootstrap{Outline: wire.Outline{Wanted: wanted}, Setup: s.setup(true)}
+func (e *engine) follow(s stack, wanted protocol.ClusterSpec) error {
+	in := protocol.Bootstrap{ClusterCheck: protocol.ClusterCheck{ClusterSpec: wanted}, Setup: s.setup(true)}
 	for _, name := range s.names(true) {
 		in.ControlPlanes = append(in.ControlPlanes, e.servers[name].place())
 	}
@@ -265,7 +265,7 @@ func (e *engine) follow(s stack, wanted wire.Wanted) error {
 
 func (e *engine) reconcile(s stack, name string, unsettled bool) error {
 	state := e.server(name)
-	in := wire.Node{Place: state.place(), Setup: s.setup(isPlane(name))}
+	in := protocol.Node{Placement: state.place(), Setup: s.setup(isPlane(name))}
 	if !unsettled && !state.nodeFailed && reflect.DeepEqual(&in, state.node) {
 		return nil
 	}

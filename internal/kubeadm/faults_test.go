@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/test/standin/hosts"
 )
 
@@ -37,7 +37,7 @@ func (e *engine) rerun(s stack) error {
 		return err
 	}
 	if !blocked.MatchString(err.Error()) {
-		defer func(short wire.Reach) { e.reach = short }(e.reach)
+		defer func(short protocol.Connection) { e.reach = short }(e.reach)
 		e.reach.TimeoutSeconds, e.reach.DrainSeconds = 40, 20
 	}
 	return e.up(s)

@@ -10,13 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/gate"
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/kubeadm/lease"
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-func (c *Cluster) pass(node string, alone bool) gate.Pass {
-	return gate.Pass{
+func (c *Cluster) pass(node string, alone bool) lease.Pass {
+	return lease.Pass{
 		Leases: c.api.Leases(metav1.NamespaceSystem),
 		Node:   node,
 		Owner:  c.owner,
@@ -37,7 +37,7 @@ func (c *Cluster) inGate(
 	}
 	held, stop := pass.Keep(ctx)
 	err := work(held)
-	if lost := context.Cause(held); err != nil && errors.Is(lost, gate.ErrLost) {
+	if lost := context.Cause(held); err != nil && errors.Is(lost, lease.ErrLost) {
 		err = fmt.Errorf("%w, so the work on it was stopped; run `up` again\n%w", lost, err)
 	}
 	stop()

@@ -10,14 +10,14 @@ import (
 	"golang.org/x/crypto/ssh"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/slipway-platform/slipway/internal/remote"
+	"github.com/slipway-platform/slipway/internal/kubeadm/sshclient"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 )
 
 // Prepare gets a host ready without disturbing a node on it. It returns the route, with the host's keys, as soon
 // as it has logged in, even with an error.
-func (c *Cluster) Prepare(ctx context.Context, in wire.Host, route wire.Route) (wire.Route, error) {
+func (c *Cluster) Prepare(ctx context.Context, in protocol.Host, route protocol.Route) (protocol.Route, error) {
 	owned, limit := in.Machine != "", c.Patience()
 	if owned {
 		limit = c.Timeout() // it may still be booting
@@ -25,7 +25,7 @@ func (c *Cluster) Prepare(ctx context.Context, in wire.Host, route wire.Route) (
 	c.say("%s: connecting", in.Name)
 	h, err := c.connect(ctx, in.Name, route, limit)
 	if err != nil {
-		return wire.Route{}, err
+		return protocol.Route{}, err
 	}
 	defer h.Close()
 	f, err := h.observeOwn(ctx)
@@ -60,7 +60,7 @@ func (h *host) authorize(ctx context.Context, keys []string, owned bool) error {
 	return h.run(ctx, "keys", values{"user": {h.Route.User}, "keys": keys, "owned": yes(owned)})
 }
 
-func (h *host) download(ctx context.Context, f facts, software wire.Software) error {
+func (h *host) download(ctx context.Context, f facts, software protocol.Software) error {
 	files, ok := software.Files[f.arch]
 	if !ok {
 		return fmt.Errorf("host %s: there are no checksums of Kubernetes %s for its architecture, %s; there are for: %s",
@@ -78,7 +78,7 @@ func fingerprint(parts ...any) string {
 }
 
 // installation is the values of the install step.
-func installation(f facts, setup wire.Setup) values {
+func installation(f facts, setup protocol.Setup) values {
 	var flags []string
 	for _, name := range sortedKeys(setup.KubeletArgs) {
 		flags = append(flags, "--"+name+"="+setup.KubeletArgs[name])
@@ -95,11 +95,11 @@ func installation(f facts, setup wire.Setup) values {
 	return given
 }
 
-func (f facts) runs(setup wire.Setup) bool {
+func (f facts) runs(setup protocol.Setup) bool {
 	return f.software == installation(f, setup)["fingerprint"][0]
 }
 
-func (h *host) install(ctx context.Context, f facts, setup wire.Setup) error {
+func (h *host) install(ctx context.Context, f facts, setup protocol.Setup) error {
 	if err := h.download(ctx, f, setup.Software); err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (h *host) updateOS(ctx context.Context, f facts, wanted string, packages bo
 	}
 	asked := h.run(ctx, "reboot", nil) // it may well be cut off
 	err := wait.Patiently(ctx, "host "+h.name+" to reboot", h.cluster.Timeout(), func() error {
-		conn, err := remote.Connect(ctx, h.cluster.env.Dial, h.Route, h.cluster.SSHKey)
+		conn, err := sshclient.Connect(ctx, h.cluster.env.Dial, h.Route, h.cluster.SSHKey)
 		if err != nil {
 			return err
 		}
@@ -143,7 +143,7 @@ func (h *host) wipe(ctx context.Context) error {
 }
 
 // Release lets go of a host, and resets one that the stack does not own. A dead host does not stop it.
-func (c *Cluster) Release(ctx context.Context, in wire.Host, route wire.Route) error {
+func (c *Cluster) Release(ctx context.Context, in protocol.Host, route protocol.Route) error {
 	if in.Software == nil {
 		return nil
 	}

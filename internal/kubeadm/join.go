@@ -13,14 +13,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 )
 
 const tokenLifetime = 15 * time.Minute
 
 // join adds a host that holds no voter's data. Workers join all at once, and control planes in turn.
-func (h *host) join(ctx context.Context, in wire.Node, f facts) error {
+func (h *host) join(ctx context.Context, in protocol.Node, f facts) error {
 	c := h.cluster
 	if err := h.fit(f, in.PrivateAddress); err != nil {
 		return err
@@ -37,7 +37,7 @@ func (h *host) join(ctx context.Context, in wire.Node, f facts) error {
 	if in.Role != config.ControlPlane {
 		return h.joinAnew(ctx, in, f)
 	}
-	if err := c.prune(ctx, in.Place); err != nil {
+	if err := c.prune(ctx, in.Placement); err != nil {
 		return err
 	}
 	mayGrow := func([]string) error {
@@ -55,7 +55,7 @@ func (h *host) join(ctx context.Context, in wire.Node, f facts) error {
 	})
 }
 
-func (h *host) joinAnew(ctx context.Context, in wire.Node, f facts) error {
+func (h *host) joinAnew(ctx context.Context, in protocol.Node, f facts) error {
 	c := h.cluster
 	if f.used() {
 		if err := h.run(ctx, "reset", values{"keep": yes(true)}); err != nil {
@@ -82,24 +82,24 @@ func (h *host) joinAnew(ctx context.Context, in wire.Node, f facts) error {
 	return h.awaitMember(ctx, in)
 }
 
-func (h *host) joinWith(ctx context.Context, in wire.Node, token string) error {
+func (h *host) joinWith(ctx context.Context, in protocol.Node, token string) error {
 	c := h.cluster
 	joinFile, err := c.joinFile(in, token)
 	if err != nil {
 		return err
 	}
-	files := append(c.nodeFiles(in.Place, in.Setup), joinFile)
+	files := append(c.nodeFiles(in.Placement, in.Setup), joinFile)
 	if in.Role == config.ControlPlane {
 		if err := c.addLearner(ctx, in.PrivateAddress); err != nil {
 			return err
 		}
-		files = append(files, c.controlPlaneFiles(in.Place, in.Setup, in.Software.Version)...)
+		files = append(files, c.controlPlaneFiles(in.Placement, in.Setup, in.Software.Version)...)
 	}
 	return h.run(ctx, "join", values{"files": flatten(files...), "address": {in.PrivateAddress}})
 }
 
 // awaitMember does not wait for Ready, which takes the network plugin.
-func (h *host) awaitMember(ctx context.Context, in wire.Node) error {
+func (h *host) awaitMember(ctx context.Context, in protocol.Node) error {
 	c := h.cluster
 	return h.explain(ctx, wait.Patiently(ctx, "node "+in.Name+" to be a member", c.Timeout(), func() error {
 		if _, err := c.api.Nodes().Get(ctx, in.Name, metav1.GetOptions{}); err != nil || in.Role != config.ControlPlane {

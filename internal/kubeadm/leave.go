@@ -12,15 +12,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/etcd"
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/kubeadm/etcd"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 )
 
 // Leave takes a node out: its pods, its etcd member, its host's keys and data, and then its Node. A dead host is
 // removed through the others.
-func (c *Cluster) Leave(ctx context.Context, m wire.Member, route wire.Route) error {
+func (c *Cluster) Leave(ctx context.Context, m protocol.Member, route protocol.Route) error {
 	node, err := c.node(ctx, m.Name)
 	if err != nil {
 		return err
@@ -66,8 +66,8 @@ func (c *Cluster) Leave(ctx context.Context, m wire.Member, route wire.Route) er
 }
 
 // memberToLeave returns nil if etcd has none by that name, as after the dead are pruned.
-func (c *Cluster) memberToLeave(ctx context.Context, m wire.Member) (*etcd.Member, error) {
-	if err := c.prune(ctx, wire.Place{}); err != nil {
+func (c *Cluster) memberToLeave(ctx context.Context, m protocol.Member) (*etcd.Member, error) {
+	if err := c.prune(ctx, protocol.Placement{}); err != nil {
 		return nil, err
 	}
 	members, err := c.members(ctx)

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/slipway-platform/slipway/internal/etcd"
+	"github.com/slipway-platform/slipway/internal/kubeadm/etcd"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 )
 
 // members is a survey that outlasts an election.
@@ -72,7 +72,7 @@ func (c *Cluster) expel(ctx context.Context, id uint64, may func(etcd.Members, e
 
 // prune removes the voters that are both dead and unwanted: Pulumi deletes last, and until then they would block
 // every other change. The predecessor of a node that is about to join, if there is one, counts as unwanted.
-func (c *Cluster) prune(ctx context.Context, joining wire.Place) error {
+func (c *Cluster) prune(ctx context.Context, joining protocol.Placement) error {
 	roster, err := c.roster(ctx, c.api)
 	if err != nil {
 		return err

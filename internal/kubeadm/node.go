@@ -9,11 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Reconcile makes a host the node that is wanted, from whatever state it is in. It never starts a cluster.
-func (c *Cluster) Reconcile(ctx context.Context, in wire.Node) error {
+func (c *Cluster) Reconcile(ctx context.Context, in protocol.Node) error {
 	h, err := c.connect(ctx, in.Name, in.Route, c.Patience())
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (c *Cluster) Reconcile(ctx context.Context, in wire.Node) error {
 		if err := h.join(ctx, in, f); err != nil {
 			return err
 		}
-		if err := c.label(ctx, in.Place, f); err != nil {
+		if err := c.label(ctx, in.Placement, f); err != nil {
 			return err
 		}
 		if err := h.schedule(ctx, in.Setup, facts{}); err != nil {
@@ -64,7 +64,7 @@ func (c *Cluster) Reconcile(ctx context.Context, in wire.Node) error {
 			return err
 		}
 	}
-	if err := c.label(ctx, in.Place, f); err != nil {
+	if err := c.label(ctx, in.Placement, f); err != nil {
 		return err
 	}
 	if err := h.schedule(ctx, in.Setup, f); err != nil {
@@ -76,7 +76,7 @@ func (c *Cluster) Reconcile(ctx context.Context, in wire.Node) error {
 // work is what a member lacks.
 type work struct{ settings, upgrade, software, updates bool }
 
-func workFor(in wire.Node, f facts) work {
+func workFor(in protocol.Node, f facts) work {
 	w := work{upgrade: f.kubeletVersion != in.Software.Version, software: !f.runs(in.Setup), updates: f.lacksUpdates(in.OSUpdates)}
 	if in.ControlPlane != nil {
 		_, wanted := clusterSettings(in.Setup, in.Software.Version)
@@ -88,7 +88,7 @@ func workFor(in wire.Node, f facts) work {
 func (w work) drains() bool { return w.upgrade || w.software || w.updates }
 
 // maintain does, inside the gate, all that a member lacks.
-func (h *host) maintain(ctx context.Context, in wire.Node, f facts) error {
+func (h *host) maintain(ctx context.Context, in protocol.Node, f facts) error {
 	c, w := h.cluster, workFor(in, f)
 	// An upgrade that was cut short may have moved the API server alone, which the cluster's version does not show.
 	if f.apiVersion != "" {
@@ -109,7 +109,7 @@ func (h *host) maintain(ctx context.Context, in wire.Node, f facts) error {
 		}
 	}
 	if isControlPlane(node) {
-		if err := c.prune(ctx, wire.Place{}); err != nil {
+		if err := c.prune(ctx, protocol.Placement{}); err != nil {
 			return err
 		}
 	}
@@ -140,7 +140,7 @@ func (h *host) maintain(ctx context.Context, in wire.Node, f facts) error {
 }
 
 // do applies settings before an upgrade, so that a flag which the new version has dropped is gone in time.
-func (h *host) do(ctx context.Context, in wire.Node, f facts, w work) error {
+func (h *host) do(ctx context.Context, in protocol.Node, f facts, w work) error {
 	c := h.cluster
 	if w.software && !w.upgrade { // first, since only a kubelet that runs applies new settings
 		if err := h.install(ctx, f, in.Setup); err != nil {
@@ -149,7 +149,7 @@ func (h *host) do(ctx context.Context, in wire.Node, f facts, w work) error {
 	}
 	if w.settings {
 		_, sum := clusterSettings(in.Setup, f.version)
-		files := c.controlPlaneFiles(in.Place, in.Setup, f.version)
+		files := c.controlPlaneFiles(in.Placement, in.Setup, f.version)
 		if err := h.run(ctx, "configure", values{"files": flatten(files...), "address": {in.PrivateAddress}, "fingerprint": {sum}}); err != nil {
 			return err
 		}
@@ -165,7 +165,7 @@ func (h *host) do(ctx context.Context, in wire.Node, f facts, w work) error {
 	return h.updateOS(ctx, f, in.OSUpdates, in.Prepare)
 }
 
-func (h *host) upgrade(ctx context.Context, in wire.Node, f facts) error {
+func (h *host) upgrade(ctx context.Context, in protocol.Node, f facts) error {
 	c := h.cluster
 	running, err := version(ctx, c.api)
 	if err != nil {
@@ -195,7 +195,7 @@ func (h *host) upgrade(ctx context.Context, in wire.Node, f facts) error {
 }
 
 // Drift says how a host differs from its node's settings. It changes nothing, and waits for no step.
-func (c *Cluster) Drift(ctx context.Context, in wire.Node) (string, error) {
+func (c *Cluster) Drift(ctx context.Context, in protocol.Node) (string, error) {
 	h, err := c.connect(ctx, in.Name, in.Route, c.briefly())
 	if err != nil {
 		return "", err

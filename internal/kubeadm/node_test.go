@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/internal/kubeadm"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/test/standin/hosts"
 )
 
@@ -127,7 +127,7 @@ func TestTheBackupBeforeAnUpgradeIsMarked(t *testing.T) {
 	wanted, in := e.outline, *e.servers["c1"].node
 	wanted.Version, wanted.Backups = s.version, true
 	in.Setup = s.setup(true)
-	in.Backup = &wire.Backup{}
+	in.Backup = &protocol.Backup{}
 	require.NoError(t, e.on(func(ctx context.Context, c *kubeadm.Cluster) error {
 		require.NoError(t, c.Accept(ctx, wanted))
 		return c.Reconcile(ctx, in)
@@ -170,7 +170,7 @@ func (l *link) cut(refusals int) {
 	}
 }
 
-func (e *engine) linkTo(t *testing.T, name string) (*link, *kubeadm.Cluster, wire.Node) {
+func (e *engine) linkTo(t *testing.T, name string) (*link, *kubeadm.Cluster, protocol.Node) {
 	state := e.servers[name]
 	l := &link{World: e.World, address: state.route.Address}
 	c, err := kubeadm.Open(e.reach, kubeadm.Env{Dial: l.dial})

@@ -14,7 +14,7 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // What Slipway notes on a Node.
@@ -74,7 +74,7 @@ func (c *Cluster) editNode(ctx context.Context, name string, edit func(*corev1.N
 }
 
 // label does what a kubelet may not do for itself.
-func (c *Cluster) label(ctx context.Context, place wire.Place, f facts) error {
+func (c *Cluster) label(ctx context.Context, place protocol.Placement, f facts) error {
 	shape, err := json.Marshal(place.Node)
 	if err != nil {
 		return err

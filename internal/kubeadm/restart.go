@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/slipway-platform/slipway/internal/gate"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kubeadm/lease"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Restart is a node whose server the cloud's plugin is about to stop and start. It is inside the gate until End.
@@ -21,7 +21,7 @@ type Restart struct {
 }
 
 // BeginRestart enters the gate and drains a node. It returns nil for a server that has not joined.
-func BeginRestart(ctx context.Context, reach wire.Reach, env Env, name string) (*Restart, error) {
+func BeginRestart(ctx context.Context, reach protocol.Connection, env Env, name string) (*Restart, error) {
 	c, err := Open(reach, env)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (c *Cluster) beginRestart(ctx context.Context, name string) (*Restart, erro
 		return nil, nil
 	}
 	if isControlPlane(node) {
-		if err := c.prune(ctx, wire.Place{}); err != nil {
+		if err := c.prune(ctx, protocol.Placement{}); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +71,7 @@ func (c *Cluster) beginRestart(ctx context.Context, name string) (*Restart, erro
 
 // End waits until the node is back, and lets the next one in.
 func (r *Restart) End(ctx context.Context) error {
-	if lost := r.lost(); errors.Is(lost, gate.ErrLost) {
+	if lost := r.lost(); errors.Is(lost, lease.ErrLost) {
 		r.Fail(ctx)
 		return lost // the node may be another run's by now, which must not find it uncordoned
 	}

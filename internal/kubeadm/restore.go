@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Snapshot is etcd's data from a backup that has passed every check.
@@ -26,7 +26,7 @@ const snapshotPath = "/var/lib/slipway/restore.snapshot"
 
 // Restore makes the first control plane a cluster of one with a snapshot's data, and leaves the others blank for
 // their Nodes to join. before is the cluster as the state had it.
-func (c *Cluster) Restore(ctx context.Context, before, in wire.Bootstrap, snapshot Snapshot) error {
+func (c *Cluster) Restore(ctx context.Context, before, in protocol.Bootstrap, snapshot Snapshot) error {
 	all, err := c.candidates(ctx, in.ControlPlanes)
 	defer closeAll(all)
 	if err != nil {
@@ -42,8 +42,8 @@ func (c *Cluster) Restore(ctx context.Context, before, in wire.Bootstrap, snapsh
 	}
 	// One that is no longer wanted must not go on serving the old data.
 	for _, old := range before.ControlPlanes {
-		if !slices.ContainsFunc(in.ControlPlanes, func(p wire.Place) bool { return p.PrivateAddress == old.PrivateAddress }) {
-			found, _ := c.candidates(ctx, []wire.Place{old})
+		if !slices.ContainsFunc(in.ControlPlanes, func(p protocol.Placement) bool { return p.PrivateAddress == old.PrivateAddress }) {
+			found, _ := c.candidates(ctx, []protocol.Placement{old})
 			defer closeAll(found)
 			all = append(all, found...)
 		}
@@ -89,7 +89,7 @@ func (h *host) receive(ctx context.Context, snapshot Snapshot) error {
 }
 
 // pullImages leaves a control plane that runs as it is. A blank host first needs containerd.
-func (c *Cluster) pullImages(ctx context.Context, in wire.Bootstrap, plane candidate) error {
+func (c *Cluster) pullImages(ctx context.Context, in protocol.Bootstrap, plane candidate) error {
 	var err error
 	if plane.facts.kubeletVersion == "" || !plane.facts.used() {
 		err = plane.install(ctx, plane.facts, in.Setup)

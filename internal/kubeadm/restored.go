@@ -10,13 +10,13 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // catchUp corrects what a snapshot says of the nodes, which have lived on since. It can be repeated.
-func (c *Cluster) catchUp(ctx context.Context, api *kube.Client, before, in wire.Bootstrap, disks *kube.Disks) error {
+func (c *Cluster) catchUp(ctx context.Context, api *kube.Client, before, in protocol.Bootstrap, disks *kube.Disks) error {
 	rolledBack := checkStep("", before.Software.Version, in.Software.Version) != nil
-	if err := c.forgetOutdated(ctx, api, in.Wanted, rolledBack); err != nil {
+	if err := c.forgetOutdated(ctx, api, in.ClusterSpec, rolledBack); err != nil {
 		return err
 	}
 	if err := forgetControlPlanePods(ctx, api); err != nil {
@@ -37,13 +37,13 @@ func (c *Cluster) catchUp(ctx context.Context, api *kube.Client, before, in wire
 
 // forgetOutdated deletes the snapshot's Nodes that no longer stand for their hosts, so that those join anew: the
 // control planes, those removed or replaced since, and after a return to an older version all.
-func (c *Cluster) forgetOutdated(ctx context.Context, api *kube.Client, wanted wire.Wanted, all bool) error {
+func (c *Cluster) forgetOutdated(ctx context.Context, api *kube.Client, wanted protocol.ClusterSpec, all bool) error {
 	nodes, err := c.nodes(ctx, api, config.PoolLabel)
 	if err != nil {
 		return err
 	}
 	for _, node := range nodes {
-		same := kubeletVersion(&node) == wanted.Version && roster{Wanted: wanted}.wants(node.Name, node.Annotations[serverKey])
+		same := kubeletVersion(&node) == wanted.Version && roster{ClusterSpec: wanted}.wants(node.Name, node.Annotations[serverKey])
 		if same && !all && !isControlPlane(&node) {
 			continue
 		}

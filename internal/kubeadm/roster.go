@@ -15,20 +15,20 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 const rosterName, rosterKey = "slipway-cluster", "roster"
 
 // Peer is a control plane that the stack wants.
 type Peer struct {
-	Name    string     `json:"name"`
-	Address string     `json:"address"`
-	Route   wire.Route `json:"route"`
+	Name    string         `json:"name"`
+	Address string         `json:"address"`
+	Route   protocol.Route `json:"route"`
 }
 
 // PeersOf takes control planes.
-func PeersOf(places []wire.Place) []Peer {
+func PeersOf(places []protocol.Placement) []Peer {
 	var peers []Peer
 	for _, place := range places {
 		peers = append(peers, Peer{place.Name, place.PrivateAddress, place.Route})
@@ -38,18 +38,18 @@ func PeersOf(places []wire.Place) []Peer {
 
 // roster is what the stack wants now, kept in the cluster: a delete sees only its old inputs, and a hook sees none.
 type roster struct {
-	wire.Wanted
+	protocol.ClusterSpec
 	Peers []Peer `json:"peers"`
 	// Joining are the nodes that the latest edit adds. They have never served, so the gate does not miss them.
 	Joining []string `json:"joining,omitempty"`
 	// Limits are today's, which a node that leaves must heed in place of those that it was made with.
 	Limits limits `json:"limits,omitzero"`
 	// Bastion is the present one, and OldBastions are the host keys of those before it.
-	Bastion     *wire.Route `json:"bastion,omitempty"`
-	OldBastions []string    `json:"oldBastions,omitempty"`
+	Bastion     *protocol.Route `json:"bastion,omitempty"`
+	OldBastions []string        `json:"oldBastions,omitempty"`
 }
 
-// limits are the part of a [wire.Reach] that a stack file can change.
+// limits are the part of a [protocol.Connection] that a stack file can change.
 type limits struct {
 	TimeoutSeconds int `json:"timeoutSeconds"`
 	DrainSeconds   int `json:"drainSeconds"`
@@ -67,7 +67,7 @@ func (c *Cluster) heed(l limits) {
 }
 
 // want takes over what the stack wants, and notes which of its nodes are new.
-func (r *roster) want(wanted wire.Wanted) {
+func (r *roster) want(wanted protocol.ClusterSpec) {
 	known := map[string]bool{}
 	for _, member := range r.Members {
 		known[member.Name] = true
@@ -77,12 +77,12 @@ func (r *roster) want(wanted wire.Wanted) {
 			r.Joining = append(r.Joining, member.Name)
 		}
 	}
-	r.Wanted = wanted
+	r.ClusterSpec = wanted
 }
 
 // wants takes the empty server for any.
 func (r roster) wants(name, server string) bool {
-	return slices.ContainsFunc(r.Members, func(m wire.Member) bool { return m.Name == name && (server == "" || m.Server == server) })
+	return slices.ContainsFunc(r.Members, func(m protocol.Member) bool { return m.Name == name && (server == "" || m.Server == server) })
 }
 
 func (c *Cluster) roster(ctx context.Context, api *kube.Client) (roster, error) {
@@ -129,7 +129,7 @@ func editRoster(ctx context.Context, api *kube.Client, edit func(*roster)) error
 }
 
 // publish stores what the stack wants, and where its control planes are.
-func (c *Cluster) publish(ctx context.Context, api *kube.Client, wanted wire.Wanted, places []wire.Place) error {
+func (c *Cluster) publish(ctx context.Context, api *kube.Client, wanted protocol.ClusterSpec, places []protocol.Placement) error {
 	return editRoster(ctx, api, func(r *roster) {
 		r.want(wanted)
 		r.Limits = c.limits()

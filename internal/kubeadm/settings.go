@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/releases"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/config/downloads"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 const (
@@ -45,7 +45,7 @@ func arguments(layers ...map[string]string) []pair {
 }
 
 // apiServerParts returns the flags that our settings make, and the files without secrets that those name.
-func apiServerParts(s *wire.ControlPlane) (map[string]string, []file) {
+func apiServerParts(s *protocol.ControlPlane) (map[string]string, []file) {
 	flags := map[string]string{
 		"encryption-provider-config": apiFolder + "/encryption.yaml",
 		"profiling":                  "false",
@@ -80,7 +80,7 @@ func apiServerParts(s *wire.ControlPlane) (map[string]string, []file) {
 
 // clusterSettings returns kubeadm's settings for a control plane that runs a version, and their fingerprint. That
 // is in each component's environment, where it restarts the component and shows what it runs with.
-func clusterSettings(setup wire.Setup, version string) (clusterConfiguration, string) {
+func clusterSettings(setup protocol.Setup, version string) (clusterConfiguration, string) {
 	s := setup.ControlPlane
 	flags, files := apiServerParts(s)
 	c := clusterConfiguration{
@@ -104,7 +104,7 @@ func clusterSettings(setup wire.Setup, version string) (clusterConfiguration, st
 		part.ExtraEnvs = []pair{{"SLIPWAY_SETTINGS", sum}}
 	}
 	c.KubernetesVersion, c.Etcd.Local.DataDir = "v"+version, "/var/lib/etcd"
-	c.Etcd.Local.ImageTag = etcdImageTags[releases.Minor(setup.Software.Version)]
+	c.Etcd.Local.ImageTag = etcdImageTags[downloads.Minor(setup.Software.Version)]
 	return c, sum
 }
 
@@ -114,7 +114,7 @@ var etcdImageTags = map[string]string{
 	"1.36": "3.6.16-0", // kubeadm has 3.6.8, and a rolling upgrade to etcd 3.7 needs 3.6.11
 }
 
-func registrationOf(place wire.Place, setup wire.Setup) registration {
+func registrationOf(place protocol.Placement, setup protocol.Setup) registration {
 	flags := map[string]string{"node-ip": place.PrivateAddress, "hostname-override": place.Name}
 	if place.Machine != "" {
 		flags["cloud-provider"], flags["provider-id"] = "external", "upcloud:////"+place.Machine
@@ -144,7 +144,7 @@ func (c *Cluster) timeouts() map[string]string {
 }
 
 // nodeFiles mark a host as ours, before anything else is put on it. A new node needs no updates.
-func (c *Cluster) nodeFiles(place wire.Place, setup wire.Setup) []file {
+func (c *Cluster) nodeFiles(place protocol.Placement, setup protocol.Setup) []file {
 	files := []file{{"/etc/slipway/claim", "644", c.id.Fingerprint() + " " + place.Name + "\n"}}
 	if setup.OSUpdates != "" {
 		files = append(files, file{"/etc/slipway/os-updates", "644", setup.OSUpdates + " before-joining\n"})
@@ -153,7 +153,7 @@ func (c *Cluster) nodeFiles(place wire.Place, setup wire.Setup) []file {
 }
 
 // kubeadmSettings is kubeadm's file for a control plane that runs a version.
-func (c *Cluster) kubeadmSettings(place wire.Place, setup wire.Setup, version string) string {
+func (c *Cluster) kubeadmSettings(place protocol.Placement, setup protocol.Setup, version string) string {
 	cluster, _ := clusterSettings(setup, version)
 	own := initConfiguration{
 		kind: kubeadmKind("InitConfiguration"), NodeRegistration: registrationOf(place, setup), Timeouts: c.initTimeouts(),
@@ -165,7 +165,7 @@ func (c *Cluster) kubeadmSettings(place wire.Place, setup wire.Setup, version st
 }
 
 // controlPlaneFiles are the cluster's keys and settings. No worker gets any of them.
-func (c *Cluster) controlPlaneFiles(place wire.Place, setup wire.Setup, version string) []file {
+func (c *Cluster) controlPlaneFiles(place protocol.Placement, setup protocol.Setup, version string) []file {
 	const keys = "/etc/kubernetes/pki/"
 	_, files := apiServerParts(setup.ControlPlane)
 	return append(files,
@@ -181,12 +181,12 @@ func (c *Cluster) controlPlaneFiles(place wire.Place, setup wire.Setup, version 
 	)
 }
 
-func (c *Cluster) joinFile(in wire.Node, token string) (file, error) {
+func (c *Cluster) joinFile(in protocol.Node, token string) (file, error) {
 	ca, err := c.id.CA.Parsed()
 	if err != nil {
 		return file{}, err
 	}
-	join := joinConfiguration{kind: kubeadmKind("JoinConfiguration"), NodeRegistration: registrationOf(in.Place, in.Setup), Timeouts: c.timeouts()}
+	join := joinConfiguration{kind: kubeadmKind("JoinConfiguration"), NodeRegistration: registrationOf(in.Placement, in.Setup), Timeouts: c.timeouts()}
 	join.Discovery.BootstrapToken = discoveryToken{in.Endpoint, token, []string{fmt.Sprintf("sha256:%x", sha256.Sum256(ca.Leaf.RawSubjectPublicKeyInfo))}}
 	if in.Role == config.ControlPlane {
 		join.ControlPlane = &joinControlPlane{apiEndpoint{in.PrivateAddress}}
@@ -194,7 +194,7 @@ func (c *Cluster) joinFile(in wire.Node, token string) (file, error) {
 	return file{"/etc/slipway/join.yaml", "600", document(join)}, nil
 }
 
-func (c *Cluster) upgradeFile(setup wire.Setup) file {
+func (c *Cluster) upgradeFile(setup protocol.Setup) file {
 	// The gate has judged the cluster's health. kubeadm's own checks would fail on a drained or single node.
 	ignored := upgradePhase{append([]string{"CreateJob", "ControlPlaneNodesReady"}, setup.IgnorePreflightErrors...)}
 	if len(setup.IgnorePreflightErrors) == 1 && strings.EqualFold(setup.IgnorePreflightErrors[0], "all") {

@@ -17,9 +17,9 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/crypto/ssh"
 
-	"github.com/slipway-platform/slipway/internal/remote"
+	"github.com/slipway-platform/slipway/internal/kubeadm/sshclient"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 )
 
 //go:embed scripts files
@@ -85,16 +85,16 @@ func script(step string, given values) string {
 
 // host is a connection to one server.
 type host struct {
-	*remote.Conn
+	*sshclient.Conn
 	cluster *Cluster
 	name    string
 }
 
 // connect tries for as long as limit. It never goes on with a host that shows another key.
-func (c *Cluster) connect(ctx context.Context, name string, route wire.Route, limit time.Duration) (*host, error) {
+func (c *Cluster) connect(ctx context.Context, name string, route protocol.Route, limit time.Duration) (*host, error) {
 	h := &host{cluster: c, name: name}
 	err := wait.Patiently(ctx, "SSH", limit, func() (err error) {
-		if h.Conn, err = remote.Connect(ctx, c.env.Dial, route, c.SSHKey); errors.Is(err, remote.ErrHostKey) {
+		if h.Conn, err = sshclient.Connect(ctx, c.env.Dial, route, c.SSHKey); errors.Is(err, sshclient.ErrHostKey) {
 			return wait.Stop(fmt.Errorf("%w; nothing was sent to it. If it was reinstalled, raise its generation or set its hostKey", err))
 		}
 		return err

@@ -14,13 +14,13 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/remote"
+	"github.com/slipway-platform/slipway/internal/kubeadm/sshclient"
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
 const attemptTimeout = 15 * time.Second
 
-func (c *Cluster) client(address string, dial remote.Dialer, proxy func(*http.Request) (*url.URL, error), patience time.Duration) (*kube.Client, error) {
+func (c *Cluster) client(address string, dial sshclient.Dialer, proxy func(*http.Request) (*url.URL, error), patience time.Duration) (*kube.Client, error) {
 	transport := &http.Transport{DialContext: dial, Proxy: proxy, TLSClientConfig: c.apiTLS}
 	c.transports = append(c.transports, transport)
 	return kube.New(&rest.Config{

@@ -2,7 +2,7 @@ package plan
 
 import (
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Roles gives the role of each node that the resources name. A managed or existing cluster's have no names here.
@@ -13,14 +13,14 @@ func Roles(resources []Resource) map[string]config.Role {
 	}
 	roles := map[string]config.Role{}
 	for _, r := range resources {
-		if r.Type != wire.OutlineType && r.Type != wire.KindCluster && r.Type != wire.SandboxCluster {
+		if r.Type != protocol.ClusterCheckType && r.Type != protocol.KindCluster && r.Type != protocol.SandboxCluster {
 			continue
 		}
 		in := Inputs[struct {
-			Nodes  []node
-			Wanted struct{ Members []node }
+			Nodes       []node
+			ClusterSpec struct{ Members []node }
 		}](r)
-		for _, n := range append(in.Nodes, in.Wanted.Members...) {
+		for _, n := range append(in.Nodes, in.ClusterSpec.Members...) {
 			roles[n.Name] = n.Role
 		}
 	}

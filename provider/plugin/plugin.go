@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/slipway-platform/slipway/internal/kubeadm"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/answer"
 	"github.com/slipway-platform/slipway/provider/internal/coredns"
 	"github.com/slipway-platform/slipway/provider/internal/crds"
@@ -32,38 +32,38 @@ const Name = "slipway"
 // Serve listens on loopback until ctx ends, and returns the port. engine is the address to log to, or empty if
 // the engine attaches later.
 func Serve(ctx context.Context, engine string) (int, error) {
-	return serve(ctx, engine, nodes.Outline{OneRun: true})
+	return serve(ctx, engine, nodes.ClusterCheck{OneRun: true})
 }
 
 // ServeRestoring is Serve for the slipway command, which can run the engine several times. restore is nil unless
 // the command is `slipway restore`.
 func ServeRestoring(ctx context.Context, engine string, restore *kubeadm.Pending) (int, error) {
-	return serve(ctx, engine, nodes.Outline{Restore: restore})
+	return serve(ctx, engine, nodes.ClusterCheck{Restore: restore})
 }
 
-func serve(ctx context.Context, engine string, outline nodes.Outline) (int, error) {
+func serve(ctx context.Context, engine string, outline nodes.ClusterCheck) (int, error) {
 	restore := outline.Restore
 	service := lifecycle.NewServer(map[string]lifecycle.Handler{
-		wire.KindCluster:     lifecycle.Handle(kind.Cluster{}),
-		wire.SandboxCluster:  lifecycle.Handle(sandbox.Cluster{}),
-		wire.ExistingCluster: lifecycle.Handle(existing.Cluster{}),
-		wire.GuardType:       lifecycle.Handle(guard.Guard{}),
-		wire.CRDBundleType:   lifecycle.Handle(crds.Bundle{}),
-		wire.DNSHostsType:    lifecycle.Handle(dnshosts.Entries{}),
-		wire.CoreDNSType:     lifecycle.Handle(coredns.Spread{}),
-		wire.FluxInstallType: lifecycle.Handle(flux.Install{}),
-		wire.FluxSyncType:    lifecycle.Handle(flux.Sync{}),
-		wire.RolloutType:     lifecycle.Handle(rollout.Rollout{}),
-		wire.WorkloadsType:   lifecycle.Handle(rollout.Workloads{}),
-		wire.AnswerType:      lifecycle.Handle(answer.Answer{}),
-		wire.SSHKeyType:      lifecycle.Handle(keys.SSH{}),
-		wire.IdentityType:    lifecycle.Handle(keys.Identity{}),
-		wire.OutlineType:     lifecycle.Handle(outline),
-		wire.HostType:        lifecycle.Handle(nodes.Host{}),
-		wire.BootstrapType:   lifecycle.Handle(nodes.Bootstrap{Restore: restore}),
-		wire.NodeType:        lifecycle.Handle(&nodes.Node{Restore: restore}),
-		wire.AccessType:      lifecycle.Handle(nodes.Access{}),
-		wire.AuthorityType:   lifecycle.Handle(keys.Authority{}),
+		protocol.KindCluster:      lifecycle.Handle(kind.Cluster{}),
+		protocol.SandboxCluster:   lifecycle.Handle(sandbox.Cluster{}),
+		protocol.ExistingCluster:  lifecycle.Handle(existing.Cluster{}),
+		protocol.GuardType:        lifecycle.Handle(guard.Guard{}),
+		protocol.CRDBundleType:    lifecycle.Handle(crds.Bundle{}),
+		protocol.DNSHostsType:     lifecycle.Handle(dnshosts.Entries{}),
+		protocol.CoreDNSType:      lifecycle.Handle(coredns.Spread{}),
+		protocol.FluxInstallType:  lifecycle.Handle(flux.Install{}),
+		protocol.FluxSyncType:     lifecycle.Handle(flux.Sync{}),
+		protocol.RolloutType:      lifecycle.Handle(rollout.Rollout{}),
+		protocol.WorkloadsType:    lifecycle.Handle(rollout.Workloads{}),
+		protocol.AnswerType:       lifecycle.Handle(answer.Answer{}),
+		protocol.SSHKeyType:       lifecycle.Handle(keys.SSH{}),
+		protocol.IdentityType:     lifecycle.Handle(keys.Identity{}),
+		protocol.ClusterCheckType: lifecycle.Handle(outline),
+		protocol.HostType:         lifecycle.Handle(nodes.Host{}),
+		protocol.BootstrapType:    lifecycle.Handle(nodes.Bootstrap{Restore: restore}),
+		protocol.NodeType:         lifecycle.Handle(&nodes.Node{Restore: restore}),
+		protocol.AccessType:       lifecycle.Handle(nodes.Access{}),
+		protocol.AuthorityType:    lifecycle.Handle(keys.Authority{}),
 	})
 	if engine != "" {
 		if _, err := service.Attach(ctx, &pulumirpc.PluginAttach{Address: engine}); err != nil {

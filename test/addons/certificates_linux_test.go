@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/slipway-platform/slipway/internal/manifests"
+	"github.com/slipway-platform/slipway/internal/kube/manifests"
 	"github.com/slipway-platform/slipway/test/addons/rig"
 	"github.com/slipway-platform/slipway/test/harness"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/internal/plan"
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -27,7 +27,7 @@ type block struct {
 
 // openTofu gets the provider's typed resources, which are faster than its manifests, with the plan's dependencies.
 func openTofu(b *testing.B, p *harness.Project, kubeconfig string, objects []plan.Resource) contender {
-	bin, err := tools.Conda(b.Context(), harness.Say, "opentofu-1.11.5", "opentofu=1.11.5", "terraform-provider-kubernetes=3.1.0")
+	bin, err := toolchain.Conda(b.Context(), harness.Say, "opentofu-1.11.5", "opentofu=1.11.5", "terraform-provider-kubernetes=3.1.0")
 	require.NoError(b, err)
 	settings := p.WriteFile("tofu/empty.tfrc", "")
 	tofu := func(args ...string) string {

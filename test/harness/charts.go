@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/chart"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
 )
 
 //go:embed standin.tmpl

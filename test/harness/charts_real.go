@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/chart"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
 )
 
 // moduleCharts says where the modules of tools/charts keep their charts.

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
@@ -47,7 +47,7 @@ func (p *Project) KubeconfigFile() string {
 // Sandboxes lists the folders of the sandboxes whose name starts with prefix.
 func Sandboxes(t testing.TB, prefix string) []string {
 	t.Helper()
-	home, err := tools.Home()
+	home, err := toolchain.Home()
 	require.NoError(t, err)
 	found, err := filepath.Glob(filepath.Join(home, "sandboxes", prefix+"*"))
 	require.NoError(t, err)

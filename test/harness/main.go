@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 )
 
 // What Main prepares for the tests.
@@ -20,9 +20,9 @@ var (
 	// Binary is the slipway command, built from the checkout.
 	Binary string
 	// Engine is the Pulumi CLI.
-	Engine *tools.Engine
+	Engine *toolchain.Engine
 	// Sandbox holds the sandbox's programs.
-	Sandbox *tools.SandboxBinaries
+	Sandbox *toolchain.SandboxBinaries
 )
 
 // fixedDay keeps warnings of a Kubernetes minor's end from changing with the calendar.
@@ -56,10 +56,10 @@ func prepare(ctx context.Context, dir string) error {
 		return err
 	}
 	Root, Binary = filepath.Dir(strings.TrimSpace(string(module))), filepath.Join(dir, "slipway")
-	if Engine, err = tools.Pulumi(ctx, Say); err != nil {
+	if Engine, err = toolchain.Pulumi(ctx, Say); err != nil {
 		return err
 	}
-	if Sandbox, err = tools.Sandbox(ctx, Say); err != nil {
+	if Sandbox, err = toolchain.Sandbox(ctx, Say); err != nil {
 		return err
 	}
 	return Build(ctx, ".", Binary)
@@ -67,7 +67,7 @@ func prepare(ctx context.Context, dir string) error {
 
 // Build compiles a package of the checkout.
 func Build(ctx context.Context, pkg, output string) error {
-	cmd := exec.CommandContext(ctx, "go", tools.BuildArgs("", output, pkg)...)
+	cmd := exec.CommandContext(ctx, "go", toolchain.BuildArgs("", output, pkg)...)
 	cmd.Dir = Root
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", pkg, err, out)

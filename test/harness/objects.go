@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/manifests"
+	"github.com/slipway-platform/slipway/internal/kube/manifests"
 )
 
 // Objects reaches objects of any kind in a project's cluster.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 )
 
 // Program is one that a module under tools/ pins for the tests. Toolchain may be empty.
@@ -28,7 +28,7 @@ var (
 // Path builds the program, once, and returns where it is.
 func (p Program) Path(t testing.TB) string {
 	t.Helper()
-	path, err := tools.Built(t.Context(), Say, p.Module, p.Package, p.Toolchain)
+	path, err := toolchain.Built(t.Context(), Say, p.Module, p.Package, p.Toolchain)
 	require.NoError(t, err)
 	return path
 }
@@ -36,7 +36,7 @@ func (p Program) Path(t testing.TB) string {
 // BuildPrograms builds programs ahead of tests that run without the internet.
 func BuildPrograms(ctx context.Context, programs ...Program) error {
 	for _, p := range programs {
-		if _, err := tools.Built(ctx, Say, p.Module, p.Package, p.Toolchain); err != nil {
+		if _, err := toolchain.Built(ctx, Say, p.Module, p.Package, p.Toolchain); err != nil {
 			return err
 		}
 	}
@@ -46,7 +46,7 @@ func BuildPrograms(ctx context.Context, programs ...Program) error {
 // CondaTool returns the path of a program on PATH or from conda-forge.
 func CondaTool(t testing.TB, program, pkg, version string) string {
 	t.Helper()
-	dir, err := tools.Conda(t.Context(), Say, pkg+"-"+version, pkg+"="+version)
+	dir, err := toolchain.Conda(t.Context(), Say, pkg+"-"+version, pkg+"="+version)
 	if err == nil {
 		return filepath.Join(dir, program)
 	}

@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/backup"
-	"github.com/slipway-platform/slipway/internal/pki"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kubeadm/pki"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/run/backup"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -29,7 +29,7 @@ func TestABackupOfFormat1Restores(t *testing.T) {
 	const fixture = "../testdata/releases/v0.1.0/backup"
 	server := httptest.NewServer(http.FileServer(http.Dir(fixture)))
 	defer server.Close()
-	store, err := backup.Open(wire.Backup{Endpoint: server.URL, Bucket: "bucket", Prefix: "prod", Region: "here"})
+	store, err := backup.Open(protocol.Backup{Endpoint: server.URL, Bucket: "bucket", Prefix: "prod", Region: "here"})
 	require.NoError(t, err)
 	keys, err := backup.ReadKeys(fixture + "/age.key")
 	require.NoError(t, err)

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
-	"github.com/slipway-platform/slipway/internal/chart"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
 )
 
 // Chart is a chart's default values and, if it has one, its schema.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
-	"github.com/slipway-platform/slipway/internal/releases"
+	"github.com/slipway-platform/slipway/config/downloads"
 	"github.com/slipway-platform/slipway/test/vm/guest"
 )
 
@@ -31,12 +31,12 @@ func TestGuestBootsBlankAndReachesItsSources(t *testing.T) {
 
 	g.Run(t, "apt-get update; apt-get install --yes curl iptables openssl procps ca-certificates tar kmod util-linux; apt-get dist-upgrade --yes")
 
-	var downloads struct {
+	var served struct {
 		Mirror    string
 		Checksums map[string]string
 	}
-	require.NoError(t, yaml.Unmarshal([]byte(n.Downloads()), &downloads))
-	runc := releases.Paths(guest.Kubernetes, "amd64")["runc"]
-	assert.Equal(t, downloads.Checksums[runc]+"  -", g.Run(t, fmt.Sprintf("curl -fsS %s/%s | sha256sum", downloads.Mirror, runc)))
+	require.NoError(t, yaml.Unmarshal([]byte(n.Downloads()), &served))
+	runc := downloads.Paths(guest.Kubernetes, "amd64")["runc"]
+	assert.Equal(t, served.Checksums[runc]+"  -", g.Run(t, fmt.Sprintf("curl -fsS %s/%s | sha256sum", served.Mirror, runc)))
 	assert.Contains(t, g.Run(t, fmt.Sprintf("curl -fsS http://%s/v2/%s/manifests/latest", n.Registry, guest.ShellImage)), `"layers"`)
 }

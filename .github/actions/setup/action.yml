@@ -19,5 +19,5 @@ runs:
           ~/go/pkg/mod
           ~/.slipway/tools
           ~/.pulumi/plugins
-        key: ${{ inputs.cache }}-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('**/go.sum', 'internal/tools/*.go') }}
+        key: ${{ inputs.cache }}-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('**/go.sum', 'internal/toolchain/*.go') }}
         restore-keys: ${{ inputs.cache }}-${{ runner.os }}-${{ runner.arch }}-

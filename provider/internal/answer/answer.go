@@ -5,14 +5,14 @@ import (
 	"context"
 	"time"
 
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
 // Answer implements [lifecycle.Resource]. Each run requests the URL, and waits unless it answers at once.
 type Answer struct {
-	lifecycle.Passive[wire.Answer, Outputs]
+	lifecycle.Passive[protocol.Answer, Outputs]
 }
 
 // Outputs describes the answer.
@@ -21,22 +21,22 @@ type Outputs struct {
 	Answered string `json:"answered"`
 }
 
-type instance = lifecycle.Instance[wire.Answer, Outputs]
+type instance = lifecycle.Instance[protocol.Answer, Outputs]
 
 // Preflight checks that there is something to request.
-func (Answer) Preflight(_ context.Context, in wire.Answer) error {
+func (Answer) Preflight(_ context.Context, in protocol.Answer) error {
 	_, err := newProbe(in)
 	return err
 }
 
 // Create waits.
-func (Answer) Create(ctx context.Context, _ string, in wire.Answer) (string, Outputs, error) {
+func (Answer) Create(ctx context.Context, _ string, in protocol.Answer) (string, Outputs, error) {
 	out, err := await(ctx, in)
 	return "answer", out, err
 }
 
 // Inspect asks for a wait if the URL does not answer now, as after a stopped cluster was started.
-func (Answer) Inspect(ctx context.Context, _ instance, next wire.Answer) (lifecycle.Change, error) {
+func (Answer) Inspect(ctx context.Context, _ instance, next protocol.Answer) (lifecycle.Change, error) {
 	p, err := newProbe(next)
 	if err != nil {
 		return lifecycle.Change{}, err
@@ -49,11 +49,11 @@ func (Answer) Inspect(ctx context.Context, _ instance, next wire.Answer) (lifecy
 }
 
 // Update waits again.
-func (Answer) Update(ctx context.Context, _ instance, next wire.Answer) (Outputs, error) {
+func (Answer) Update(ctx context.Context, _ instance, next protocol.Answer) (Outputs, error) {
 	return await(ctx, next)
 }
 
-func await(ctx context.Context, in wire.Answer) (Outputs, error) {
+func await(ctx context.Context, in protocol.Answer) (Outputs, error) {
 	p, err := newProbe(in)
 	if err != nil {
 		return Outputs{}, err

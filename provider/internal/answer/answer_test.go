@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/answer"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
@@ -23,14 +23,14 @@ import (
 var resource answer.Answer
 
 // ingress serves TLS on loopback, with a certificate for *.example.com.
-func ingress(t *testing.T, handler http.HandlerFunc) (server *httptest.Server, in wire.Answer) {
+func ingress(t *testing.T, handler http.HandlerFunc) (server *httptest.Server, in protocol.Answer) {
 	server = httptest.NewUnstartedServer(handler)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.TLS = &tls.Config{MinVersion: tls.VersionTLS12}
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	return server, wire.Answer{
+	return server, protocol.Answer{
 		URL: "https://hello.example.com/health", IngressURL: server.URL,
 		CACertificate: string(authority), TimeoutSeconds: 60,
 	}
@@ -53,7 +53,7 @@ func TestItWaitsUntilTheIngressAnswersForTheHost(t *testing.T) {
 	assert.Equal(t, "hello.example.com hello.example.com"+port+"/health", seen.Load())
 	assert.Equal(t, "https://hello.example.com"+port+"/health", out.Answered)
 
-	current := lifecycle.Instance[wire.Answer, answer.Outputs]{Inputs: in, Outputs: out}
+	current := lifecycle.Instance[protocol.Answer, answer.Outputs]{Inputs: in, Outputs: out}
 	change, err := resource.Inspect(t.Context(), current, in)
 	require.NoError(t, err)
 	assert.Zero(t, change)
@@ -79,13 +79,13 @@ func TestARedirectIsAnAnswerAndIsNotFollowed(t *testing.T) {
 
 func TestTheDeadlineSaysWhatItLastSaw(t *testing.T) {
 	t.Parallel()
-	for want, edit := range map[string]func(*httptest.Server, *wire.Answer){
-		"the status 503 Service Unavailable": func(*httptest.Server, *wire.Answer) {},
-		"x509: ":                             func(_ *httptest.Server, in *wire.Answer) { in.CACertificate = "" },
-		"not hello.example.org": func(_ *httptest.Server, in *wire.Answer) {
+	for want, edit := range map[string]func(*httptest.Server, *protocol.Answer){
+		"the status 503 Service Unavailable": func(*httptest.Server, *protocol.Answer) {},
+		"x509: ":                             func(_ *httptest.Server, in *protocol.Answer) { in.CACertificate = "" },
+		"not hello.example.org": func(_ *httptest.Server, in *protocol.Answer) {
 			in.URL = "https://hello.example.org"
 		},
-		"connection refused": func(server *httptest.Server, _ *wire.Answer) { server.Close() },
+		"connection refused": func(server *httptest.Server, _ *protocol.Answer) { server.Close() },
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -104,12 +104,12 @@ func TestTheDeadlineSaysWhatItLastSaw(t *testing.T) {
 
 func TestWhatCannotBeRequestedIsRefusedAtOnce(t *testing.T) {
 	t.Parallel()
-	for want, in := range map[string]wire.Answer{
+	for want, in := range map[string]protocol.Answer{
 		"the ingress has no address": {URL: "https://a.example.com"},
 		"whose port is 8443":         {URL: "https://a.example.com:9443", IngressURL: "https://127.0.0.1:8443"},
 	} {
 		require.ErrorContains(t, resource.Preflight(t.Context(), in), want)
 	}
-	same := wire.Answer{URL: "https://a.example.com:8443", IngressURL: "https://127.0.0.1:8443"}
+	same := protocol.Answer{URL: "https://a.example.com:8443", IngressURL: "https://127.0.0.1:8443"}
 	require.NoError(t, resource.Preflight(t.Context(), same))
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 const requestTimeout = 10 * time.Second
@@ -23,7 +23,7 @@ type probe struct {
 	transport    *http.Transport
 }
 
-func newProbe(in wire.Answer) (*probe, error) {
+func newProbe(in protocol.Answer) (*probe, error) {
 	target, err := url.Parse(in.URL)
 	if err != nil {
 		return nil, err

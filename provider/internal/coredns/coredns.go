@@ -15,8 +15,8 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
@@ -31,19 +31,19 @@ var podLabels = map[string]string{"k8s-app": "kube-dns"}
 
 // Spread implements [lifecycle.Resource].
 type Spread struct {
-	lifecycle.Passive[wire.CoreDNS, struct{}]
+	lifecycle.Passive[protocol.CoreDNS, struct{}]
 }
 
-type instance = lifecycle.Instance[wire.CoreDNS, struct{}]
+type instance = lifecycle.Instance[protocol.CoreDNS, struct{}]
 
 // Create sets the budget, and parts pods that share a node.
-func (Spread) Create(ctx context.Context, _ string, in wire.CoreDNS) (string, struct{}, error) {
+func (Spread) Create(ctx context.Context, _ string, in protocol.CoreDNS) (string, struct{}, error) {
 	return "coredns", struct{}{}, apply(ctx, in)
 }
 
 // Inspect notices a budget that was lost, as in a restore, and one of the user's that has come since. A cluster that
 // is silent shows neither.
-func (Spread) Inspect(ctx context.Context, _ instance, next wire.CoreDNS) (lifecycle.Change, error) {
+func (Spread) Inspect(ctx context.Context, _ instance, next protocol.CoreDNS) (lifecycle.Change, error) {
 	client, err := kube.Connect(next.Kubeconfig)
 	if err != nil {
 		return lifecycle.Change{}, err
@@ -58,11 +58,11 @@ func (Spread) Inspect(ctx context.Context, _ instance, next wire.CoreDNS) (lifec
 }
 
 // Update follows a cluster that has grown or shrunk.
-func (Spread) Update(ctx context.Context, _ instance, next wire.CoreDNS) (struct{}, error) {
+func (Spread) Update(ctx context.Context, _ instance, next protocol.CoreDNS) (struct{}, error) {
 	return struct{}{}, apply(ctx, next)
 }
 
-func apply(ctx context.Context, in wire.CoreDNS) error {
+func apply(ctx context.Context, in protocol.CoreDNS) error {
 	client, err := kube.Connect(in.Kubeconfig)
 	if err != nil {
 		return err
@@ -127,6 +127,6 @@ func part(ctx context.Context, client *kube.Client, evicted map[types.UID]bool) 
 // takesPods goes by taints, which also show a node that is cordoned, not ready or without its network.
 func takesPods(node corev1.Node) bool {
 	return !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-		return wire.RepelsCoreDNS(config.Taint{Key: taint.Key, Effect: string(taint.Effect)})
+		return protocol.RepelsCoreDNS(config.Taint{Key: taint.Key, Effect: string(taint.Effect)})
 	})
 }

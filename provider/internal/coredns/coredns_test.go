@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/coredns"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 	"github.com/slipway-platform/slipway/test/harness"
@@ -40,7 +40,7 @@ func TestDNSOutlastsOneNode(t *testing.T) {
 	p := harness.NewProject(t, "sandbox", harness.BareSandbox)
 	p.Run("up")
 	cluster, client, ctx := p.Objects(), p.Client(), t.Context()
-	in := wire.CoreDNS{InCluster: wire.InCluster{Kubeconfig: p.Output("kubeconfig")}, Redundant: true, Wait: true}
+	in := protocol.CoreDNS{InCluster: protocol.InCluster{Kubeconfig: p.Output("kubeconfig")}, Redundant: true, Wait: true}
 	apply := func() {
 		_, _, err := coredns.Spread{}.Create(ctx, "", in)
 		require.NoError(t, err)
@@ -88,7 +88,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: theirs, namespace: kube-system}
 spec: {minAvailable: 1, selector: {matchLabels: {k8s-app: kube-dns}}}`)
-	change, err := coredns.Spread{}.Inspect(ctx, lifecycle.Instance[wire.CoreDNS, struct{}]{}, in)
+	change, err := coredns.Spread{}.Inspect(ctx, lifecycle.Instance[protocol.CoreDNS, struct{}]{}, in)
 	require.NoError(t, err)
 	assert.Equal(t, "budget", change.Property)
 	apply()

@@ -17,8 +17,8 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/manifests"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kube/manifests"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
@@ -34,19 +34,19 @@ type Outputs struct {
 
 // Bundle implements [lifecycle.Resource].
 type Bundle struct {
-	lifecycle.Passive[wire.CRDBundle, Outputs]
+	lifecycle.Passive[protocol.CRDBundle, Outputs]
 }
 
-type instance = lifecycle.Instance[wire.CRDBundle, Outputs]
+type instance = lifecycle.Instance[protocol.CRDBundle, Outputs]
 
 // Create applies the file.
-func (b Bundle) Create(ctx context.Context, _ string, in wire.CRDBundle) (string, Outputs, error) {
+func (b Bundle) Create(ctx context.Context, _ string, in protocol.CRDBundle) (string, Outputs, error) {
 	out, err := b.Update(ctx, instance{}, in)
 	return "crds", out, err
 }
 
 // Inspect asks to apply the file again if one of its objects was deleted.
-func (Bundle) Inspect(ctx context.Context, current instance, next wire.CRDBundle) (lifecycle.Change, error) {
+func (Bundle) Inspect(ctx context.Context, current instance, next protocol.CRDBundle) (lifecycle.Change, error) {
 	client, err := kube.Connect(next.Kubeconfig)
 	if err != nil {
 		return lifecycle.Change{}, err
@@ -62,7 +62,7 @@ func (Bundle) Inspect(ctx context.Context, current instance, next wire.CRDBundle
 }
 
 // Update applies the file, and takes no field from another owner.
-func (Bundle) Update(ctx context.Context, _ instance, next wire.CRDBundle) (Outputs, error) {
+func (Bundle) Update(ctx context.Context, _ instance, next protocol.CRDBundle) (Outputs, error) {
 	data, err := fetch(ctx, next.Source)
 	if err != nil {
 		return Outputs{}, fmt.Errorf("cluster.gatewayAPI.source: %q cannot be read; set it to a copy of the file: %w", next.Source, err)

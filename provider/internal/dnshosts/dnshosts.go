@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
@@ -19,18 +19,18 @@ const corefileKey = "Corefile"
 
 // Entries implements [lifecycle.Resource].
 type Entries struct {
-	lifecycle.Passive[wire.DNSHosts, struct{}]
+	lifecycle.Passive[protocol.DNSHosts, struct{}]
 }
 
-type instance = lifecycle.Instance[wire.DNSHosts, struct{}]
+type instance = lifecycle.Instance[protocol.DNSHosts, struct{}]
 
 // Create adds the entries.
-func (Entries) Create(ctx context.Context, _ string, in wire.DNSHosts) (string, struct{}, error) {
+func (Entries) Create(ctx context.Context, _ string, in protocol.DNSHosts) (string, struct{}, error) {
 	return "coredns", struct{}{}, write(ctx, in)
 }
 
 // Inspect notices entries that were lost, as when an upgrade wrote a new Corefile.
-func (Entries) Inspect(ctx context.Context, _ instance, next wire.DNSHosts) (lifecycle.Change, error) {
+func (Entries) Inspect(ctx context.Context, _ instance, next protocol.DNSHosts) (lifecycle.Change, error) {
 	client, err := kube.Connect(next.Kubeconfig)
 	if err != nil {
 		return lifecycle.Change{}, err
@@ -42,19 +42,19 @@ func (Entries) Inspect(ctx context.Context, _ instance, next wire.DNSHosts) (lif
 }
 
 // Update replaces the entries.
-func (Entries) Update(ctx context.Context, _ instance, next wire.DNSHosts) (struct{}, error) {
+func (Entries) Update(ctx context.Context, _ instance, next protocol.DNSHosts) (struct{}, error) {
 	return struct{}{}, write(ctx, next)
 }
 
 // Delete takes the entries out.
 func (Entries) Delete(ctx context.Context, current instance) error {
-	if err := write(ctx, wire.DNSHosts{InCluster: current.Inputs.InCluster}); !apierrors.IsNotFound(err) {
+	if err := write(ctx, protocol.DNSHosts{InCluster: current.Inputs.InCluster}); !apierrors.IsNotFound(err) {
 		return err
 	}
 	return nil
 }
 
-func write(ctx context.Context, in wire.DNSHosts) error {
+func write(ctx context.Context, in protocol.DNSHosts) error {
 	client, err := kube.Connect(in.Kubeconfig)
 	if err != nil {
 		return err

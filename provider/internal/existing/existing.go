@@ -14,37 +14,37 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
 // Cluster implements [lifecycle.Resource].
 type Cluster struct{}
 
-type instance = lifecycle.Instance[wire.Existing, wire.Access]
+type instance = lifecycle.Instance[protocol.Existing, protocol.Access]
 
 // Schema has nothing immutable: another way to reach the same cluster is an update.
 func (Cluster) Schema() lifecycle.Schema { return lifecycle.Schema{Secret: []string{"kubeconfig"}} }
 
 // Preflight checks that the cluster answers.
-func (Cluster) Preflight(ctx context.Context, in wire.Existing) error {
+func (Cluster) Preflight(ctx context.Context, in protocol.Existing) error {
 	_, err := connect(ctx, in)
 	return err
 }
 
 // Create records how to reach the cluster and who it is.
-func (Cluster) Create(ctx context.Context, _ string, in wire.Existing) (string, wire.Access, error) {
+func (Cluster) Create(ctx context.Context, _ string, in protocol.Existing) (string, protocol.Access, error) {
 	access, err := connect(ctx, in)
 	return access.UID, access, err
 }
 
 // Read keeps what is recorded. New credentials are an update, which also reaches the Kubernetes provider.
-func (Cluster) Read(_ context.Context, current instance) (wire.Access, error) {
+func (Cluster) Read(_ context.Context, current instance) (protocol.Access, error) {
 	return current.Outputs, nil
 }
 
 // Inspect notices new credentials in the file, and refuses to follow a context to another cluster.
-func (c Cluster) Inspect(ctx context.Context, current instance, next wire.Existing) (lifecycle.Change, error) {
+func (c Cluster) Inspect(ctx context.Context, current instance, next protocol.Existing) (lifecycle.Change, error) {
 	access, err := c.Update(ctx, current, next)
 	if err != nil || access == current.Outputs {
 		return lifecycle.Change{}, err
@@ -53,7 +53,7 @@ func (c Cluster) Inspect(ctx context.Context, current instance, next wire.Existi
 }
 
 // Update records the new way to reach the same cluster.
-func (Cluster) Update(ctx context.Context, current instance, next wire.Existing) (wire.Access, error) {
+func (Cluster) Update(ctx context.Context, current instance, next protocol.Existing) (protocol.Access, error) {
 	access, err := connect(ctx, next)
 	if err == nil && access.UID != current.Outputs.UID {
 		err = fmt.Errorf("cluster.existing.context: %q reaches another cluster (%s) than the one that holds this stack's add-ons (%s); "+
@@ -65,25 +65,25 @@ func (Cluster) Update(ctx context.Context, current instance, next wire.Existing)
 // Delete leaves the cluster alone.
 func (Cluster) Delete(context.Context, instance) error { return nil }
 
-func connect(ctx context.Context, in wire.Existing) (wire.Access, error) {
+func connect(ctx context.Context, in protocol.Existing) (protocol.Access, error) {
 	kubeconfig, err := extract(in)
 	if err != nil {
-		return wire.Access{}, err
+		return protocol.Access{}, err
 	}
 	client, err := kube.Connect(kubeconfig)
 	if err != nil {
-		return wire.Access{}, fmt.Errorf("cluster.existing: %w", err)
+		return protocol.Access{}, fmt.Errorf("cluster.existing: %w", err)
 	}
 	access, err := client.Access(ctx)
 	if err != nil {
-		return wire.Access{}, fmt.Errorf("cluster.existing.context: the cluster of %q cannot be used; check it with kubectl: %w", in.Context, err)
+		return protocol.Access{}, fmt.Errorf("cluster.existing.context: the cluster of %q cannot be used; check it with kubectl: %w", in.Context, err)
 	}
 	return access, nil
 }
 
 // extract returns a kubeconfig of the one named context with its files inlined, so that the state holds no other
 // cluster's credentials.
-func extract(in wire.Existing) (string, error) {
+func extract(in protocol.Existing) (string, error) {
 	all, err := load(in)
 	if err != nil {
 		return "", err
@@ -104,7 +104,7 @@ func extract(in wire.Existing) (string, error) {
 	return string(data), err
 }
 
-func load(in wire.Existing) (*clientcmdapi.Config, error) {
+func load(in protocol.Existing) (*clientcmdapi.Config, error) {
 	key, data := "kubeconfigData", []byte(in.Data)
 	if in.Path != "" {
 		var err error

@@ -13,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/manifests"
+	"github.com/slipway-platform/slipway/internal/kube/manifests"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
@@ -30,19 +30,19 @@ type InstallOutputs struct {
 // Install implements [lifecycle.Resource]. It applies the folder only where Flux does not run: from then on Flux
 // follows the folder in Git, and a checkout that lags must not undo that.
 type Install struct {
-	lifecycle.Passive[wire.FluxInstall, InstallOutputs]
+	lifecycle.Passive[protocol.FluxInstall, InstallOutputs]
 }
 
-type installation = lifecycle.Instance[wire.FluxInstall, InstallOutputs]
+type installation = lifecycle.Instance[protocol.FluxInstall, InstallOutputs]
 
 // Create installs Flux, unless it runs already.
-func (i Install) Create(ctx context.Context, _ string, in wire.FluxInstall) (string, InstallOutputs, error) {
+func (i Install) Create(ctx context.Context, _ string, in protocol.FluxInstall) (string, InstallOutputs, error) {
 	out, err := i.Update(ctx, installation{}, in)
 	return "flux", out, err
 }
 
 // Inspect asks to install again if the controller that would mend the rest is gone.
-func (Install) Inspect(ctx context.Context, current installation, next wire.FluxInstall) (lifecycle.Change, error) {
+func (Install) Inspect(ctx context.Context, current installation, next protocol.FluxInstall) (lifecycle.Change, error) {
 	client, err := kube.Connect(next.Kubeconfig)
 	if err != nil {
 		return lifecycle.Change{}, err
@@ -56,7 +56,7 @@ func (Install) Inspect(ctx context.Context, current installation, next wire.Flux
 }
 
 // Update does what Create does.
-func (Install) Update(ctx context.Context, _ installation, next wire.FluxInstall) (out InstallOutputs, err error) {
+func (Install) Update(ctx context.Context, _ installation, next protocol.FluxInstall) (out InstallOutputs, err error) {
 	objects, err := manifests.Kustomize(next.Path)
 	if err != nil {
 		return out, fmt.Errorf("gitops.kustomizationPath: %w", err)

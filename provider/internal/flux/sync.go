@@ -5,27 +5,27 @@ import (
 	"fmt"
 
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
 // Sync implements [lifecycle.Resource]. It only waits, and a failed wait is tried again by the next run.
 type Sync struct {
-	lifecycle.Passive[wire.FluxSync, struct{}]
+	lifecycle.Passive[protocol.FluxSync, struct{}]
 }
 
 // Create waits for the first sync.
-func (Sync) Create(ctx context.Context, _ string, in wire.FluxSync) (string, struct{}, error) {
+func (Sync) Create(ctx context.Context, _ string, in protocol.FluxSync) (string, struct{}, error) {
 	return "sync", struct{}{}, awaitSync(ctx, in)
 }
 
 // Update waits for the sync of what is now followed.
-func (Sync) Update(ctx context.Context, _ lifecycle.Instance[wire.FluxSync, struct{}], next wire.FluxSync) (struct{}, error) {
+func (Sync) Update(ctx context.Context, _ lifecycle.Instance[protocol.FluxSync, struct{}], next protocol.FluxSync) (struct{}, error) {
 	return struct{}{}, awaitSync(ctx, next)
 }
 
-func awaitSync(ctx context.Context, in wire.FluxSync) error {
+func awaitSync(ctx context.Context, in protocol.FluxSync) error {
 	client, err := kube.Connect(in.Kubeconfig)
 	if err != nil {
 		return err

@@ -5,22 +5,22 @@ package guard
 import (
 	"context"
 
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
 // Guard implements [lifecycle.Resource].
 type Guard struct {
-	lifecycle.Passive[wire.Guard, struct{}]
+	lifecycle.Passive[protocol.Guard, struct{}]
 }
 
 // Create only lets the state remember.
-func (Guard) Create(context.Context, string, wire.Guard) (string, struct{}, error) {
+func (Guard) Create(context.Context, string, protocol.Guard) (string, struct{}, error) {
 	return "guard", struct{}{}, nil
 }
 
 // Inspect refuses, and warns of edits that existing servers do not get.
-func (Guard) Inspect(ctx context.Context, current lifecycle.Instance[wire.Guard, struct{}], next wire.Guard) (lifecycle.Change, error) {
+func (Guard) Inspect(ctx context.Context, current lifecycle.Instance[protocol.Guard, struct{}], next protocol.Guard) (lifecycle.Change, error) {
 	for _, warning := range current.Inputs.Warnings(next) {
 		lifecycle.Warn(ctx, warning)
 	}

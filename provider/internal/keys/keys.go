@@ -12,13 +12,13 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/slipway-platform/slipway/internal/pki"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kubeadm/pki"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
 type generated struct {
-	lifecycle.Passive[wire.Key, wire.KeyPair]
+	lifecycle.Passive[protocol.Key, protocol.KeyPair]
 }
 
 // Schema has nothing immutable, so no edit makes a new key.
@@ -28,48 +28,48 @@ func (generated) Schema() lifecycle.Schema { return lifecycle.Schema{Secret: []s
 type SSH struct{ generated }
 
 // Create makes the key.
-func (SSH) Create(_ context.Context, _ string, in wire.Key) (string, wire.KeyPair, error) {
+func (SSH) Create(_ context.Context, _ string, in protocol.Key) (string, protocol.KeyPair, error) {
 	public, private, err := ed25519.GenerateKey(rand.Reader)
 	if err != nil {
-		return "", wire.KeyPair{}, err
+		return "", protocol.KeyPair{}, err
 	}
 	block, err := ssh.MarshalPrivateKey(private, in.Name)
 	if err != nil {
-		return "", wire.KeyPair{}, err
+		return "", protocol.KeyPair{}, err
 	}
 	authorized, err := ssh.NewPublicKey(public)
 	if err != nil {
-		return "", wire.KeyPair{}, err
+		return "", protocol.KeyPair{}, err
 	}
 	line := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(authorized))) + " " + in.Name
-	return ssh.FingerprintSHA256(authorized), wire.KeyPair{Private: string(pem.EncodeToMemory(block)), Public: line}, nil
+	return ssh.FingerprintSHA256(authorized), protocol.KeyPair{Private: string(pem.EncodeToMemory(block)), Public: line}, nil
 }
 
 // Authority is a self-signed CA that lasts ten years. Its ID is its key ID.
 type Authority struct{ generated }
 
 // Create makes the key and its certificate.
-func (Authority) Create(_ context.Context, _ string, in wire.Key) (string, wire.KeyPair, error) {
+func (Authority) Create(_ context.Context, _ string, in protocol.Key) (string, protocol.KeyPair, error) {
 	ca, err := pki.NewAuthority(fmt.Sprintf("%.55s local CA", in.Name))
 	if err != nil {
-		return "", wire.KeyPair{}, err
+		return "", protocol.KeyPair{}, err
 	}
 	parsed, err := ca.Parsed()
 	if err != nil {
-		return "", wire.KeyPair{}, err
+		return "", protocol.KeyPair{}, err
 	}
-	return fmt.Sprintf("%x", parsed.Leaf.SubjectKeyId), wire.KeyPair{Private: ca.Private, Public: ca.Public}, nil
+	return fmt.Sprintf("%x", parsed.Leaf.SubjectKeyId), protocol.KeyPair{Private: ca.Private, Public: ca.Public}, nil
 }
 
 // Identity is the root keys of a cluster. Its public part is the CA's certificate, and its ID that one's fingerprint.
 type Identity struct{ generated }
 
 // Create makes the keys.
-func (Identity) Create(context.Context, string, wire.Key) (string, wire.KeyPair, error) {
+func (Identity) Create(context.Context, string, protocol.Key) (string, protocol.KeyPair, error) {
 	id, err := pki.NewIdentity()
 	if err != nil {
-		return "", wire.KeyPair{}, err
+		return "", protocol.KeyPair{}, err
 	}
 	text, err := json.Marshal(id)
-	return id.Fingerprint(), wire.KeyPair{Private: string(text), Public: id.CA.Public}, err
+	return id.Fingerprint(), protocol.KeyPair{Private: string(text), Public: id.CA.Public}, err
 }

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // metricsPatches name no apiVersion and give extraArgs as a map of strings: only that form does kind convert for
@@ -31,7 +31,7 @@ metricsBindAddress: "0.0.0.0"
 
 // clusterConfig writes the inputs in kind's terms. It fails on a mount that does not exist, which Docker would
 // create as an empty folder owned by root.
-func clusterConfig(in wire.Kind) (*v1alpha4.Cluster, error) {
+func clusterConfig(in protocol.Kind) (*v1alpha4.Cluster, error) {
 	var mounts []v1alpha4.Mount
 	for i, m := range in.Mounts {
 		path, err := filepath.Abs(config.ExpandHome(m.HostPath))
@@ -75,7 +75,7 @@ func clusterConfig(in wire.Kind) (*v1alpha4.Cluster, error) {
 }
 
 // nodesByKindName keys the configured nodes by the names that kind gives them: its own, by role and position.
-func nodesByKindName(in wire.Kind) map[string]config.Node {
+func nodesByKindName(in protocol.Kind) map[string]config.Node {
 	nodes, count := map[string]config.Node{}, map[config.Role]int{}
 	for _, node := range in.Nodes {
 		name := in.Name + "-" + string(node.Role)

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 const kubeadmConfig = "/kind/kubeadm.conf"
@@ -105,10 +105,10 @@ func TestTheUsersImageWinsOverThePin(t *testing.T) {
 
 // Every other Create passes the same validation.
 func TestKindRejectsABadConfig(t *testing.T) {
-	for want, spoil := range map[string]func(*wire.Kind){
-		"not a valid cluster name":        func(in *wire.Kind) { in.Name = "Dev_1" },
-		"invalid pod subnet":              func(in *wire.Kind) { in.PodCIDR = "10.32.0.0" },
-		"at least one control-plane node": func(in *wire.Kind) { in.Nodes = in.Nodes[1:] },
+	for want, spoil := range map[string]func(*protocol.Kind){
+		"not a valid cluster name":        func(in *protocol.Kind) { in.Name = "Dev_1" },
+		"invalid pod subnet":              func(in *protocol.Kind) { in.PodCIDR = "10.32.0.0" },
+		"at least one control-plane node": func(in *protocol.Kind) { in.Nodes = in.Nodes[1:] },
 	} {
 		t.Run(want, func(t *testing.T) {
 			engines, in := newEngines(t), inputs(1, 1)

@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 
-	"github.com/slipway-platform/slipway/internal/containers"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/toolchain/containers"
 )
 
 // container is a node or the load balancer of a cluster.
@@ -20,7 +20,7 @@ type container struct {
 }
 
 // observe returns the cluster's state and the IDs of its containers that are left.
-func observe(ctx context.Context, current instance) (wire.Status, []string, error) {
+func observe(ctx context.Context, current instance) (protocol.Status, []string, error) {
 	engine, err := containers.Find(ctx, string(current.Outputs.ActiveEngine))
 	if err != nil {
 		return "", nil, err
@@ -29,18 +29,18 @@ func observe(ctx context.Context, current instance) (wire.Status, []string, erro
 	if err != nil {
 		return "", nil, err
 	}
-	status := wire.Running
+	status := protocol.Running
 	var ours []string
 	for _, c := range found {
 		if slices.Contains(current.Outputs.ContainerIDs, c.id) {
 			ours = append(ours, c.id)
 			if !c.running {
-				status = wire.Stopped
+				status = protocol.Stopped
 			}
 		}
 	}
 	if len(ours) < len(current.Outputs.ContainerIDs) {
-		status = wire.Missing
+		status = protocol.Missing
 	}
 	return status, ours, nil
 }

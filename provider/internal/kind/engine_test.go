@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/containers"
+	"github.com/slipway-platform/slipway/internal/toolchain/containers"
 	"github.com/slipway-platform/slipway/test/standin/containerengine/world"
 )
 

@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/containers"
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/toolchain/containers"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
@@ -29,7 +29,7 @@ type Cluster struct{}
 
 // Outputs describes a kind cluster.
 type Outputs struct {
-	wire.Access
+	protocol.Access
 	// ActiveEngine is the engine that holds the nodes, also when the input says auto.
 	ActiveEngine containers.Engine `json:"activeEngine"`
 	// ContainerIDs tell this cluster's containers, the load balancer too, from later ones of the same names.
@@ -38,15 +38,15 @@ type Outputs struct {
 	AddressPool string `json:"addressPool"`
 }
 
-type instance = lifecycle.Instance[wire.Kind, Outputs]
+type instance = lifecycle.Instance[protocol.Kind, Outputs]
 
 // Schema leaves only the nodes' labels and taints to change in place.
 func (Cluster) Schema() lifecycle.Schema {
-	return lifecycle.Schema{Immutable: wire.Immutable[wire.KindCluster], Secret: []string{"kubeconfig"}}
+	return lifecycle.Schema{Immutable: protocol.Immutable[protocol.KindCluster], Secret: []string{"kubeconfig"}}
 }
 
 // Preflight checks the mounts, and for a container engine that can run the network plugin.
-func (Cluster) Preflight(ctx context.Context, in wire.Kind) error {
+func (Cluster) Preflight(ctx context.Context, in protocol.Kind) error {
 	engine, err := containers.Find(ctx, in.Engine)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func checkCNI(ctx context.Context, engine containers.Engine, cni config.CNI) err
 }
 
 // Create makes the cluster. It never adopts or deletes one that is already there.
-func (Cluster) Create(ctx context.Context, _ string, in wire.Kind) (string, Outputs, error) {
+func (Cluster) Create(ctx context.Context, _ string, in protocol.Kind) (string, Outputs, error) {
 	engine, err := containers.Find(ctx, in.Engine)
 	if err != nil {
 		return "", Outputs{}, err
@@ -83,7 +83,7 @@ func (Cluster) Create(ctx context.Context, _ string, in wire.Kind) (string, Outp
 	return in.Name, out, nil
 }
 
-func create(ctx context.Context, engine containers.Engine, in wire.Kind) (Outputs, error) {
+func create(ctx context.Context, engine containers.Engine, in protocol.Kind) (Outputs, error) {
 	out := Outputs{ActiveEngine: engine}
 	layout, err := clusterConfig(in)
 	if err != nil {
@@ -110,7 +110,7 @@ func create(ctx context.Context, engine containers.Engine, in wire.Kind) (Output
 	if out.AddressPool, err = claimPool(ctx, engine, in.Name); err != nil {
 		return out, err
 	}
-	out.Access, err = configure(ctx, engine, wire.Kind{}, in)
+	out.Access, err = configure(ctx, engine, protocol.Kind{}, in)
 	return out, err
 }
 
@@ -118,14 +118,14 @@ func create(ctx context.Context, engine containers.Engine, in wire.Kind) (Output
 func (Cluster) Read(ctx context.Context, current instance) (out Outputs, err error) {
 	out = current.Outputs
 	out.Status, _, err = observe(ctx, current)
-	if out.Status == wire.Missing {
+	if out.Status == protocol.Missing {
 		lifecycle.Warn(ctx, "The kind cluster was deleted, whole or in part. `up` builds it again, and `destroy` forgets it.")
 	}
 	return out, err
 }
 
 // Inspect asks to start a stopped cluster, and to replace one that is gone or belongs in the other engine.
-func (Cluster) Inspect(ctx context.Context, current instance, next wire.Kind) (lifecycle.Change, error) {
+func (Cluster) Inspect(ctx context.Context, current instance, next protocol.Kind) (lifecycle.Change, error) {
 	moved := next.Engine != "auto" && containers.Engine(next.Engine) != current.Outputs.ActiveEngine
 	if moved || next.Name != current.ID {
 		// Create would refuse too, but only after this cluster is deleted.
@@ -147,20 +147,20 @@ func (Cluster) Inspect(ctx context.Context, current instance, next wire.Kind) (l
 		return lifecycle.Change{}, err
 	case moved:
 		return lifecycle.Change{Property: "activeEngine", Replace: true}, nil
-	case status != wire.Running || current.Outputs.Status != wire.Running:
-		return lifecycle.Change{Property: "status", Replace: status == wire.Missing}, nil
+	case status != protocol.Running || current.Outputs.Status != protocol.Running:
+		return lifecycle.Change{Property: "status", Replace: status == protocol.Missing}, nil
 	}
 	return lifecycle.Change{}, nil
 }
 
 // Update starts stopped nodes and gives all their new labels and taints.
-func (Cluster) Update(ctx context.Context, current instance, next wire.Kind) (Outputs, error) {
+func (Cluster) Update(ctx context.Context, current instance, next protocol.Kind) (Outputs, error) {
 	out := current.Outputs
 	status, ours, err := observe(ctx, current)
 	if err != nil {
 		return out, err
 	}
-	if status == wire.Stopped {
+	if status == protocol.Stopped {
 		lifecycle.Progress(ctx, "Starting the nodes")
 		if _, err := out.ActiveEngine.Run(ctx, append([]string{"start"}, ours...)...); err != nil {
 			return out, err
@@ -181,7 +181,7 @@ func (Cluster) Delete(ctx context.Context, current instance) error {
 
 // configure waits for the API server and shapes the nodes. It does not wait for them to be Ready, which needs
 // the network plugin.
-func configure(ctx context.Context, engine containers.Engine, previous, next wire.Kind) (wire.Access, error) {
+func configure(ctx context.Context, engine containers.Engine, previous, next protocol.Kind) (protocol.Access, error) {
 	var kubeconfig string
 	err := wait.For(ctx, "the first control plane's kubeconfig", queryTimeout, func(ctx context.Context) (err error) {
 		kubeconfig, err = call(ctx, engine, "reading it", queryTimeout, func(p *cluster.Provider, _ string) (string, error) {
@@ -190,22 +190,22 @@ func configure(ctx context.Context, engine containers.Engine, previous, next wir
 		return err
 	})
 	if err != nil {
-		return wire.Access{}, err
+		return protocol.Access{}, err
 	}
 	client, err := kube.Connect(kubeconfig)
 	if err != nil {
-		return wire.Access{}, err
+		return protocol.Access{}, err
 	}
 	lifecycle.Progress(ctx, "Waiting for the control plane")
 	access, err := client.AwaitReady(ctx, readyTimeout)
 	if err != nil {
-		return wire.Access{}, err
+		return protocol.Access{}, err
 	}
 	old := nodesByKindName(previous)
 	for name, node := range nodesByKindName(next) {
 		err := wait.For(ctx, "node "+name, readyTimeout, func(ctx context.Context) error { return client.ShapeNode(ctx, name, old[name], node) })
 		if err != nil {
-			return wire.Access{}, err
+			return protocol.Access{}, err
 		}
 	}
 	return access, nil

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
@@ -43,7 +43,7 @@ func TestAStoppedClusterIsStarted(t *testing.T) {
 
 	out, err := resource.Read(t.Context(), current)
 	require.NoError(t, err)
-	assert.Equal(t, wire.Stopped, out.Status)
+	assert.Equal(t, protocol.Stopped, out.Status)
 	change, err := resource.Inspect(t.Context(), current, current.Inputs)
 	require.NoError(t, err)
 	assert.Equal(t, lifecycle.Change{Property: "status"}, change)
@@ -68,7 +68,7 @@ func TestALostContainerMakesTheClusterMissing(t *testing.T) {
 
 			out, err := resource.Read(t.Context(), current)
 			require.NoError(t, err)
-			assert.Equal(t, wire.Missing, out.Status)
+			assert.Equal(t, protocol.Missing, out.Status)
 			change, err := resource.Inspect(t.Context(), current, current.Inputs)
 			require.NoError(t, err)
 			assert.Equal(t, lifecycle.Change{Property: "status", Replace: true}, change)
@@ -90,7 +90,7 @@ func TestSomeoneElsesClusterIsLeftAlone(t *testing.T) {
 
 			out, err := resource.Read(t.Context(), ours)
 			require.NoError(t, err)
-			assert.Equal(t, wire.Missing, out.Status)
+			assert.Equal(t, protocol.Missing, out.Status)
 			_, _, err = resource.Create(t.Context(), "", ours.Inputs)
 			require.ErrorContains(t, err, `cluster.name: a kind cluster "dev" is already there`)
 			require.NoError(t, resource.Delete(t.Context(), ours))
@@ -105,7 +105,7 @@ func TestAReplacementNeedsAFreeName(t *testing.T) {
 	current := create(t, inputs(1, 0))
 	renamed, moved := inputs(1, 0), inputs(1, 0)
 	renamed.Name, moved.Engine = "other", "podman"
-	for _, next := range []wire.Kind{renamed, moved} {
+	for _, next := range []protocol.Kind{renamed, moved} {
 		_, err := resource.Inspect(t.Context(), current, next)
 		require.NoError(t, err)
 		create(t, next)
@@ -117,7 +117,7 @@ func TestAReplacementNeedsAFreeName(t *testing.T) {
 // An input that is left out of the schema would be an update that changes nothing.
 func TestEveryInputIsImmutableOrKnownNotToBe(t *testing.T) {
 	var names []string
-	for field := range reflect.TypeFor[wire.Kind]().Fields() {
+	for field := range reflect.TypeFor[protocol.Kind]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		names = append(names, name)
 	}

@@ -14,7 +14,7 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 	"sigs.k8s.io/kind/pkg/log"
 
-	"github.com/slipway-platform/slipway/internal/containers"
+	"github.com/slipway-platform/slipway/internal/toolchain/containers"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 

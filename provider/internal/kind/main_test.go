@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/kind"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 	"github.com/slipway-platform/slipway/test/harness"
@@ -66,21 +66,21 @@ func newEngines(t *testing.T) *enginetest.Engines {
 }
 
 // inputs describes a cluster named dev.
-func inputs(controlPlanes, workers int) wire.Kind {
+func inputs(controlPlanes, workers int) protocol.Kind {
 	settings := config.Cluster{Version: "1.35", Pools: map[string]config.Pool{
 		"control": {Role: config.ControlPlane, Count: &controlPlanes},
 		"apps":    {Role: config.Worker, Count: &workers},
 	}}
-	return wire.Kind{
+	return protocol.Kind{
 		Name: "dev", Engine: "auto", Version: settings.Version, PinnedImage: settings.PinnedKindImage(),
 		ControlPlanes: controlPlanes, Workers: workers, Nodes: settings.Nodes(),
 		PodCIDR: "10.32.0.0/16", ServiceCIDR: "10.64.0.0/16", CNI: config.CNIKindnet,
 	}
 }
 
-type instance = lifecycle.Instance[wire.Kind, kind.Outputs]
+type instance = lifecycle.Instance[protocol.Kind, kind.Outputs]
 
-func create(t *testing.T, in wire.Kind) instance {
+func create(t *testing.T, in protocol.Kind) instance {
 	t.Helper()
 	id, out, err := resource.Create(t.Context(), "", in)
 	require.NoError(t, err)

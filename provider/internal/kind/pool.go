@@ -17,8 +17,8 @@ import (
 	"go4.org/netipx"
 	"sigs.k8s.io/kind/pkg/cluster"
 
-	"github.com/slipway-platform/slipway/internal/containers"
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/toolchain"
+	"github.com/slipway-platform/slipway/internal/toolchain/containers"
 )
 
 const poolSize = 16
@@ -30,7 +30,7 @@ func claimPool(ctx context.Context, engine containers.Engine, name string) (stri
 	if err != nil {
 		return "", err
 	}
-	home, err := tools.Home()
+	home, err := toolchain.Home()
 	if err == nil {
 		err = os.MkdirAll(home, 0o750)
 	}

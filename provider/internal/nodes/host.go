@@ -5,22 +5,22 @@ import (
 	"context"
 
 	"github.com/slipway-platform/slipway/internal/kubeadm"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
 // Host is a server that is ready for a node. It keeps the host key that the server showed at first contact.
 type Host struct {
-	lifecycle.Passive[wire.Host, wire.Pinned]
+	lifecycle.Passive[protocol.Host, protocol.Pinned]
 }
 
 // Schema makes a new server the only way to a new host key.
 func (Host) Schema() lifecycle.Schema {
-	return lifecycle.Schema{Immutable: wire.Immutable[wire.HostType]}
+	return lifecycle.Schema{Immutable: protocol.Immutable[protocol.HostType]}
 }
 
 // Create keeps the key even if a later step fails.
-func (Host) Create(ctx context.Context, _ string, in wire.Host) (string, wire.Pinned, error) {
+func (Host) Create(ctx context.Context, _ string, in protocol.Host) (string, protocol.Pinned, error) {
 	out, err := prepare(ctx, in, in.Login)
 	if out.Route.HostKey != "" {
 		err = lifecycle.Unfinished(err)
@@ -29,7 +29,7 @@ func (Host) Create(ctx context.Context, _ string, in wire.Host) (string, wire.Pi
 }
 
 // Update holds the host to its key.
-func (Host) Update(ctx context.Context, current lifecycle.Instance[wire.Host, wire.Pinned], next wire.Host) (wire.Pinned, error) {
+func (Host) Update(ctx context.Context, current lifecycle.Instance[protocol.Host, protocol.Pinned], next protocol.Host) (protocol.Pinned, error) {
 	route, pinned := next.Login, current.Outputs.Route
 	route.HostKey = cmp.Or(route.HostKey, pinned.HostKey)
 	if next.Machine != "" {
@@ -43,8 +43,8 @@ func (Host) Update(ctx context.Context, current lifecycle.Instance[wire.Host, wi
 	return out, lifecycle.Unfinished(err)
 }
 
-func prepare(ctx context.Context, in wire.Host, route wire.Route) (out wire.Pinned, err error) {
-	err = on(ctx, in.Reach, func(c *kubeadm.Cluster) error {
+func prepare(ctx context.Context, in protocol.Host, route protocol.Route) (out protocol.Pinned, err error) {
+	err = on(ctx, in.Connection, func(c *kubeadm.Cluster) error {
 		out.Route, err = c.Prepare(ctx, in, route)
 		isBastion := in.Software == nil
 		if err != nil || !isBastion {
@@ -56,6 +56,6 @@ func prepare(ctx context.Context, in wire.Host, route wire.Route) (out wire.Pinn
 }
 
 // Delete resets a host that outlasts the stack.
-func (Host) Delete(ctx context.Context, current lifecycle.Instance[wire.Host, wire.Pinned]) error {
-	return on(ctx, current.Inputs.Reach, func(c *kubeadm.Cluster) error { return c.Release(ctx, current.Inputs, current.Outputs.Route) })
+func (Host) Delete(ctx context.Context, current lifecycle.Instance[protocol.Host, protocol.Pinned]) error {
+	return on(ctx, current.Inputs.Connection, func(c *kubeadm.Cluster) error { return c.Release(ctx, current.Inputs, current.Outputs.Route) })
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/slipway-platform/slipway/internal/kubeadm"
-	"github.com/slipway-platform/slipway/internal/pki"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/kubeadm/pki"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
@@ -17,7 +17,7 @@ import (
 var began = time.Now()
 
 // on runs one operation, with its progress in the engine's output.
-func on(ctx context.Context, reach wire.Reach, do func(*kubeadm.Cluster) error) error {
+func on(ctx context.Context, reach protocol.Connection, do func(*kubeadm.Cluster) error) error {
 	c, err := kubeadm.Open(reach, kubeadm.Env{
 		Began:    began,
 		Progress: func(message string) { lifecycle.Progress(ctx, message) },
@@ -30,9 +30,9 @@ func on(ctx context.Context, reach wire.Reach, do func(*kubeadm.Cluster) error) 
 	return do(c)
 }
 
-// Outline refuses unsafe edits, already in a preview. Every server and host waits for it.
-type Outline struct {
-	lifecycle.Passive[wire.Outline, struct{}]
+// ClusterCheck refuses unsafe edits, already in a preview. Every server and host waits for it.
+type ClusterCheck struct {
+	lifecycle.Passive[protocol.ClusterCheck, struct{}]
 	// Restore makes every edit moot: the cluster is about to be built anew.
 	Restore *kubeadm.Pending
 	// OneRun is set under plain Pulumi, where nobody splits a rebuild into batches.
@@ -40,22 +40,22 @@ type Outline struct {
 }
 
 // Create only lets the state remember.
-func (Outline) Create(context.Context, string, wire.Outline) (string, struct{}, error) {
+func (ClusterCheck) Create(context.Context, string, protocol.ClusterCheck) (string, struct{}, error) {
 	return "outline", struct{}{}, nil
 }
 
 // Inspect asks the cluster at its old address, which may be what the edit changes. If that is silent, the
 // Bootstrap checks again, and nothing passes the gate.
-func (o Outline) Inspect(ctx context.Context, current lifecycle.Instance[wire.Outline, struct{}], next wire.Outline) (lifecycle.Change, error) {
-	edited := !reflect.DeepEqual(current.Inputs.Wanted, next.Wanted)
+func (o ClusterCheck) Inspect(ctx context.Context, current lifecycle.Instance[protocol.ClusterCheck, struct{}], next protocol.ClusterCheck) (lifecycle.Change, error) {
+	edited := !reflect.DeepEqual(current.Inputs.ClusterSpec, next.ClusterSpec)
 	if !edited && !o.OneRun || o.Restore.For(next.Identity) != nil {
 		return lifecycle.Change{}, nil
 	}
-	reach := current.Inputs.Reach
+	reach := current.Inputs.Connection
 	reach.MaxUnavailable = next.MaxUnavailable
 	err := on(ctx, reach, func(c *kubeadm.Cluster) error {
 		if edited {
-			if err := c.Check(ctx, next.Wanted); err != nil || !o.OneRun {
+			if err := c.Check(ctx, next.ClusterSpec); err != nil || !o.OneRun {
 				return err
 			}
 		}
@@ -72,11 +72,11 @@ func (o Outline) Inspect(ctx context.Context, current lifecycle.Instance[wire.Ou
 }
 
 // Update tells the cluster.
-func (o Outline) Update(ctx context.Context, _ lifecycle.Instance[wire.Outline, struct{}], next wire.Outline) (struct{}, error) {
+func (o ClusterCheck) Update(ctx context.Context, _ lifecycle.Instance[protocol.ClusterCheck, struct{}], next protocol.ClusterCheck) (struct{}, error) {
 	if o.Restore.For(next.Identity) != nil {
 		return struct{}{}, nil
 	}
-	err := on(ctx, next.Reach, func(c *kubeadm.Cluster) error { return c.Accept(ctx, next.Wanted) })
+	err := on(ctx, next.Connection, func(c *kubeadm.Cluster) error { return c.Accept(ctx, next.ClusterSpec) })
 	if errors.Is(err, kubeadm.ErrUnchecked) {
 		err = nil
 	}
@@ -85,14 +85,14 @@ func (o Outline) Update(ctx context.Context, _ lifecycle.Instance[wire.Outline, 
 
 // Bootstrap is the cluster itself. No edit replaces it, and only its creation can start one.
 type Bootstrap struct {
-	lifecycle.Passive[wire.Bootstrap, wire.Started]
+	lifecycle.Passive[protocol.Bootstrap, protocol.Started]
 	Restore *kubeadm.Pending
 }
 
 // Create starts, finishes or adopts the cluster.
-func (Bootstrap) Create(ctx context.Context, _ string, in wire.Bootstrap) (string, wire.Started, error) {
-	var out wire.Started
-	err := on(ctx, in.Reach, func(c *kubeadm.Cluster) (err error) {
+func (Bootstrap) Create(ctx context.Context, _ string, in protocol.Bootstrap) (string, protocol.Started, error) {
+	var out protocol.Started
+	err := on(ctx, in.Connection, func(c *kubeadm.Cluster) (err error) {
 		out.UID, err = c.Start(ctx, in)
 		return err
 	})
@@ -100,17 +100,17 @@ func (Bootstrap) Create(ctx context.Context, _ string, in wire.Bootstrap) (strin
 }
 
 // Inspect refuses what it can without the cluster.
-func (b Bootstrap) Inspect(_ context.Context, current lifecycle.Instance[wire.Bootstrap, wire.Started], next wire.Bootstrap) (lifecycle.Change, error) {
+func (b Bootstrap) Inspect(_ context.Context, current lifecycle.Instance[protocol.Bootstrap, protocol.Started], next protocol.Bootstrap) (lifecycle.Change, error) {
 	var change lifecycle.Change
 	if b.Restore.For(next.Identity) != nil {
 		change.Property = "data"
 	}
-	return change, kubeadm.CheckFixed(current.Inputs.Wanted.Fixed, next.Wanted.Fixed)
+	return change, kubeadm.CheckFixed(current.Inputs.ClusterSpec.Fixed, next.ClusterSpec.Fixed)
 }
 
 // Update stores the settings in the cluster, or restores it.
-func (b Bootstrap) Update(ctx context.Context, current lifecycle.Instance[wire.Bootstrap, wire.Started], next wire.Bootstrap) (wire.Started, error) {
-	return current.Outputs, on(ctx, next.Reach, func(c *kubeadm.Cluster) error {
+func (b Bootstrap) Update(ctx context.Context, current lifecycle.Instance[protocol.Bootstrap, protocol.Started], next protocol.Bootstrap) (protocol.Started, error) {
+	return current.Outputs, on(ctx, next.Connection, func(c *kubeadm.Cluster) error {
 		snapshot := b.Restore.For(next.Identity)
 		if snapshot == nil {
 			return c.Follow(ctx, next)
@@ -124,8 +124,8 @@ func (b Bootstrap) Update(ctx context.Context, current lifecycle.Instance[wire.B
 }
 
 // Delete says what is left.
-func (Bootstrap) Delete(ctx context.Context, current lifecycle.Instance[wire.Bootstrap, wire.Started]) error {
-	return on(ctx, current.Inputs.Reach, func(c *kubeadm.Cluster) error {
+func (Bootstrap) Delete(ctx context.Context, current lifecycle.Instance[protocol.Bootstrap, protocol.Started]) error {
+	return on(ctx, current.Inputs.Connection, func(c *kubeadm.Cluster) error {
 		c.End(ctx, current.Inputs)
 		return nil
 	})
@@ -133,26 +133,26 @@ func (Bootstrap) Delete(ctx context.Context, current lifecycle.Instance[wire.Boo
 
 // Access is the administrator's kubeconfig.
 type Access struct {
-	lifecycle.Passive[wire.Admin, wire.Issued]
+	lifecycle.Passive[protocol.Admin, protocol.Issued]
 }
 
 // Schema keeps the kubeconfig secret.
 func (Access) Schema() lifecycle.Schema { return lifecycle.Schema{Secret: []string{"kubeconfig"}} }
 
 // Create issues it.
-func (Access) Create(_ context.Context, _ string, in wire.Admin) (string, wire.Issued, error) {
+func (Access) Create(_ context.Context, _ string, in protocol.Admin) (string, protocol.Issued, error) {
 	id, err := pki.Parse(in.Identity)
 	if err != nil {
-		return "", wire.Issued{}, err
+		return "", protocol.Issued{}, err
 	}
 	lifetime := time.Duration(in.Days) * 24 * time.Hour
-	out := wire.Issued{Access: wire.Access{Endpoint: "https://" + in.API, UID: in.Cluster, Status: wire.Running}, RenewAfter: time.Now().Add(lifetime / 2)}
+	out := protocol.Issued{Access: protocol.Access{Endpoint: "https://" + in.API, UID: in.Cluster, Status: protocol.Running}, RenewAfter: time.Now().Add(lifetime / 2)}
 	out.Kubeconfig, err = id.Kubeconfig(in.Name, out.Endpoint, lifetime)
 	return in.Name, out, err
 }
 
 // Inspect asks for a new one halfway through its life.
-func (Access) Inspect(_ context.Context, current lifecycle.Instance[wire.Admin, wire.Issued], _ wire.Admin) (lifecycle.Change, error) {
+func (Access) Inspect(_ context.Context, current lifecycle.Instance[protocol.Admin, protocol.Issued], _ protocol.Admin) (lifecycle.Change, error) {
 	if time.Now().After(current.Outputs.RenewAfter) {
 		return lifecycle.Change{Property: "kubeconfig"}, nil
 	}
@@ -160,7 +160,7 @@ func (Access) Inspect(_ context.Context, current lifecycle.Instance[wire.Admin, 
 }
 
 // Update issues a new one.
-func (a Access) Update(ctx context.Context, _ lifecycle.Instance[wire.Admin, wire.Issued], next wire.Admin) (wire.Issued, error) {
+func (a Access) Update(ctx context.Context, _ lifecycle.Instance[protocol.Admin, protocol.Issued], next protocol.Admin) (protocol.Issued, error) {
 	_, out, err := a.Create(ctx, "", next)
 	return out, err
 }

@@ -7,18 +7,18 @@ import (
 	"time"
 
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
 // Rollout implements [lifecycle.Resource]. It waits once, and a failed wait is tried again by the next run.
 type Rollout struct {
-	lifecycle.Passive[wire.Rollout, struct{}]
+	lifecycle.Passive[protocol.Rollout, struct{}]
 }
 
 // Create waits for the pods, and then until each node that has a Cilium agent gives a new pod an address.
-func (Rollout) Create(ctx context.Context, _ string, in wire.Rollout) (string, struct{}, error) {
+func (Rollout) Create(ctx context.Context, _ string, in protocol.Rollout) (string, struct{}, error) {
 	client, err := kube.Connect(in.Kubeconfig)
 	if err != nil {
 		return "", struct{}{}, err

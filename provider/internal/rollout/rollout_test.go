@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // discovery is what the client asks before it lists workloads.
@@ -71,7 +71,7 @@ func TestARolloutNeedsAPodWithAnAddress(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			in := wire.Rollout{Namespace: "kube-system", Release: "cilium", TimeoutSeconds: 3}
+			in := protocol.Rollout{Namespace: "kube-system", Release: "cilium", TimeoutSeconds: 3}
 			var probes *atomic.Int32
 			in.Kubeconfig, probes = oneNode(t, c.address, c.agentReady)
 			_, _, err := Rollout{}.Create(t.Context(), "", in)

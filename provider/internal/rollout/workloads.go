@@ -9,30 +9,30 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
 // Workloads implements [lifecycle.Resource]. It waits for an add-on's pods whenever their manifests change, and a
 // failed wait is tried again by the next run.
 type Workloads struct {
-	lifecycle.Passive[wire.Workloads, struct{}]
+	lifecycle.Passive[protocol.Workloads, struct{}]
 }
 
 // Create waits.
-func (Workloads) Create(ctx context.Context, _ string, in wire.Workloads) (string, struct{}, error) {
+func (Workloads) Create(ctx context.Context, _ string, in protocol.Workloads) (string, struct{}, error) {
 	return in.Addon, struct{}{}, awaitWorkloads(ctx, in)
 }
 
 // Update waits again.
 func (Workloads) Update(
-	ctx context.Context, _ lifecycle.Instance[wire.Workloads, struct{}], next wire.Workloads,
+	ctx context.Context, _ lifecycle.Instance[protocol.Workloads, struct{}], next protocol.Workloads,
 ) (struct{}, error) {
 	return struct{}{}, lifecycle.Unfinished(awaitWorkloads(ctx, next))
 }
 
-func awaitWorkloads(ctx context.Context, in wire.Workloads) error {
+func awaitWorkloads(ctx context.Context, in protocol.Workloads) error {
 	client, err := kube.Connect(in.Kubeconfig)
 	if err != nil {
 		return err

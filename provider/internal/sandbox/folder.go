@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
-	"github.com/slipway-platform/slipway/internal/wire"
 )
 
 // folder is kwokctl's working folder for one sandbox. It holds the keys, etcd's data, the logs and the process IDs.
@@ -63,14 +63,14 @@ func (f folder) pid(ctx context.Context, component string) int {
 }
 
 // status tells the state of the sandbox that has this kubeconfig.
-func (f folder) status(ctx context.Context, kubeconfig string) wire.Status {
+func (f folder) status(ctx context.Context, kubeconfig string) protocol.Status {
 	if found, err := f.kubeconfig(); err != nil || found != kubeconfig {
-		return wire.Missing
+		return protocol.Missing
 	}
 	if len(f.stopped(ctx)) > 0 {
-		return wire.Stopped
+		return protocol.Stopped
 	}
-	return wire.Running
+	return protocol.Running
 }
 
 func (f folder) stopped(ctx context.Context) []string {

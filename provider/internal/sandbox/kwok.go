@@ -17,8 +17,8 @@ import (
 	"text/template"
 	"time"
 
-	"github.com/slipway-platform/slipway/internal/tools"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 )
 
 // kwokctlTimeout leaves room for a first download of Kubernetes.
@@ -35,8 +35,8 @@ var templates = template.Must(template.New("").Delims("<%", "%>").Funcs(template
 }).Parse(templateText))
 
 // start creates the sandbox, or starts those of its processes that do not run.
-func (f folder) start(ctx context.Context, binaries *tools.SandboxBinaries, in wire.Sandbox) error {
-	if err := errors.Join(tools.SandboxLacks()...); err != nil {
+func (f folder) start(ctx context.Context, binaries *toolchain.SandboxBinaries, in protocol.Sandbox) error {
+	if err := errors.Join(toolchain.SandboxLacks()...); err != nil {
 		return err
 	}
 	if _, err := f.kubeconfig(); err != nil {
@@ -58,7 +58,7 @@ func (f folder) start(ctx context.Context, binaries *tools.SandboxBinaries, in w
 	return f.kwokctl(ctx, binaries, "start", "cluster")
 }
 
-func (f folder) kwokctl(ctx context.Context, binaries *tools.SandboxBinaries, args ...string) error {
+func (f folder) kwokctl(ctx context.Context, binaries *toolchain.SandboxBinaries, args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, kwokctlTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, binaries.Kwokctl, append(args, "--name", clusterName)...)
@@ -75,7 +75,7 @@ func (f folder) kwokctl(ctx context.Context, binaries *tools.SandboxBinaries, ar
 	return nil
 }
 
-func (f folder) writeConfig(ctx context.Context, binaries *tools.SandboxBinaries, in wire.Sandbox) error {
+func (f folder) writeConfig(ctx context.Context, binaries *toolchain.SandboxBinaries, in protocol.Sandbox) error {
 	ports, err := freePorts(ctx, 6)
 	if err != nil {
 		return err
@@ -84,12 +84,12 @@ func (f folder) writeConfig(ctx context.Context, binaries *tools.SandboxBinaries
 		return err
 	}
 	data := struct {
-		wire.Sandbox
-		Binaries     *tools.SandboxBinaries
+		protocol.Sandbox
+		Binaries     *toolchain.SandboxBinaries
 		Dir, Version string
 		Ports        []int
 		Provisioner  string
-	}{in, binaries, string(f), tools.SandboxKubernetes, ports, provisioner}
+	}{in, binaries, string(f), toolchain.SandboxKubernetes, ports, provisioner}
 	for _, name := range []string{"kwokctl.yaml", "stages.yaml", "egress.yaml"} {
 		var text bytes.Buffer
 		if err := templates.ExecuteTemplate(&text, name, data); err != nil {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/tools"
-	"github.com/slipway-platform/slipway/internal/wire"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
@@ -21,51 +21,51 @@ const readyTimeout = 2 * time.Minute
 // Cluster implements [lifecycle.Resource]. Its ID is the folder that holds the sandbox.
 type Cluster struct{}
 
-type instance = lifecycle.Instance[wire.Sandbox, wire.Access]
+type instance = lifecycle.Instance[protocol.Sandbox, protocol.Access]
 
 // Schema lets the nodes change in place.
 func (Cluster) Schema() lifecycle.Schema {
-	return lifecycle.Schema{Immutable: wire.Immutable[wire.SandboxCluster], Secret: []string{"kubeconfig"}}
+	return lifecycle.Schema{Immutable: protocol.Immutable[protocol.SandboxCluster], Secret: []string{"kubeconfig"}}
 }
 
 // Preflight has nothing to check: Create gets the programs that it lacks.
-func (Cluster) Preflight(context.Context, wire.Sandbox) error { return nil }
+func (Cluster) Preflight(context.Context, protocol.Sandbox) error { return nil }
 
 // Create starts a new sandbox, which outlives the command.
-func (Cluster) Create(ctx context.Context, urn string, in wire.Sandbox) (string, wire.Access, error) {
+func (Cluster) Create(ctx context.Context, urn string, in protocol.Sandbox) (string, protocol.Access, error) {
 	dir, err := folderFor(urn, in.Name)
 	if err != nil {
-		return "", wire.Access{}, err
+		return "", protocol.Access{}, err
 	}
 	if _, err := os.Stat(string(dir)); err == nil {
 		lifecycle.Warn(ctx, "Removing a sandbox of this project and stack that the state does not hold: "+string(dir))
 		if err := dir.remove(ctx); err != nil {
-			return "", wire.Access{}, err
+			return "", protocol.Access{}, err
 		}
 	}
-	access, err := bringUp(ctx, dir, wire.Sandbox{}, in)
+	access, err := bringUp(ctx, dir, protocol.Sandbox{}, in)
 	if err == nil {
 		err = addStorageClass(ctx, access.Kubeconfig)
 	}
 	if err != nil {
-		return "", wire.Access{}, errors.Join(err, dir.remove(context.WithoutCancel(ctx)))
+		return "", protocol.Access{}, errors.Join(err, dir.remove(context.WithoutCancel(ctx)))
 	}
 	lifecycle.Info(ctx, "The sandbox has a real control plane and simulated nodes: pods are scheduled and shown as Ready, but no container runs.")
 	return string(dir), access, nil
 }
 
 // Read notes whether the sandbox runs.
-func (Cluster) Read(ctx context.Context, current instance) (wire.Access, error) {
+func (Cluster) Read(ctx context.Context, current instance) (protocol.Access, error) {
 	out := current.Outputs
 	out.Status = folder(current.ID).status(ctx, out.Kubeconfig)
 	return out, nil
 }
 
 // Inspect asks to start a stopped sandbox, as after a reboot, to replace one that is gone, and to restore its nodes.
-func (Cluster) Inspect(ctx context.Context, current instance, _ wire.Sandbox) (lifecycle.Change, error) {
+func (Cluster) Inspect(ctx context.Context, current instance, _ protocol.Sandbox) (lifecycle.Change, error) {
 	status := folder(current.ID).status(ctx, current.Outputs.Kubeconfig)
-	if status != wire.Running || current.Outputs.Status != wire.Running {
-		return lifecycle.Change{Property: "status", Replace: status == wire.Missing}, nil
+	if status != protocol.Running || current.Outputs.Status != protocol.Running {
+		return lifecycle.Change{Property: "status", Replace: status == protocol.Missing}, nil
 	}
 	// An API that does not answer calls for an update too, which waits for it and says why it is silent.
 	if checkNodes(ctx, current.Outputs.Kubeconfig, current.Inputs.Nodes) != nil {
@@ -75,7 +75,7 @@ func (Cluster) Inspect(ctx context.Context, current instance, _ wire.Sandbox) (l
 }
 
 // Update starts whatever has stopped and gives the nodes their new shape.
-func (Cluster) Update(ctx context.Context, current instance, next wire.Sandbox) (wire.Access, error) {
+func (Cluster) Update(ctx context.Context, current instance, next protocol.Sandbox) (protocol.Access, error) {
 	return bringUp(ctx, folder(current.ID), current.Inputs, next)
 }
 
@@ -88,22 +88,22 @@ func (Cluster) Delete(ctx context.Context, current instance) error {
 	return dir.remove(ctx)
 }
 
-func bringUp(ctx context.Context, dir folder, previous, next wire.Sandbox) (wire.Access, error) {
-	binaries, err := tools.Sandbox(ctx, func(message string) { lifecycle.Progress(ctx, message) })
+func bringUp(ctx context.Context, dir folder, previous, next protocol.Sandbox) (protocol.Access, error) {
+	binaries, err := toolchain.Sandbox(ctx, func(message string) { lifecycle.Progress(ctx, message) })
 	if err != nil {
-		return wire.Access{}, err
+		return protocol.Access{}, err
 	}
 	lifecycle.Progress(ctx, "Starting the control plane")
 	if err := dir.start(ctx, binaries, next); err != nil {
-		return wire.Access{}, fmt.Errorf("%w%s", err, dir.lastWords(ctx))
+		return protocol.Access{}, fmt.Errorf("%w%s", err, dir.lastWords(ctx))
 	}
 	kubeconfig, err := dir.kubeconfig()
 	if err != nil {
-		return wire.Access{}, err
+		return protocol.Access{}, err
 	}
 	client, err := kube.Connect(kubeconfig)
 	if err != nil {
-		return wire.Access{}, err
+		return protocol.Access{}, err
 	}
 	access, err := client.AwaitReady(ctx, readyTimeout)
 	if err == nil {
@@ -113,14 +113,14 @@ func bringUp(ctx context.Context, dir folder, previous, next wire.Sandbox) (wire
 		err = ensureCorefile(ctx, client)
 	}
 	if err != nil {
-		return wire.Access{}, fmt.Errorf("%w%s", err, dir.lastWords(ctx))
+		return protocol.Access{}, fmt.Errorf("%w%s", err, dir.lastWords(ctx))
 	}
 	return access, nil
 }
 
 // folderFor is the same for each try of one stack in one checkout, so an interrupted Create leaks nothing.
 func folderFor(urn, name string) (folder, error) {
-	home, homeErr := tools.Home()
+	home, homeErr := toolchain.Home()
 	project, projectErr := os.Getwd()
 	sum := sha256.Sum256([]byte(project + "\x00" + urn))
 	return folder(filepath.Join(home, "sandboxes", fmt.Sprintf("%s-%x", name, sum[:4]))), errors.Join(homeErr, projectErr)

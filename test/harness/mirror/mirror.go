@@ -18,7 +18,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/releases"
+	"github.com/slipway-platform/slipway/config/downloads"
 )
 
 // Mirror serves each file under its published path.
@@ -33,12 +33,12 @@ func New(t *testing.T) *Mirror {
 	return &Mirror{t: t, files: map[string]string{}, sums: map[string]string{}}
 }
 
-// Add offers a local file as one of [releases.Paths] for a Kubernetes version.
+// Add offers a local file as one of [downloads.Paths] for a Kubernetes version.
 func (m *Mirror) Add(kubernetes, name, local string) {
 	m.t.Helper()
 	data, err := os.ReadFile(local)
 	require.NoError(m.t, err)
-	path := releases.Paths(kubernetes, runtime.GOARCH)[name]
+	path := downloads.Paths(kubernetes, runtime.GOARCH)[name]
 	m.files["/"+path], m.sums[path] = local, fmt.Sprintf("%x", sha256.Sum256(data))
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/releases"
+	"github.com/slipway-platform/slipway/config/downloads"
 	"github.com/slipway-platform/slipway/test/harness/mirror"
 )
 
@@ -38,14 +38,14 @@ func (l *Lab) Downloads() string {
 	earlier := filepath.Join(dir, "earlier")
 	require.NoError(l.t, os.WriteFile(earlier, []byte("#!/bin/sh\necho "+EarlierRunc+"\n"), 0o600))
 	m.Add("", "runc", earlier)
-	m.Copy("runc", releases.Runc, EarlierRunc)
+	m.Copy("runc", downloads.Runc, EarlierRunc)
 	idle := filepath.Join(dir, "idle")
 	require.NoError(l.t, os.WriteFile(idle, []byte("#!/bin/sh\n"), 0o600))
 	m.Add("", "runc", idle)
 	m.AddArchive("cni", map[string]string{"./loopback": idle})
 	m.AddArchive("containerd", map[string]string{"bin/containerd": programs.Standin})
-	m.Copy("containerd", releases.Containerd, EarlierContainerd)
-	etcd := "etcd-v" + releases.Etcd.Patch(releases.EtcdMinor) + "-linux-" + runtime.GOARCH
+	m.Copy("containerd", downloads.Containerd, EarlierContainerd)
+	etcd := "etcd-v" + downloads.Etcd.Patch(downloads.EtcdMinor) + "-linux-" + runtime.GOARCH
 	m.AddArchive("etcd", map[string]string{etcd + "/etcdctl": programs.Etcdctl, etcd + "/etcdutl": programs.Etcdutl})
 
 	l.downloads = m.Settings("http://" + l.Serve(m))

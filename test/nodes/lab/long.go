@@ -2,7 +2,7 @@
 
 package lab
 
-import "github.com/slipway-platform/slipway/internal/tools"
+import "github.com/slipway-platform/slipway/internal/toolchain"
 
 // LaterKubernetes are the releases after [NewKubernetes] that hosts can run, one for each minor.
-var LaterKubernetes = tools.BuiltKubernetes
+var LaterKubernetes = toolchain.BuiltKubernetes

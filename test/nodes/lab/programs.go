@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -39,14 +39,14 @@ func getPrograms(ctx context.Context) (programPaths, error) {
 			return found, fmt.Errorf("install the package %s: %w", pkg, err)
 		}
 	}
-	if _, err := tools.Pulumi(ctx, harness.Say); err != nil {
+	if _, err := toolchain.Pulumi(ctx, harness.Say); err != nil {
 		return found, err
 	}
-	if _, err := tools.Sandbox(ctx, harness.Say); err != nil {
+	if _, err := toolchain.Sandbox(ctx, harness.Say); err != nil {
 		return found, err
 	}
 	for _, version := range []string{OldKubernetes, NewKubernetes} {
-		dir, err := tools.Conda(ctx, harness.Say, "kubernetes-"+version,
+		dir, err := toolchain.Conda(ctx, harness.Say, "kubernetes-"+version,
 			"kubernetes-server="+version, "kubernetes-node="+version, "kubernetes-client="+version)
 		if err != nil {
 			return found, err
@@ -54,13 +54,13 @@ func getPrograms(ctx context.Context) (programPaths, error) {
 		found.Kubernetes[version] = dir
 	}
 	for _, version := range LaterKubernetes {
-		dir, err := tools.Kubernetes(ctx, harness.Say, version)
+		dir, err := toolchain.Kubernetes(ctx, harness.Say, version)
 		if err != nil {
 			return found, err
 		}
 		found.Kubernetes[version] = dir
 	}
-	seaweed, err := tools.Conda(ctx, harness.Say, "seaweedfs-4.18", "seaweedfs=4.18")
+	seaweed, err := toolchain.Conda(ctx, harness.Say, "seaweedfs-4.18", "seaweedfs=4.18")
 	if err != nil {
 		return found, err
 	}
@@ -74,7 +74,7 @@ func getPrograms(ctx context.Context) (programPaths, error) {
 	if _, err := goOutput(ctx, root, "list", "-deps", "."); err != nil {
 		return found, err
 	}
-	// Go's cache notices a change to the stand-in's source, which tools.Built would not.
+	// Go's cache notices a change to the stand-in's source, which toolchain.Built would not.
 	if found.Standin, err = goOutput(ctx, root+"/tools/nodes", "tool", "-n", "nodes"); err != nil {
 		return found, err
 	}

@@ -22,7 +22,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/test/bufconn"
 
-	"github.com/slipway-platform/slipway/internal/pki"
+	"github.com/slipway-platform/slipway/internal/kubeadm/pki"
 )
 
 // service is a port of a host, in memory.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 
-	"github.com/slipway-platform/slipway/internal/engine"
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 // plainUp stands for `pulumi up`: one run of the engine, with none of the command's own checks.

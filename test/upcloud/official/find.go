@@ -14,7 +14,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
-	"github.com/slipway-platform/slipway/internal/upcloud"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -24,10 +24,10 @@ const executable = "pulumi-resource-upcloud"
 type Plugin struct{ Path, Version string }
 
 func (p Plugin) String() string {
-	if p.Version == upcloud.Version {
+	if p.Version == sdk.Version {
 		return "UpCloud's plugin " + p.Version
 	}
-	return fmt.Sprintf("UpCloud's plugin %s, which is NOT the %s that Slipway pins", p.Version, upcloud.Version)
+	return fmt.Sprintf("UpCloud's plugin %s, which is NOT the %s that Slipway pins", p.Version, sdk.Version)
 }
 
 // Find returns the plugin on PATH, or else the pinned one, which Pulumi downloads unless SLIPWAY_OFFLINE is set, or
@@ -58,7 +58,7 @@ func locate(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	version := upcloud.Version
+	version := sdk.Version
 	if _, err := os.Stat(installed(dir, version)); err != nil {
 		version = newest(dir)
 	}
@@ -73,8 +73,8 @@ func download(ctx context.Context) error {
 	if os.Getenv("SLIPWAY_OFFLINE") != "" {
 		return errors.New("SLIPWAY_OFFLINE forbids downloading it")
 	}
-	cmd := exec.CommandContext(ctx, harness.Engine.Executable, "plugin", "install", "resource", "upcloud", upcloud.Version,
-		"--server", upcloud.DownloadURL)
+	cmd := exec.CommandContext(ctx, harness.Engine.Executable, "plugin", "install", "resource", "upcloud", sdk.Version,
+		"--server", sdk.DownloadURL)
 	cmd.Dir = os.TempDir() // away from the project, whose own plugin it would load
 	cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
 	out, err := cmd.CombinedOutput()

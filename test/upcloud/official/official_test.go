@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/upcloud"
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 )
 
 // complaints keeps errors in place of failing the test.
@@ -50,6 +50,6 @@ func TestAnotherVersionThanThePinnedOneIsNamed(t *testing.T) {
 	for _, version := range []string{"0.9.0", "0.10.0", "unfinished"} {
 		require.NoError(t, os.MkdirAll(installed(dir, version), 0o700))
 	}
-	assert.Equal(t, "UpCloud's plugin 0.10.0, which is NOT the "+upcloud.Version+" that Slipway pins", Plugin{Version: newest(dir)}.String())
-	assert.NotContains(t, Plugin{Version: upcloud.Version}.String(), "NOT")
+	assert.Equal(t, "UpCloud's plugin 0.10.0, which is NOT the "+sdk.Version+" that Slipway pins", Plugin{Version: newest(dir)}.String())
+	assert.NotContains(t, Plugin{Version: sdk.Version}.String(), "NOT")
 }

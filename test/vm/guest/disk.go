@@ -17,7 +17,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
@@ -41,7 +41,7 @@ func (n *Network) UseDisk(name, script string, env ...string) string {
 
 // runOnce returns the folder that a script fills with a disk, once for each state of the script and of env.
 func runOnce(ctx context.Context, name, script string, env []string) (string, error) {
-	home, err := tools.Home()
+	home, err := toolchain.Home()
 	if err != nil {
 		return "", err
 	}

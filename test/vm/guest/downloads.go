@@ -8,14 +8,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/slipway-platform/slipway/internal/releases"
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/config/downloads"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 	"github.com/slipway-platform/slipway/test/harness"
 	"github.com/slipway-platform/slipway/test/harness/mirror"
 )
 
 // Kubernetes is the one release that the guests can install.
-const Kubernetes = tools.SandboxKubernetes
+const Kubernetes = toolchain.SandboxKubernetes
 
 var coreDNS = harness.Program{Module: "vm", Package: "./coredns"}
 
@@ -49,7 +49,7 @@ func (n *Network) nodeFiles() *mirror.Mirror {
 
 	etcd := map[string]string{}
 	for _, name := range []string{"etcdctl", "etcdutl"} {
-		etcd["etcd-v"+releases.Etcd.Patch(releases.EtcdMinor)+"-linux-amd64/"+name] = n.etcdProgram(name)
+		etcd["etcd-v"+downloads.Etcd.Patch(downloads.EtcdMinor)+"-linux-amd64/"+name] = n.etcdProgram(name)
 	}
 	files.AddArchive("etcd", etcd)
 	return files

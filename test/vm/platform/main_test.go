@@ -14,8 +14,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/slipway-platform/slipway/internal/chart"
-	"github.com/slipway-platform/slipway/internal/tools"
+	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/toolchain"
 	"github.com/slipway-platform/slipway/test/harness"
 	"github.com/slipway-platform/slipway/test/nodes/lab"
 	"github.com/slipway-platform/slipway/test/vm/clang"
@@ -50,13 +50,13 @@ func fetchAddOns(ctx context.Context) error {
 }
 
 func traefikProgram(ctx context.Context) (string, error) {
-	dir, err := tools.Conda(ctx, harness.Say, "traefik-"+harness.TraefikVersion, "traefik="+harness.TraefikVersion)
+	dir, err := toolchain.Conda(ctx, harness.Say, "traefik-"+harness.TraefikVersion, "traefik="+harness.TraefikVersion)
 	return filepath.Join(dir, "traefik"), err
 }
 
 // cacheDir is a folder among the tools, which outlasts the test.
 func cacheDir(name string) (string, error) {
-	home, err := tools.Home()
+	home, err := toolchain.Home()
 	return filepath.Join(home, "tools", name), err
 }
 
@@ -72,7 +72,7 @@ func buildCilium(ctx context.Context) error {
 	// Cilium reads its version as a release, a revision and a date.
 	stamp := fmt.Sprintf("-X 'github.com/cilium/cilium/pkg/version.ciliumVersion=%s module 1970-01-01T00:00:00+00:00'",
 		chart.Cilium.Version)
-	args := tools.BuildArgs(stamp, dir+"/", "tool")
+	args := toolchain.BuildArgs(stamp, dir+"/", "tool")
 	// This tag makes the operator the generic one, which the chart runs.
 	args[slices.Index(args, "-tags")+1] += ",ipam_provider_operator"
 	return goInTools(ctx, "cilium", args...)

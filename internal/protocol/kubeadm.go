@@ -1,0 +1,209 @@
+package protocol
+
+import (
+	"time"
+
+	"github.com/slipway-platform/slipway/config"
+)
+
+// The resource types of a cluster that kubeadm builds.
+const (
+	IdentityType     = "slipway:keys:Cluster"
+	ClusterCheckType = "slipway:kubeadm:Outline"
+	HostType         = "slipway:kubeadm:Host"
+	BootstrapType    = "slipway:kubeadm:Bootstrap"
+	NodeType         = "slipway:kubeadm:Node"
+	AccessType       = "slipway:kubeadm:Access"
+)
+
+// Connection is what it takes to work on a cluster and its hosts. Nothing in it changes when nodes come and go.
+type Connection struct {
+	// Identity holds the cluster's root keys, and SSHKey opens its hosts. Both are secret.
+	Identity string `json:"identity"`
+	SSHKey   string `json:"sshKey"`
+	// API is the HOST:PORT at which operators reach it.
+	API            string `json:"api"`
+	TimeoutSeconds int    `json:"timeoutSeconds"`
+	DrainSeconds   int    `json:"drainSeconds"`
+	MaxUnavailable int    `json:"maxUnavailable"`
+}
+
+// Timeout bounds one step.
+func (r Connection) Timeout() time.Duration { return time.Duration(r.TimeoutSeconds) * time.Second }
+
+// Patience is how long something may stay silent before it counts as dead.
+func (r Connection) Patience() time.Duration { return r.Timeout() / 20 }
+
+// Member is a node that the stack wants.
+type Member struct {
+	Name string      `json:"name"`
+	Role config.Role `json:"role"`
+	// Server changes when the node is replaced.
+	Server string `json:"server"`
+	// Address is set where the stack file chooses it.
+	Address string `json:"address,omitempty"`
+}
+
+// ClusterSpec is the cluster as a whole.
+type ClusterSpec struct {
+	Version string `json:"version"`
+	// Fixed are the settings that cannot change, by their key.
+	Fixed   map[string]string `json:"fixed"`
+	Members []Member          `json:"members"`
+	// Backups asks for one before each upgrade, and before a control plane is removed.
+	Backups bool `json:"backups,omitempty"`
+}
+
+// ClusterCheck is the input of the resource that refuses unsafe edits. It holds nothing of a server's, so a preview knows all of it.
+type ClusterCheck struct {
+	Connection
+	ClusterSpec ClusterSpec `json:"wanted"`
+	// Restarts has, by node, a fingerprint of the settings whose change takes it out of service for a while.
+	Restarts map[string]string `json:"restarts,omitempty"`
+}
+
+// Route leads to an SSH server.
+type Route struct {
+	Address string `json:"address"`
+	Port    int    `json:"port"`
+	User    string `json:"user"`
+	// HostKey is empty only before first contact.
+	HostKey string `json:"hostKey,omitempty"`
+	Via     *Route `json:"via,omitempty"`
+}
+
+// File is one download.
+type File struct {
+	URL    string `json:"url"`
+	SHA256 string `json:"sha256"`
+}
+
+// Software is what a node runs.
+type Software struct {
+	Version string `json:"version"`
+	// Files are by architecture and short name.
+	Files map[string]map[string]File `json:"files"`
+	Pause string                     `json:"pause"`
+}
+
+// Host is the input of a server that is made ready for a node, or of a bastion.
+type Host struct {
+	Connection
+	Member
+	// Login has a host key only if the stack file gives one.
+	Login Route `json:"login"`
+	// Machine is the cloud's ID of a server that the stack owns, and empty otherwise.
+	Machine string `json:"machine,omitempty"`
+	// AuthorizedKeys are all that an owned server has, and are added to any other.
+	AuthorizedKeys []string `json:"authorizedKeys,omitempty"`
+	Prepare        bool     `json:"prepare,omitempty"`
+	// Software is nil for a bastion, which alone has OSUpdates.
+	Software  *Software `json:"software,omitempty"`
+	OSUpdates string    `json:"osUpdates,omitempty"`
+	// Upkeep changes with the scripts that Slipway leaves on a node, so that a deployed host gets the new ones.
+	Upkeep string `json:"upkeep,omitempty"`
+}
+
+// Pinned is the output of a Host.
+type Pinned struct {
+	Route Route `json:"route"`
+}
+
+// ControlPlane is what all control planes have in common.
+type ControlPlane struct {
+	Name        string `json:"name"`
+	PodCIDR     string `json:"podCIDR"`
+	ServiceCIDR string `json:"serviceCIDR"`
+	KubeProxy   bool   `json:"kubeProxy"`
+	// Registry stands in for registry.k8s.io.
+	Registry              string            `json:"registry"`
+	ExtraSANs             []string          `json:"extraSANs,omitempty"`
+	APIServerArgs         map[string]string `json:"apiServerArgs,omitempty"`
+	ControllerManagerArgs map[string]string `json:"controllerManagerArgs,omitempty"`
+	SchedulerArgs         map[string]string `json:"schedulerArgs,omitempty"`
+	AuditLog              config.AuditLog   `json:"auditLog"`
+	OIDC                  *config.OIDC      `json:"oidc,omitempty"`
+	CertificateDays       int               `json:"certificateDays"`
+}
+
+// Placement is where a node runs.
+type Placement struct {
+	config.Node
+	Server         string `json:"server"`
+	Route          Route  `json:"route"`
+	PrivateAddress string `json:"privateAddress"`
+	// Machine is as in Host.
+	Machine string `json:"machine,omitempty"`
+}
+
+// Setup is how a node is set up.
+type Setup struct {
+	// Endpoint is the HOST:PORT at which nodes reach the API.
+	Endpoint              string            `json:"endpoint"`
+	Software              Software          `json:"software"`
+	KubeletArgs           map[string]string `json:"kubeletArgs,omitempty"`
+	IgnorePreflightErrors []string          `json:"ignorePreflightErrors,omitempty"`
+	OSUpdates             string            `json:"osUpdates,omitempty"`
+	Prepare               bool              `json:"prepare,omitempty"`
+	// ControlPlane is nil for workers, so that its edits leave them alone. So is PublicName, the operators' name for the API.
+	PublicName   string        `json:"publicName,omitempty"`
+	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
+	Backup       *Backup       `json:"backup,omitempty"`
+}
+
+// CreatedBucket names the bucket that a stack makes, with its user and policy.
+const CreatedBucket = "backups"
+
+// Backup says where and when control planes store snapshots.
+type Backup struct {
+	Endpoint     string   `json:"endpoint"`
+	Region       string   `json:"region"`
+	Bucket       string   `json:"bucket"`
+	Prefix       string   `json:"prefix"`
+	AccessKey    string   `json:"accessKey"`
+	SecretKey    string   `json:"secretKey"`
+	Recipients   []string `json:"recipients"`
+	EverySeconds int      `json:"everySeconds"`
+	Keep         int      `json:"keep"`
+}
+
+// Bootstrap is the input of the one resource that may start a cluster.
+type Bootstrap struct {
+	ClusterCheck
+	Setup
+	ControlPlanes []Placement `json:"controlPlanes"`
+}
+
+// Started is the output of a Bootstrap.
+type Started struct {
+	UID string `json:"uid"`
+}
+
+// Node is the input of a node, which joins, follows edits and leaves.
+type Node struct {
+	Connection
+	Placement
+	Setup
+}
+
+// Joined is the output of a Node.
+type Joined struct {
+	// Drift is what the last refresh found wrong.
+	Drift string `json:"drift"`
+}
+
+// Admin is the input of the kubeconfig.
+type Admin struct {
+	Identity string `json:"identity"`
+	API      string `json:"api"`
+	Name     string `json:"name"`
+	// Cluster is the Bootstrap's UID.
+	Cluster string `json:"cluster"`
+	Days    int    `json:"days"`
+}
+
+// Issued is the output of the kubeconfig.
+type Issued struct {
+	Access
+	RenewAfter time.Time `json:"renewAfter"`
+}

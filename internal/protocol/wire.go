@@ -1,0 +1,96 @@
+// Package protocol holds what the program and our resource plugin say to each other: type tokens, inputs and outputs.
+// The JSON names end up in users' state, so they never change.
+package protocol
+
+import (
+	"encoding/json"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway-platform/slipway/config"
+)
+
+// The resource types of the plugin.
+const (
+	KindCluster     = "slipway:cluster:Kind"
+	SandboxCluster  = "slipway:cluster:Sandbox"
+	ExistingCluster = "slipway:cluster:Existing"
+)
+
+// Immutable lists, by type, the inputs whose change replaces a resource.
+var Immutable = map[string][]string{
+	KindCluster: {
+		"name", "version", "image", "controlPlanes", "workers", "podCIDR", "serviceCIDR",
+		"portMappings", "mounts", "containerdPatches", "exposeMetrics", "cni",
+	},
+	SandboxCluster: {"name", "podCIDR", "serviceCIDR"},
+	HostType:       {"server", "machine"},
+	NodeType:       {"server"},
+}
+
+// Kind is the input of a kind cluster.
+type Kind struct {
+	Name    string `json:"name"`
+	Engine  string `json:"engine"`
+	Version string `json:"version"`
+	// Image is the user's choice. PinnedImage applies without one, and only at creation, so that a new pin in a
+	// later Slipway replaces no cluster.
+	Image             string               `json:"image,omitempty"`
+	PinnedImage       string               `json:"pinnedImage,omitempty"`
+	ControlPlanes     int                  `json:"controlPlanes"`
+	Workers           int                  `json:"workers"`
+	Nodes             []config.Node        `json:"nodes"`
+	PodCIDR           string               `json:"podCIDR"`
+	ServiceCIDR       string               `json:"serviceCIDR"`
+	PortMappings      []config.PortMapping `json:"portMappings,omitempty"`
+	Mounts            []config.Mount       `json:"mounts,omitempty"`
+	ContainerdPatches []string             `json:"containerdPatches,omitempty"`
+	ExposeMetrics     bool                 `json:"exposeMetrics,omitempty"`
+	CNI               config.CNI           `json:"cni"`
+}
+
+// Sandbox is the input of a sandbox cluster.
+type Sandbox struct {
+	Name        string        `json:"name"`
+	Nodes       []config.Node `json:"nodes"`
+	PodCIDR     string        `json:"podCIDR"`
+	ServiceCIDR string        `json:"serviceCIDR"`
+}
+
+// Existing is the input of a cluster that the user names.
+type Existing struct {
+	Path    string `json:"path,omitempty"`
+	Data    string `json:"data,omitempty"`
+	Context string `json:"context"`
+}
+
+// Status is what was last seen of a cluster.
+type Status string
+
+// The states of a cluster. One that is gone stays in the stack as Missing: were it dropped, the add-ons would
+// lose their DeletedWith and block destroy.
+const (
+	Running Status = "running"
+	Stopped Status = "stopped"
+	Missing Status = "missing"
+)
+
+// Access is the output that every cluster has.
+type Access struct {
+	Kubeconfig string `json:"kubeconfig"`
+	Endpoint   string `json:"endpoint"`
+	// UID is that of the kube-system namespace, which survives a restore and differs after a rebuild.
+	UID    string `json:"uid"`
+	Status Status `json:"status"`
+}
+
+// Inputs turns one of this package's structs into resource inputs.
+func Inputs[T any](value T) (pulumi.Map, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	var plain map[string]any
+	err = json.Unmarshal(data, &plain)
+	return pulumi.ToMap(plain), err
+}
