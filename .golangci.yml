@@ -7,6 +7,7 @@ linters:
     - errorlint
     - exhaustive
     - gocritic
+    - lll
     - misspell
     - nilerr
     - noctx
@@ -18,6 +19,8 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    lll:
+      line-length: 120
     testifylint:
       disable: [require-error, go-require]
   exclusions:
@@ -26,6 +29,9 @@ linters:
       # These names are those of UpCloud's SDK.
       - path: internal/cloud/upcloud/sdk/
         text: "var-naming|ST1003"
+      # A struct tag, a checksum and a link cannot be wrapped.
+      - linters: [lll]
+        source: '`json:"|[0-9a-f]{64}|^\s*// https://'
 formatters:
   enable: [gofmt]
 issues:

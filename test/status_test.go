@@ -181,7 +181,7 @@ slipway:gitops: {url: "git@github.com:example/fleet.git", secrets: {extra: {data
 
 	// The sandbox stands in for a cluster on servers.
 	p.state = append(p.state, apitype.ResourceV3{Type: protocol.BootstrapType})
-	want := func(members ...wire.Member) {
+	want := func(members ...protocol.Member) {
 		p.state[len(p.state)-1].Inputs = map[string]any{"wanted": protocol.ClusterSpec{Version: "1.33.5", Members: members}}
 	}
 	want(protocol.Member{Name: node.Name})

@@ -15,7 +15,7 @@ const (
 	foundation stage = iota
 	// setup holds what pods need, and all that has no other stage.
 	setup
-	workload
+	workloadStage
 	// instance holds objects of the add-on's own CRDs. They are deleted while their controller still runs.
 	instance
 	// webhook comes last, since one whose pods are not ready refuses other objects.
@@ -42,7 +42,7 @@ func (a addon) stages() map[stage][]*object {
 		case kind == namespaceKind || kind == crdKind:
 			s = foundation
 		case slices.Contains(workloadKinds, kind):
-			s = workload
+			s = workloadStage
 		case provided[identity{GroupKind: kind}]:
 			s = instance
 		case kind.Group == "admissionregistration.k8s.io":

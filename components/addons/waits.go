@@ -6,7 +6,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
@@ -14,7 +14,7 @@ import (
 func (b *builder) awaitPods(a addon, after []pulumi.Resource) ([]pulumi.Resource, error) {
 	in := protocol.Workloads{Addon: a.name, TimeoutSeconds: int(a.Timeout.Seconds())}
 	var contents []map[string]any
-	for _, o := range a.stages()[workload] {
+	for _, o := range a.stages()[workloadStage] {
 		in.Workloads = append(in.Workloads, protocol.Workload(o.ref()))
 		contents = append(contents, o.Object)
 	}
@@ -25,7 +25,7 @@ func (b *builder) awaitPods(a addon, after []pulumi.Resource) ([]pulumi.Resource
 	if err != nil {
 		return nil, err
 	}
-	in.Checksum = scope.Checksum(string(text))
+	in.Checksum = workload.Checksum(string(text))
 	pods, err := protocol.Register(b.ctx, protocol.WorkloadsType, b.name+"-"+a.name, in, protocol.In(b.args.Cluster.Kubeconfig),
 		pulumi.Parent(b.component), pulumi.DependsOn(after))
 	return []pulumi.Resource{pods}, err

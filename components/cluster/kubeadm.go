@@ -187,7 +187,7 @@ func (b installer) setupOutputs(role config.Role) pulumi.Map {
 
 // software has each architecture whose checksums are all known, since only a host tells which it has.
 func (b installer) software(role config.Role) protocol.Software {
-	downloads := b.s.Kubeadm.Downloads
+	source := b.s.Kubeadm.Downloads
 	software := protocol.Software{
 		Version: b.gate.wanted.Version, Pause: b.charts.Image("registry.k8s.io/pause:" + downloads.Pause(b.s.Minor())), Files: map[string]map[string]protocol.File{},
 	}
@@ -196,7 +196,7 @@ func (b installer) software(role config.Role) protocol.Software {
 		files, known := map[string]protocol.File{}, true
 		for name, path := range choice.Paths(arch) {
 			if name != "etcd" || role == config.ControlPlane {
-				files[name] = protocol.File{URL: cmp.Or(downloads.Mirror, "https:/") + "/" + path, SHA256: downloads.Checksum(path)}
+				files[name] = protocol.File{URL: cmp.Or(source.Mirror, "https:/") + "/" + path, SHA256: source.Checksum(path)}
 				known = known && files[name].SHA256 != ""
 			}
 		}

@@ -11,7 +11,6 @@ import (
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
@@ -163,7 +162,7 @@ func (b builder) nginxDeployment(needs []pulumi.Resource) error {
 		}},
 	}
 	_, err := appsv1.NewDeployment(b.Ctx, b.Name(nginxName), &appsv1.DeploymentArgs{
-		Metadata: b.Meta(nginxName, scope.Timeout(s.Timeout)),
+		Metadata: b.Meta(nginxName, workload.Timeout(s.Timeout)),
 		Spec: &appsv1.DeploymentSpecArgs{
 			Replicas: pulumi.Int(s.Replicas),
 			Strategy: workload.SurgeFirst(),

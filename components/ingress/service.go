@@ -14,7 +14,7 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
 // serviceName is the same for every controller. Changing the controller then only changes the Service's
@@ -91,7 +91,7 @@ func (b builder) expose(i *Ingress, target pods) error {
 	if serviceType != "ClusterIP" {
 		spec.ExternalTrafficPolicy = pulumi.String(cmp.Or(s.ExternalTrafficPolicy, policy))
 	}
-	await := scope.NoWait()
+	await := workload.NoWait()
 	if serviceType == "LoadBalancer" {
 		await = map[string]string{"pulumi.com/waitFor": "jsonpath={.status.loadBalancer.ingress}"}
 	}
@@ -104,7 +104,7 @@ func (b builder) expose(i *Ingress, target pods) error {
 		timeout += balancerStartup
 	}
 	service, err := corev1.NewService(b.Ctx, b.Name("service"), &corev1.ServiceArgs{
-		Metadata: b.Meta(serviceName, await, scope.Timeout(timeout), cloud, s.Annotations),
+		Metadata: b.Meta(serviceName, await, workload.Timeout(timeout), cloud, s.Annotations),
 		Spec:     spec,
 	}, b.Parent, pulumi.DependsOn(target.ready))
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
 // connection is what the pods need to run one tunnel, by token or by credentials.
@@ -71,7 +72,7 @@ func connectWithCredentials(scope *scope.Scope, s config.Tunnel, ingress pulumi.
 	if err != nil {
 		return nil, err
 	}
-	checksums["checksum/routes"] = file.ApplyT(scope.Checksum).(pulumi.StringOutput)
+	checksums["checksum/routes"] = file.ApplyT(workload.Checksum).(pulumi.StringOutput)
 	return &connection{
 		args: []string{"--config", configDir + "/config.yaml", "run", "--credentials-file", credentialsDir + "/credentials.json", id},
 		volumes: corev1.VolumeArray{
@@ -91,7 +92,7 @@ func newSecret(scope *scope.Scope, role, key string, value pulumi.StringOutput) 
 		Metadata:   scope.Meta(appName + "-" + role),
 		StringData: pulumi.StringMap{key: value},
 	}, scope.Parent)
-	return secret, pulumi.StringMap{"checksum/secret": value.ApplyT(scope.Checksum).(pulumi.StringOutput)}, err
+	return secret, pulumi.StringMap{"checksum/secret": value.ApplyT(workload.Checksum).(pulumi.StringOutput)}, err
 }
 
 // rule is one entry of cloudflared's ingress list.

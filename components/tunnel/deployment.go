@@ -38,7 +38,7 @@ func newDeployment(scope *scope.Scope, s config.Tunnel, c *connection) error {
 		VolumeMounts:   c.mounts,
 	}
 	_, err := appsv1.NewDeployment(scope.Ctx, scope.Name(appName), &appsv1.DeploymentArgs{
-		Metadata: scope.Meta(appName, scope.Timeout(s.Timeout), map[string]string{"reloader.stakater.com/search": "true"}),
+		Metadata: scope.Meta(appName, workload.Timeout(s.Timeout), map[string]string{"reloader.stakater.com/search": "true"}),
 		Spec: &appsv1.DeploymentSpecArgs{
 			Replicas: pulumi.Int(s.Replicas),
 			Strategy: workload.SurgeFirst(),

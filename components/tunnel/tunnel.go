@@ -11,6 +11,7 @@ import (
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
 const (
@@ -115,7 +116,7 @@ func (t *Tunnel) deploy(ctx *pulumi.Context, name string, s config.Tunnel, args 
 		}
 	}
 	_, err = corev1.NewService(ctx, scope.Name(appName), &corev1.ServiceArgs{
-		Metadata: scope.Meta(appName, scope.NoWait()),
+		Metadata: scope.Meta(appName, workload.NoWait()),
 		Spec: &corev1.ServiceSpecArgs{
 			Selector: pulumi.ToStringMap(selector()),
 			Ports: corev1.ServicePortArray{&corev1.ServicePortArgs{

@@ -2,11 +2,7 @@
 package scope
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"maps"
-	"strconv"
-	"time"
 
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apiextensions"
@@ -156,14 +152,3 @@ func (s *Scope) TLSSecret(name string, pair *config.KeyPair) (*corev1.Secret, er
 		StringData: pulumi.StringMap{"tls.crt": pulumi.String(pair.Certificate), "tls.key": pair.Key.Output()},
 	}, s.Parent)
 }
-
-// Timeout is the annotation that bounds Pulumi's wait for an object.
-func Timeout(limit time.Duration) map[string]string {
-	return map[string]string{"pulumi.com/timeoutSeconds": strconv.Itoa(int(limit.Seconds()))}
-}
-
-// NoWait is the annotation for a Service whose pods are waited for through their Deployment.
-func NoWait() map[string]string { return map[string]string{"pulumi.com/skipAwait": "true"} }
-
-// Checksum is the value of a pod annotation that rolls the pods when text changes.
-func Checksum(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

@@ -11,7 +11,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"sigs.k8s.io/yaml"
 
-	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
@@ -27,8 +26,8 @@ const (
 // CloudController runs UpCloud's cloud controller manager, which initializes nodes and makes load balancers for
 // Services. It needs no network plugin, so the resource that it returns is ready only once its pods are.
 func CloudController(t Target, u UpCloud) (pulumi.Resource, error) {
-	scope := t.scope()
-	account, err := scope.Account(cloudName, "slipway:"+cloudName, leaderElection("cloud-controller-manager"), rbacv1.PolicyRuleArray{
+	kubeSystem := t.scope()
+	account, err := kubeSystem.Account(cloudName, "slipway:"+cloudName, leaderElection("cloud-controller-manager"), rbacv1.PolicyRuleArray{
 		workload.Rule("", "nodes", "get list watch update patch delete"),
 		workload.Rule("", "services", "list watch patch"),
 		workload.Rule("", "nodes/status services/status", "patch"),
@@ -37,18 +36,18 @@ func CloudController(t Target, u UpCloud) (pulumi.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	secret, err := u.newCredentials(scope, cloudName, "UPCLOUD_API_USER", "UPCLOUD_API_PASSWORD")
+	secret, err := u.newCredentials(kubeSystem, cloudName, "UPCLOUD_API_USER", "UPCLOUD_API_PASSWORD")
 	if err != nil {
 		return nil, err
 	}
 	file := u.ClusterID.ToStringOutput().ApplyT(u.cloudConfig).(pulumi.StringOutput)
-	configMap, err := corev1.NewConfigMap(t.Ctx, scope.Name(cloudName), &corev1.ConfigMapArgs{
-		Metadata: scope.Meta(cloudName), Data: pulumi.StringMap{cloudFile: file},
-	}, scope.Parent)
+	configMap, err := corev1.NewConfigMap(t.Ctx, kubeSystem.Name(cloudName), &corev1.ConfigMapArgs{
+		Metadata: kubeSystem.Meta(cloudName), Data: pulumi.StringMap{cloudFile: file},
+	}, kubeSystem.Parent)
 	if err != nil {
 		return nil, err
 	}
-	secret.annotations["checksum/config"] = file.ApplyT(scope.Checksum).(pulumi.StringOutput)
+	secret.annotations["checksum/config"] = file.ApplyT(workload.Checksum).(pulumi.StringOutput)
 
 	// The taints of a node that waits for this controller and the network plugin. A cordon is not among them.
 	pod := t.onControlPlane(cloudName, corev1.ContainerArray{cloudContainer(t, u, secret.env)},
@@ -58,8 +57,8 @@ func CloudController(t Target, u UpCloud) (pulumi.Resource, error) {
 	pod.Volumes = corev1.VolumeArray{
 		&corev1.VolumeArgs{Name: pulumi.String("config"), ConfigMap: &corev1.ConfigMapVolumeSourceArgs{Name: configMap.Metadata.Name()}},
 	}
-	return appsv1.NewDeployment(t.Ctx, scope.Name(cloudName), &appsv1.DeploymentArgs{
-		Metadata: scope.Meta(cloudName, scope.Timeout(t.Timeout)),
+	return appsv1.NewDeployment(t.Ctx, kubeSystem.Name(cloudName), &appsv1.DeploymentArgs{
+		Metadata: kubeSystem.Meta(cloudName, workload.Timeout(t.Timeout)),
 		Spec: &appsv1.DeploymentSpecArgs{
 			Replicas: t.replicas(),
 			// An old pod goes first, since it may hold the port on the only node that a new one could use.
@@ -70,7 +69,7 @@ func CloudController(t Target, u UpCloud) (pulumi.Resource, error) {
 			Selector: workload.Selector(selector(cloudName)),
 			Template: template(cloudName, secret.annotations, pod),
 		},
-	}, scope.Parent, pulumi.DependsOn(account))
+	}, kubeSystem.Parent, pulumi.DependsOn(account))
 }
 
 func cloudContainer(t Target, u UpCloud, env corev1.EnvVarArray) *corev1.ContainerArgs {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
 // Target is the cluster that the objects go to.
@@ -34,9 +35,9 @@ func (t Target) scope() *scope.Scope {
 // waiting is the annotation of a workload that may need the network plugin.
 func (t Target) waiting() map[string]string {
 	if t.Wait {
-		return scope.Timeout(t.Timeout)
+		return workload.Timeout(t.Timeout)
 	}
-	return scope.NoWait()
+	return workload.NoWait()
 }
 
 // replicas is a leader and, given a second control plane, one that stands by.

@@ -18,7 +18,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/addon/scope"
+	"github.com/slipway-platform/slipway/internal/addon/workload"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
 )
 
@@ -61,7 +61,7 @@ func TestObjectsComeAfterTheClusterAndHideThePassword(t *testing.T) {
 		}
 	}
 	assert.NotContains(t, r.JSON(), password)
-	assert.NotContains(t, r.JSON(), scope.Checksum(password))
+	assert.NotContains(t, r.JSON(), workload.Checksum(password))
 }
 
 func TestEveryImageIsMirrored(t *testing.T) {
@@ -74,8 +74,8 @@ func TestEveryImageIsMirrored(t *testing.T) {
 }
 
 func TestOnlyTheCloudControllerIsAlwaysWaitedFor(t *testing.T) {
-	waits := scope.Timeout(time.Minute)
-	for wait, others := range map[bool]map[string]string{true: waits, false: scope.NoWait()} {
+	waits := workload.Timeout(time.Minute)
+	for wait, others := range map[bool]map[string]string{true: waits, false: workload.NoWait()} {
 		r := plantest.Run(t, program(Target{Wait: wait, Timeout: time.Minute}))
 		assert.Equal(t, waits, deployment(r, cloudName).Annotations)
 		assert.Equal(t, others, deployment(r, approverName).Annotations)
@@ -100,7 +100,7 @@ func TestCloudControllerNeedsNoPodNetwork(t *testing.T) {
 
 	file := plantest.Inputs[corev1.ConfigMap](r, "ConfigMap", "net-"+cloudName).Data[cloudFile]
 	assert.YAMLEq(t, `data: {clusterID: "0123", clusterName: demo, loadBalancerPlan: production-small}`, file)
-	assert.Equal(t, scope.Checksum(file), spec.Template.Annotations["checksum/config"])
+	assert.Equal(t, workload.Checksum(file), spec.Template.Annotations["checksum/config"])
 }
 
 // versioned gives each Secret a version, as the API server does, and keeps the annotations of pods.
