@@ -24,6 +24,11 @@ func program(ctx *pulumi.Context) error {
 	if err != nil {
 		return err
 	}
+	return platform(ctx, cfg)
+}
+
+func platform(ctx *pulumi.Context, cfg *config.Stack) error {
+	var err error
 	on := &cluster.Args{Settings: cfg.Cluster, Charts: cfg.Charts, GitOps: cfg.GitOps, Backup: cfg.Backup}
 	if cfg.UpCloud != nil {
 		on.Machines, err = machines.New(ctx, "machines", &machines.Args{
