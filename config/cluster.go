@@ -19,20 +19,24 @@ const (
 	ProviderUpCloud  Provider = "upcloud"
 	ProviderHosts    Provider = "hosts"
 	ProviderUKS      Provider = "uks"
+	ProviderCloud    Provider = "cloud"
 )
 
 // OnUpCloud tells whether the provider uses the upcloud and firewall sections.
 func (p Provider) OnUpCloud() bool { return p == ProviderUpCloud || p == ProviderUKS }
 
 // UsesKubeadm tells whether Slipway itself installs Kubernetes on servers.
-func (p Provider) UsesKubeadm() bool { return p == ProviderUpCloud || p == ProviderHosts }
+func (p Provider) UsesKubeadm() bool {
+	return p == ProviderUpCloud || p == ProviderHosts || p == ProviderCloud
+}
 
 // Cluster configures the Kubernetes cluster.
 type Cluster struct {
 	// Where the cluster comes from: kind runs it in containers, sandbox runs a real control plane whose nodes are
 	// simulated, upcloud installs it on servers that it makes at UpCloud, hosts installs it on servers of yours, uks is
-	// UpCloud's managed Kubernetes, and existing is one that you name.
-	Provider Provider `json:"provider" enum:"kind,sandbox,upcloud,hosts,uks,existing" required:"kind, sandbox, upcloud, hosts, uks or existing"`
+	// UpCloud's managed Kubernetes, existing is one that you name, and cloud installs it on the servers of a cloud that
+	// your own Go program supplies.
+	Provider Provider `json:"provider" enum:"kind,sandbox,upcloud,hosts,uks,existing,cloud" required:"kind, sandbox, upcloud, hosts, uks or existing"`
 	// The cluster's name. By default the project and stack, such as slipway-dev.
 	Name string `json:"name" format:"name"`
 	// The Kubernetes version, 1.33 to 1.37, in quotes. On servers, a minor alone means the newest patch that this

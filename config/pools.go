@@ -110,6 +110,8 @@ func (c Cluster) Nodes() []Node {
 		return nil
 	case ProviderHosts:
 		return nodesOf(c.Hosts.Shape())
+	case ProviderCloud:
+		return nodesOf(c.Pools)
 	default:
 		return nodesOf(c.poolsWithControlPlane())
 	}
@@ -197,15 +199,15 @@ func (c *Cluster) checkNodes(r report) {
 		return
 	}
 	at := r.at("pools")
-	if c.Provider.OnUpCloud() || !checkPools(at, c.poolsWithControlPlane()) {
+	if c.Provider.OnUpCloud() || c.Provider == ProviderExisting || !checkPools(at, c.poolsWithControlPlane()) {
 		return
 	}
-	nodes := nodesOf(c.poolsWithControlPlane())
+	nodes := c.Nodes()
 	total := len(nodes)
 	if total == 0 || nodes[0].Role != ControlPlane {
 		at.addf("there is no control plane; give a pool role: control-plane and a count of 1 or more")
 	}
-	if c.Provider == ProviderKind {
+	if c.Provider == ProviderKind || c.Provider == ProviderCloud {
 		c.checkRoomForPods(r, total)
 	}
 }
