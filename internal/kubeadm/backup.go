@@ -89,8 +89,8 @@ func (c *Cluster) backUpMarked(ctx context.Context, what, mark string) error {
 	return nil
 }
 
-// Members surveys etcd without the API.
-func (c *Cluster) Members(ctx context.Context, peers []Peer) (etcd.Members, error) {
+// EtcdMembers surveys etcd without the API.
+func (c *Cluster) EtcdMembers(ctx context.Context, peers []Peer) (etcd.Members, error) {
 	if err := c.enter(ctx, peers); err != nil {
 		return nil, err
 	}

@@ -11,9 +11,9 @@ import (
 // rosterTimeout is short, since a stack's first bastion comes before its cluster.
 const rosterTimeout = 5 * time.Second
 
-// FollowBastion leads the roster's routes through a new bastion. A control plane that is replaced in the same run
+// SwitchBastion leads the roster's routes through a new bastion. A control plane that is replaced in the same run
 // leaves etcd through the others, before the Bootstrap can publish their new routes.
-func (c *Cluster) FollowBastion(ctx context.Context, bastion protocol.Route) error {
+func (c *Cluster) SwitchBastion(ctx context.Context, bastion protocol.Route) error {
 	if !c.hasRoster(ctx) {
 		return nil
 	}

@@ -51,9 +51,9 @@ func closeAll(all []candidate) {
 	}
 }
 
-// Start makes the cluster if there is certainly none, finishes or adopts one with our keys, and refuses in any doubt.
+// Bootstrap makes the cluster if there is certainly none, finishes or adopts one with our keys, and refuses in any doubt.
 // Nothing else runs `kubeadm init` on a host without data. It returns the cluster's UID.
-func (c *Cluster) Start(ctx context.Context, in protocol.Bootstrap) (string, error) {
+func (c *Cluster) Bootstrap(ctx context.Context, in protocol.Bootstrap) (string, error) {
 	all, err := c.candidates(ctx, in.ControlPlanes)
 	defer closeAll(all)
 	if err != nil {
@@ -77,7 +77,7 @@ func (c *Cluster) Start(ctx context.Context, in protocol.Bootstrap) (string, err
 	if err != nil {
 		return "", err
 	}
-	return access.UID, c.Follow(ctx, in)
+	return access.UID, c.UpdateSettings(ctx, in)
 }
 
 func (c *Cluster) awaitEndpoint(ctx context.Context) (access protocol.Access, err error) {
@@ -161,8 +161,8 @@ func advertise(ctx context.Context, api *kube.Client, endpoint string) error {
 	})
 }
 
-// Follow checks an edit and stores what concerns the whole cluster. Each node then follows by itself.
-func (c *Cluster) Follow(ctx context.Context, in protocol.Bootstrap) error {
+// UpdateSettings checks an edit and stores what concerns the whole cluster. Each node then follows by itself.
+func (c *Cluster) UpdateSettings(ctx context.Context, in protocol.Bootstrap) error {
 	switch err := c.Check(ctx, in.ClusterSpec); {
 	case errors.Is(err, errNoNodes):
 	case errors.Is(err, ErrUnchecked):
@@ -181,8 +181,8 @@ func (c *Cluster) Follow(ctx context.Context, in protocol.Bootstrap) error {
 	return c.publish(ctx, c.api, in.ClusterSpec, in.ControlPlanes)
 }
 
-// End is the last look at a cluster that is being destroyed. It says what may outlast the stack, and never fails.
-func (c *Cluster) End(ctx context.Context, in protocol.Bootstrap) {
+// Teardown is the last look at a cluster that is being destroyed. It says what may outlast the stack, and never fails.
+func (c *Cluster) Teardown(ctx context.Context, in protocol.Bootstrap) {
 	_ = c.api.ConfigMaps(metav1.NamespaceSystem).Delete(ctx, rosterName, metav1.DeleteOptions{})
 	const made = "Volumes and load balancers that were made from inside the cluster are not deleted with it, and may still be billed"
 	if in.Backup != nil {

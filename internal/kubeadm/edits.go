@@ -37,8 +37,8 @@ func (c *Cluster) Check(ctx context.Context, wanted protocol.ClusterSpec) error 
 	return errors.Join(CheckFixed(before.Fixed, wanted.Fixed), checkNodes(running, nodes, before.ClusterSpec, wanted))
 }
 
-// Accept checks an edit and tells the cluster what is wanted now, before any server is replaced.
-func (c *Cluster) Accept(ctx context.Context, wanted protocol.ClusterSpec) error {
+// AcceptSpec checks an edit and tells the cluster what is wanted now, before any server is replaced.
+func (c *Cluster) AcceptSpec(ctx context.Context, wanted protocol.ClusterSpec) error {
 	if err := c.Check(ctx, wanted); err != nil {
 		return err
 	}

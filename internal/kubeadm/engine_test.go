@@ -196,7 +196,7 @@ func (e *engine) run(s stack, batch kubeadm.Batch) error {
 	planes, workers := slices.DeleteFunc(s.names(true), held), slices.DeleteFunc(s.names(false), held)
 	all, wanted := slices.Concat(planes, workers), e.wanted(s)
 	if e.outline.Version != "" && !reflect.DeepEqual(wanted, e.outline) {
-		if err := e.on(func(ctx context.Context, c *kubeadm.Cluster) error { return c.Accept(ctx, wanted) }); err != nil && !errors.Is(err, kubeadm.ErrUnchecked) {
+		if err := e.on(func(ctx context.Context, c *kubeadm.Cluster) error { return c.AcceptSpec(ctx, wanted) }); err != nil && !errors.Is(err, kubeadm.ErrUnchecked) {
 			return err
 		}
 	}
@@ -208,7 +208,7 @@ func (e *engine) run(s stack, batch kubeadm.Batch) error {
 		return err
 	}
 	var settled map[string]bool
-	silent := e.on(func(ctx context.Context, c *kubeadm.Cluster) (err error) { settled, err = c.Settled(ctx); return err })
+	silent := e.on(func(ctx context.Context, c *kubeadm.Cluster) (err error) { settled, err = c.SettledNodes(ctx); return err })
 	reconcile := func(name string) error { return e.reconcile(s, name, silent == nil && !settled[name]) }
 	if err := inTurn(planes, reconcile); err != nil {
 		return err
@@ -239,7 +239,7 @@ func (e *engine) prepare(s stack, name string) error {
 		return nil
 	}
 	return e.on(func(ctx context.Context, c *kubeadm.Cluster) error {
-		route, err := c.Prepare(ctx, in, state.route)
+		route, err := c.PrepareHost(ctx, in, state.route)
 		state.route, state.host, state.hostFailed = cmp.Or(route, state.route), &in, err != nil
 		return err
 	})
@@ -252,9 +252,9 @@ func (e *engine) follow(s stack, wanted protocol.ClusterSpec) error {
 	}
 	return e.on(func(ctx context.Context, c *kubeadm.Cluster) (err error) {
 		if e.bootstrap == nil {
-			e.uid, err = c.Start(ctx, in)
+			e.uid, err = c.Bootstrap(ctx, in)
 		} else if !reflect.DeepEqual(&in, e.bootstrap) {
-			err = c.Follow(ctx, in)
+			err = c.UpdateSettings(ctx, in)
 		}
 		if err == nil {
 			e.bootstrap = &in
@@ -269,7 +269,7 @@ func (e *engine) reconcile(s stack, name string, unsettled bool) error {
 	if !unsettled && !state.nodeFailed && reflect.DeepEqual(&in, state.node) {
 		return nil
 	}
-	err := e.on(func(ctx context.Context, c *kubeadm.Cluster) error { return c.Reconcile(ctx, in) })
+	err := e.on(func(ctx context.Context, c *kubeadm.Cluster) error { return c.ReconcileNode(ctx, in) })
 	state.node, state.nodeFailed = &in, err != nil
 	return err
 }
@@ -280,12 +280,12 @@ func (e *engine) remove(name string) error {
 		if state.node != nil {
 			member := state.member
 			member.Address = state.route.Address
-			if err := c.Leave(ctx, member, state.route); err != nil {
+			if err := c.RemoveNode(ctx, member, state.route); err != nil {
 				return err
 			}
 			state.node = nil
 		}
-		if err := c.Release(ctx, *state.host, state.route); err != nil {
+		if err := c.ReleaseHost(ctx, *state.host, state.route); err != nil {
 			return err
 		}
 		e.Stop(name, true)

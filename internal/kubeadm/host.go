@@ -15,9 +15,9 @@ import (
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-// Prepare gets a host ready without disturbing a node on it. It returns the route, with the host's keys, as soon
+// PrepareHost gets a host ready without disturbing a node on it. It returns the route, with the host's keys, as soon
 // as it has logged in, even with an error.
-func (c *Cluster) Prepare(ctx context.Context, in protocol.Host, route protocol.Route) (protocol.Route, error) {
+func (c *Cluster) PrepareHost(ctx context.Context, in protocol.Host, route protocol.Route) (protocol.Route, error) {
 	owned, limit := in.Machine != "", c.Patience()
 	if owned {
 		limit = c.Timeout() // it may still be booting
@@ -142,14 +142,14 @@ func (h *host) wipe(ctx context.Context) error {
 	return h.run(ctx, "reset", nil)
 }
 
-// Release lets go of a host, and resets one that the stack does not own. A dead host does not stop it.
-func (c *Cluster) Release(ctx context.Context, in protocol.Host, route protocol.Route) error {
+// ReleaseHost lets go of a host, and resets one that the stack does not own. A dead host does not stop it.
+func (c *Cluster) ReleaseHost(ctx context.Context, in protocol.Host, route protocol.Route) error {
 	if in.Software == nil {
 		return nil
 	}
 	// A run that was killed may have joined a node that the state has never heard of. In a destroy there is no roster.
 	if roster, err := c.roster(ctx, c.quick); err == nil && !roster.wants(in.Name, in.Server) {
-		err := c.Leave(ctx, in.Member, route)
+		err := c.RemoveNode(ctx, in.Member, route)
 		if _, destroyed := c.roster(ctx, c.quick); err != nil && !apierrors.IsNotFound(destroyed) {
 			return err
 		}

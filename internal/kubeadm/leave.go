@@ -18,9 +18,9 @@ import (
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-// Leave takes a node out: its pods, its etcd member, its host's keys and data, and then its Node. A dead host is
+// RemoveNode takes a node out: its pods, its etcd member, its host's keys and data, and then its Node. A dead host is
 // removed through the others.
-func (c *Cluster) Leave(ctx context.Context, m protocol.Member, route protocol.Route) error {
+func (c *Cluster) RemoveNode(ctx context.Context, m protocol.Member, route protocol.Route) error {
 	node, err := c.node(ctx, m.Name)
 	if err != nil {
 		return err

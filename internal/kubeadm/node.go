@@ -12,8 +12,8 @@ import (
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// Reconcile makes a host the node that is wanted, from whatever state it is in. It never starts a cluster.
-func (c *Cluster) Reconcile(ctx context.Context, in protocol.Node) error {
+// ReconcileNode makes a host the node that is wanted, from whatever state it is in. It never starts a cluster.
+func (c *Cluster) ReconcileNode(ctx context.Context, in protocol.Node) error {
 	h, err := c.connect(ctx, in.Name, in.Route, c.Patience())
 	if err != nil {
 		return err

@@ -115,7 +115,7 @@ func TestARemovalIsRefusedIfNoControlPlaneCanTakeItsBackup(t *testing.T) {
 	e.unhurried()
 	wanted := e.outline
 	wanted.Backups, wanted.Members = true, wanted.Members[:2]
-	require.NoError(t, e.on(func(ctx context.Context, c *kubeadm.Cluster) error { return c.Accept(ctx, wanted) }))
+	require.NoError(t, e.on(func(ctx context.Context, c *kubeadm.Cluster) error { return c.AcceptSpec(ctx, wanted) }))
 	assert.ErrorContains(t, e.remove("c3"), "no control plane is set up for backups")
 	assert.Equal(t, []string{"c1", "c2", "c3"}, e.Voters())
 }
@@ -129,8 +129,8 @@ func TestTheBackupBeforeAnUpgradeIsMarked(t *testing.T) {
 	in.Setup = s.setup(true)
 	in.Backup = &protocol.Backup{}
 	require.NoError(t, e.on(func(ctx context.Context, c *kubeadm.Cluster) error {
-		require.NoError(t, c.Accept(ctx, wanted))
-		return c.Reconcile(ctx, in)
+		require.NoError(t, c.AcceptSpec(ctx, wanted))
+		return c.ReconcileNode(ctx, in)
 	}))
 	assert.Equal(t, "before-upgrade", e.Files("c1")[hosts.LastBackupMark])
 }
@@ -193,7 +193,7 @@ func TestAConnectionThatDropsAtTheGate(t *testing.T) {
 				return hosts.None
 			})
 			in.KubeletArgs = map[string]string{"max-pods": "50"}
-			err := c.Reconcile(t.Context(), in)
+			err := c.ReconcileNode(t.Context(), in)
 			assert.Equal(t, refusals == 0, err == nil, "%v", err)
 			assert.Equal(t, refusals == 0, slices.Contains(e.Log(), "w1 drain"))
 			assert.False(t, e.Nodes()["w1"].Spec.Unschedulable)
@@ -232,7 +232,7 @@ func TestADestroyNamesAStrayLoadBalancer(t *testing.T) {
 	c, err := kubeadm.Open(e.reach, kubeadm.Env{Dial: e.Dial, Warn: func(text string) { warnings.WriteString(text) }})
 	require.NoError(t, err)
 	defer c.Close()
-	c.End(t.Context(), *e.bootstrap)
+	c.Teardown(t.Context(), *e.bootstrap)
 	assert.Contains(t, warnings.String(), "the load balancer of Service shop/front")
 	assert.Contains(t, warnings.String(), "keeps its network from being deleted")
 }

@@ -103,8 +103,8 @@ func (c *Cluster) label(ctx context.Context, place protocol.Placement, f facts) 
 
 func isReady(node corev1.Node) bool { return kube.Readiness(&node).Status == corev1.ConditionTrue }
 
-// Settled names the nodes that are in the cluster and that no run has left half done. It asks only once.
-func (c *Cluster) Settled(ctx context.Context) (map[string]bool, error) {
+// SettledNodes names the nodes that are in the cluster and that no run has left half done. It asks only once.
+func (c *Cluster) SettledNodes(ctx context.Context) (map[string]bool, error) {
 	nodes, err := c.nodes(ctx, c.quick, config.PoolLabel)
 	settled := map[string]bool{}
 	for _, node := range nodes {

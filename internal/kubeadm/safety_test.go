@@ -26,7 +26,7 @@ func TestDoubtNeverStartsACluster(t *testing.T) {
 	e, s := running(t, "c1", "c2", "c3")
 	in := *e.bootstrap
 	start := func() error {
-		return e.on(func(ctx context.Context, c *kubeadm.Cluster) error { _, err := c.Start(ctx, in); return err })
+		return e.on(func(ctx context.Context, c *kubeadm.Cluster) error { _, err := c.Bootstrap(ctx, in); return err })
 	}
 	err := start()
 	require.NoError(t, err, "live hosts with our keys are adopted")

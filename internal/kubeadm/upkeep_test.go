@@ -20,7 +20,7 @@ func TestADeployedHostGetsThisReleasesScriptsWithoutTheAPI(t *testing.T) {
 		e.PutFile(name, needrestart, "")
 		state := e.servers[name]
 		require.NoError(t, e.on(func(ctx context.Context, c *kubeadm.Cluster) error {
-			_, err := c.Prepare(ctx, *state.host, state.route)
+			_, err := c.PrepareHost(ctx, *state.host, state.route)
 			return err
 		}))
 		assert.Contains(t, e.Files(name)[needrestart], "containerd|kubelet", name)
