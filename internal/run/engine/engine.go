@@ -1,4 +1,5 @@
-// Package engine runs a program through the real Pulumi engine, by the Automation API.
+// Package engine runs a program through the real Pulumi engine, by way of the Automation API, and reads the state
+// that the engine keeps.
 package engine
 
 import (
@@ -8,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
@@ -19,15 +19,26 @@ import (
 	"github.com/slipway-platform/slipway/provider/plugin"
 )
 
+// pluginName is the name under which the engine looks for Slipway's resource plugin.
+const pluginName = "slipway"
+
 // ErrNoStack tells that the backend does not hold the stack.
 var ErrNoStack = errors.New("the stack has not been created")
+
+// ServePlugin serves Slipway's resource plugin on loopback until ctx ends, and returns its port.
+type ServePlugin func(ctx context.Context) (port int, err error)
 
 // Options says which stack to open.
 type Options struct {
 	// Dir holds Pulumi.yaml.
-	Dir     string
+	Dir string
+	// WorkDir is where the engine starts plugins, if Pulumi.yaml names a folder as `main`. It defaults to Dir.
+	WorkDir string
 	Stack   string
 	Program pulumi.RunFunc
+	// ServePlugin is required. Served from this process, the plugin needs no Go language host and cannot be older
+	// than the program.
+	ServePlugin ServePlugin
 	// Local keeps the state in Dir, under the public passphrase, whatever the user is logged in to.
 	Local bool
 	// Create makes the stack if the backend does not hold it.
@@ -39,56 +50,58 @@ type Options struct {
 	Plain bool
 }
 
-// Stack is an open stack. Close it.
+// Stack is an open stack. The caller must close it.
 type Stack struct {
 	auto.Stack
 	options    Options
-	stop       context.CancelFunc
+	stopPlugin context.CancelFunc
 	tempDir    string
+	// kubeconfig holds the program's output of that name, as a string, once a run has produced it.
 	kubeconfig atomic.Value
 }
 
-// Open gets the tools, serves our plugin and selects the stack.
-func Open(ctx context.Context, o Options) (*Stack, error) {
-	cli, err := toolchain.Pulumi(ctx, o.Say)
+// Open gets the tools, serves Slipway's plugin and selects the stack.
+func Open(ctx context.Context, options Options) (*Stack, error) {
+	tools, err := toolchain.Pulumi(ctx, options.Say)
+	if err != nil {
+		return nil, err
+	}
+	// The Kubernetes plugin leaves a copy of the kubeconfig in its temporary folder, so it gets one that Close removes.
+	tempDir, err := os.MkdirTemp("", "slipway-")
 	if err != nil {
 		return nil, err
 	}
 	// The plugin outlasts an interrupt, so that the engine can wind down.
-	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	s := &Stack{options: o, stop: stop}
-	if err := s.open(ctx, serving, cli); err != nil {
-		return nil, errors.Join(err, s.Close())
+	pluginCtx, stopPlugin := context.WithCancel(context.WithoutCancel(ctx))
+	stack := &Stack{options: options, stopPlugin: stopPlugin, tempDir: tempDir}
+
+	if options.ServePlugin == nil {
+		options.ServePlugin = stack.servePlugin
 	}
-	return s, nil
+	port, err := options.ServePlugin(pluginCtx)
+	if err != nil {
+		return nil, errors.Join(err, stack.Close())
+	}
+	if err := stack.selectStack(ctx, tools, port); err != nil {
+		return nil, errors.Join(err, stack.Close())
+	}
+	return stack, nil
 }
 
-func (s *Stack) open(ctx, serving context.Context, cli *toolchain.Engine) (err error) {
-	// The Kubernetes plugin leaves a copy of the kubeconfig in its temporary folder.
-	if s.tempDir, err = os.MkdirTemp("", "slipway-"); err != nil {
-		return err
+func (s *Stack) servePlugin(ctx context.Context) (port int, err error) {
+	if s.options.Plain {
+		return plugin.Serve(ctx, "")
 	}
-	// Served from this process, our plugin needs no Go language host and cannot be stale.
-	port, err := s.servePlugin(serving)
-	if err != nil {
-		return err
-	}
-	attach := fmt.Sprintf("%s:%d,%s", plugin.Name, port, os.Getenv("PULUMI_DEBUG_PROVIDERS"))
-	env := map[string]string{
-		"PULUMI_DEBUG_PROVIDERS":   strings.TrimSuffix(attach, ","),
-		"PULUMI_SKIP_UPDATE_CHECK": "true",
-		// Pulumi's default follows this machine's cores, though the steps only wait for other machines.
-		"PULUMI_PARALLEL": cmp.Or(os.Getenv("PULUMI_PARALLEL"), "32"),
-		"TMPDIR":          s.tempDir,
-	}
-	if cli.PluginDir != "" {
-		env["PATH"] = cli.PluginDir + string(filepath.ListSeparator) + os.Getenv("PATH")
-	}
-	if s.options.Local {
-		addLocalEnv(env, s.options.Dir)
-	}
+	return plugin.ServeRestoring(ctx, "", s.options.Restore)
+}
+
+func (s *Stack) selectStack(ctx context.Context, tools *toolchain.Engine, pluginPort int) error {
 	workspace, err := auto.NewLocalWorkspace(ctx,
-		auto.WorkDir(s.options.Dir), auto.Program(s.program), auto.Pulumi(lean{cli.Command}), auto.EnvVars(env))
+		auto.WorkDir(s.options.Dir),
+		auto.Program(s.program),
+		auto.Pulumi(leanCommand{tools.Command}),
+		auto.EnvVars(s.environment(tools, pluginPort)),
+	)
 	if err != nil {
 		return err
 	}
@@ -105,24 +118,30 @@ func (s *Stack) open(ctx, serving context.Context, cli *toolchain.Engine) (err e
 	return nil
 }
 
-func (s *Stack) servePlugin(ctx context.Context) (port int, err error) {
-	if s.options.Plain {
-		return plugin.Serve(ctx, "")
+// environment returns the variables that the Pulumi CLI gets on top of this process's own.
+func (s *Stack) environment(tools *toolchain.Engine, pluginPort int) map[string]string {
+	attached := fmt.Sprintf("%s:%d", pluginName, pluginPort)
+	if others := os.Getenv("PULUMI_DEBUG_PROVIDERS"); others != "" {
+		attached += "," + others
 	}
-	return plugin.ServeRestoring(ctx, "", s.options.Restore)
+	env := map[string]string{
+		"PULUMI_DEBUG_PROVIDERS":   attached,
+		"PULUMI_SKIP_UPDATE_CHECK": "true",
+		// Pulumi's default follows this machine's cores, though the steps only wait for other machines.
+		"PULUMI_PARALLEL": cmp.Or(os.Getenv("PULUMI_PARALLEL"), "32"),
+		"TMPDIR":          s.tempDir,
+	}
+	if tools.PluginDir != "" {
+		env["PATH"] = tools.PluginDir + string(filepath.ListSeparator) + os.Getenv("PATH")
+	}
+	if s.options.Local {
+		addLocalEnv(env, s.options.Dir)
+	}
+	return env
 }
 
 // Close stops the plugin and removes the temporary files.
 func (s *Stack) Close() error {
-	s.stop()
+	s.stopPlugin()
 	return os.RemoveAll(s.tempDir)
-}
-
-// Cause returns what the CLI wrote to stderr, without the copy of its whole output that the Automation API adds.
-func Cause(err error) string {
-	if _, stderr, ok := strings.Cut(err.Error(), "\nstderr: "); ok && strings.TrimSpace(stderr) != "" {
-		return strings.TrimPrefix(strings.TrimSpace(stderr), "error: ")
-	}
-	first, _, _ := strings.Cut(err.Error(), "\ncode: ")
-	return first
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/events"
@@ -9,23 +8,36 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 )
 
-// PreviewEvents runs a preview and returns its events, also those of one that fails.
-func (s *Stack) PreviewEvents(ctx context.Context, opts ...optpreview.Option) (all []apitype.EngineEvent, unreadable error) {
-	stream, ended := make(chan events.EngineEvent), make(chan error)
+// PreviewEvents runs a preview and returns its events. If the preview fails, it returns those that came before.
+func (s *Stack) PreviewEvents(ctx context.Context, opts ...optpreview.Option) ([]apitype.EngineEvent, error) {
+	stream := make(chan events.EngineEvent)
+	opts = append(opts, optpreview.EventStreams(stream))
+	ended := make(chan error)
 	go func() {
-		_, err := s.Preview(ctx, append(opts, optpreview.EventStreams(stream))...)
+		_, err := s.Preview(ctx, opts...)
 		ended <- err
 	}()
-	// Preview returns after the last event, and does not close the stream if the engine never starts.
-	for open := stream; ; {
+
+	var received []apitype.EngineEvent
+	var unreadable error
+	// Preview returns after the last event, but does not close the stream if the engine never starts. So the end of
+	// Preview ends this loop, and the end of the stream does not.
+	for {
 		select {
-		case event, ok := <-open:
-			if !ok {
-				open = nil
+		case event, open := <-stream:
+			if !open {
+				stream = nil
+				continue
 			}
-			all, unreadable = append(all, event.EngineEvent), cmp.Or(unreadable, event.Error)
+			received = append(received, event.EngineEvent)
+			if unreadable == nil {
+				unreadable = event.Error
+			}
 		case err := <-ended:
-			return all, cmp.Or(err, unreadable)
+			if err != nil {
+				return received, err
+			}
+			return received, unreadable
 		}
 	}
 }

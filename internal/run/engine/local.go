@@ -10,20 +10,23 @@ import (
 	"github.com/slipway-platform/slipway/config"
 )
 
-// IsLocal tells whether a stack is one of the two that need no login and no passphrase.
-func IsLocal(stack string) bool { return stack == "dev" || stack == "sandbox" }
-
 // stateDir is where Pulumi's file backend keeps the state.
 const stateDir = ".pulumi"
+
+// IsLocal tells whether a stack is one of the two that need no login and no passphrase.
+func IsLocal(stack string) bool { return stack == "dev" || stack == "sandbox" }
 
 func addLocalEnv(env map[string]string, dir string) {
 	env["PULUMI_BACKEND_URL"] = "file://" + dir
 	env["PULUMI_CONFIG_PASSPHRASE"] = config.PublicPassphrase
 }
 
-// LocalHolds tells, without the engine, whether a local stack's state has a resource of a type.
+// LocalHolds tells whether a local stack's state has a resource of a type. It does not start the engine.
 func LocalHolds(dir, project, stack, resourceType string) bool {
-	state, _ := os.ReadFile(filepath.Join(dir, stateDir, "stacks", project, stack+".json")) // without one it holds nothing
+	state, err := os.ReadFile(filepath.Join(dir, stateDir, "stacks", project, stack+".json"))
+	if err != nil {
+		return false
+	}
 	return bytes.Contains(state, []byte(`"`+resourceType+`"`))
 }
 
@@ -33,22 +36,27 @@ func (s *Stack) KubeconfigPath() string {
 }
 
 // Forget removes all that a destroyed local stack leaves. Old checkpoints hold the cluster's keys under the
-// public passphrase, and `pulumi stack rm` keeps a copy of the last.
+// public passphrase, and `pulumi stack rm` would keep a copy of the last one.
 func (s *Stack) Forget(ctx context.Context) error {
 	project, err := s.Workspace().ProjectSettings(ctx)
 	if err != nil {
 		return err
 	}
-	name := s.options.Stack
-	in := func(folder, file string) string {
-		return filepath.Join(s.options.Dir, stateDir, folder, project.Name.String(), file)
+	pathIn := func(folder string) string {
+		return filepath.Join(s.options.Dir, stateDir, folder, project.Name.String(), s.options.Stack)
 	}
-	var errs []error
-	for _, path := range []string{
-		s.KubeconfigPath(), in("history", name), in("backups", name),
-		in("stacks", name+".json"), in("stacks", name+".json.attrs"), in("stacks", name+".json.bak"), in("stacks", name+".json.bak.attrs"),
-	} {
-		errs = append(errs, os.RemoveAll(path))
+	leftovers := []string{
+		s.KubeconfigPath(),
+		pathIn("history"),
+		pathIn("backups"),
+		pathIn("stacks") + ".json",
+		pathIn("stacks") + ".json.attrs",
+		pathIn("stacks") + ".json.bak",
+		pathIn("stacks") + ".json.bak.attrs",
 	}
-	return errors.Join(errs...)
+	var failures []error
+	for _, path := range leftovers {
+		failures = append(failures, os.RemoveAll(path))
+	}
+	return errors.Join(failures...)
 }
