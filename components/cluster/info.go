@@ -31,6 +31,12 @@ type Info struct {
 	Entry *Entry
 	// BalancerAnnotations, if set, returns what a LoadBalancer Service with these TCP ports, by name, needs.
 	BalancerAnnotations func(ports map[string]int) (map[string]string, error)
+	// ProxyProtocolFrom is set where the load balancer in front of the ingress sends the PROXY protocol, version 2.
+	// It lists the networks that the load balancer connects from, and is the default of ingress.proxyProtocolFrom.
+	ProxyProtocolFrom []netip.Prefix
+	// IngressServiceType, if set, is the default of ingress.service.type. It is set where a LoadBalancer Service
+	// would buy a load balancer that the settings turned off, or would never get an address.
+	IngressServiceType string
 	// GatewayAPI tells that the Gateway API's CRDs are there.
 	GatewayAPI bool
 	// Charts says where charts and images come from.
