@@ -18,12 +18,15 @@ import (
 // probeLabel marks the pods with which the pod network is tried.
 const probeLabel = "slipway/network-probe"
 
+// CiliumAgentSelector selects the pods of Cilium's agent.
+const CiliumAgentSelector = "k8s-app=cilium"
+
 // Agents are the pods of Cilium's agent, by their node. A cluster with another network plugin has none.
 type Agents map[string]corev1.Pod
 
 // CiliumAgents lists them, in whichever namespace they run.
 func (c *Client) CiliumAgents(ctx context.Context) (Agents, error) {
-	pods, err := c.Pods("").List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=cilium"})
+	pods, err := c.Pods("").List(ctx, metav1.ListOptions{LabelSelector: CiliumAgentSelector})
 	if err != nil {
 		return nil, fmt.Errorf("listing Cilium's agents: %w", err)
 	}

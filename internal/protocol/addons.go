@@ -21,7 +21,7 @@ const (
 
 // InCluster is the input that names a resource's cluster.
 type InCluster struct {
-	Kubeconfig string `json:"kubeconfig,omitempty"`
+	Kubeconfig string `json:"kubeconfig"`
 }
 
 // CRDBundle is the input of a file of CRDs that is applied and never deleted.
@@ -71,6 +71,12 @@ type Answer struct {
 	// CACertificate is trusted beside this machine's authorities.
 	CACertificate  string `json:"caCertificate,omitempty"`
 	TimeoutSeconds int    `json:"timeoutSeconds"`
+}
+
+// AnswerOutputs is the output of an Answer.
+type AnswerOutputs struct {
+	// Answered is the URL with the ingress's port.
+	Answered string `json:"answered"`
 }
 
 // FluxInstall is the input of Flux as a kustomize folder has it.

@@ -16,7 +16,7 @@ const UpRefuses = ". `up` refuses it."
 
 // Guard is its input: the settings by a name that the user will recognise.
 type Guard struct {
-	Settings map[string]Guarded `json:"settings"`
+	Settings map[string]GuardedSetting `json:"settings"`
 	// Servers are by node name. A release that could not replace servers left none in the state.
 	Servers map[string]GuardedServer `json:"servers,omitempty"`
 	// Groups are the node groups of a managed cluster, by pool name.
@@ -25,8 +25,8 @@ type Guard struct {
 	Unprotected bool `json:"unprotected,omitempty"`
 }
 
-// Guarded is one setting. Value cannot change, and Size cannot shrink.
-type Guarded struct {
+// GuardedSetting is one setting. Value cannot change, and Size cannot shrink.
+type GuardedSetting struct {
 	Value string `json:"value,omitempty"`
 	Size  int    `json:"size,omitempty"`
 	// Advice says why, and what to do instead.

@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/slipway-platform/slipway/config"
@@ -31,8 +33,8 @@ type Connection struct {
 // Timeout bounds one step.
 func (r Connection) Timeout() time.Duration { return time.Duration(r.TimeoutSeconds) * time.Second }
 
-// Patience is how long something may stay silent before it counts as dead.
-func (r Connection) Patience() time.Duration { return r.Timeout() / 20 }
+// LivenessTimeout is how long something may stay silent before it counts as dead.
+func (r Connection) LivenessTimeout() time.Duration { return r.Timeout() / 20 }
 
 // Member is a node that the stack wants.
 type Member struct {
@@ -104,8 +106,8 @@ type Host struct {
 	Upkeep string `json:"upkeep,omitempty"`
 }
 
-// Pinned is the output of a Host.
-type Pinned struct {
+// HostOutputs is the output of a Host.
+type HostOutputs struct {
 	Route Route `json:"route"`
 }
 
@@ -132,8 +134,29 @@ type Placement struct {
 	Server         string `json:"server"`
 	Route          Route  `json:"route"`
 	PrivateAddress string `json:"privateAddress"`
-	// Machine is as in Host.
+	// Machine is the cloud's ID of a server that the stack owns, and empty otherwise.
 	Machine string `json:"machine,omitempty"`
+	// ProviderID is read through KubeletProviderID, since nil and the empty string differ.
+	ProviderID *string `json:"providerID,omitempty"`
+}
+
+// upCloudProviderID precedes the ID of a server at UpCloud.
+const upCloudProviderID = "upcloud:////"
+
+// KubeletProviderID returns the ID by which a cloud controller finds the node's server, or the empty string if the node
+// has no cloud controller.
+//
+// A machine with no providerID input at all is UpCloud's. Deployed UpCloud stacks have their inputs in that form, and
+// adding one would update every node. Any other cloud therefore always sends the input, if only as the empty string.
+func (p Placement) KubeletProviderID() string {
+	switch {
+	case p.ProviderID != nil:
+		return *p.ProviderID
+	case p.Machine != "":
+		return upCloudProviderID + p.Machine
+	default:
+		return ""
+	}
 }
 
 // Setup is how a node is set up.
@@ -174,8 +197,18 @@ type Bootstrap struct {
 	ControlPlanes []Placement `json:"controlPlanes"`
 }
 
-// Started is the output of a Bootstrap.
-type Started struct {
+// LeftoverHint says where to look for what the cloud's controllers made for the cluster, in words that follow "look".
+// It is empty for a cloud of which that is not known.
+func (b Bootstrap) LeftoverHint() string {
+	if len(b.ControlPlanes) == 0 || !strings.HasPrefix(b.ControlPlanes[0].KubeletProviderID(), upCloudProviderID) {
+		return ""
+	}
+	const hint = "at UpCloud for storage labelled cluster=%[1]s and load balancers labelled ccm_cluster_name=%[1]s"
+	return fmt.Sprintf(hint, b.ControlPlane.Name)
+}
+
+// BootstrapOutputs is the output of a Bootstrap.
+type BootstrapOutputs struct {
 	UID string `json:"uid"`
 }
 
@@ -186,14 +219,14 @@ type Node struct {
 	Setup
 }
 
-// Joined is the output of a Node.
-type Joined struct {
+// NodeOutputs is the output of a Node.
+type NodeOutputs struct {
 	// Drift is what the last refresh found wrong.
 	Drift string `json:"drift"`
 }
 
-// Admin is the input of the kubeconfig.
-type Admin struct {
+// AdminKubeconfig is the input of the kubeconfig.
+type AdminKubeconfig struct {
 	Identity string `json:"identity"`
 	API      string `json:"api"`
 	Name     string `json:"name"`
@@ -202,8 +235,8 @@ type Admin struct {
 	Days    int    `json:"days"`
 }
 
-// Issued is the output of the kubeconfig.
-type Issued struct {
+// AdminKubeconfigOutputs is the output of the kubeconfig.
+type AdminKubeconfigOutputs struct {
 	Access
 	RenewAfter time.Time `json:"renewAfter"`
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/toolchain/containers"
 )
 
 // The resource types of the plugin.
@@ -47,6 +48,17 @@ type Kind struct {
 	ContainerdPatches []string             `json:"containerdPatches,omitempty"`
 	ExposeMetrics     bool                 `json:"exposeMetrics,omitempty"`
 	CNI               config.CNI           `json:"cni"`
+}
+
+// KindOutputs is the output of a kind cluster.
+type KindOutputs struct {
+	Access
+	// ActiveEngine is the engine that holds the nodes, also when the input says auto.
+	ActiveEngine containers.Engine `json:"activeEngine"`
+	// ContainerIDs tell this cluster's containers, the load balancer too, from later ones of the same names.
+	ContainerIDs []string `json:"containerIds"`
+	// AddressPool is a range of the container network that is this cluster's alone, for its load balancers.
+	AddressPool string `json:"addressPool"`
 }
 
 // Sandbox is the input of a sandbox cluster.

@@ -16,10 +16,7 @@ type Answer struct {
 }
 
 // Outputs describes the answer.
-type Outputs struct {
-	// Answered is the URL with the ingress's port.
-	Answered string `json:"answered"`
-}
+type Outputs = protocol.AnswerOutputs
 
 type instance = lifecycle.Instance[protocol.Answer, Outputs]
 

@@ -27,16 +27,8 @@ const (
 // Cluster implements [lifecycle.Resource]. Its ID is the cluster's name.
 type Cluster struct{}
 
-// Outputs describes a kind cluster.
-type Outputs struct {
-	protocol.Access
-	// ActiveEngine is the engine that holds the nodes, also when the input says auto.
-	ActiveEngine containers.Engine `json:"activeEngine"`
-	// ContainerIDs tell this cluster's containers, the load balancer too, from later ones of the same names.
-	ContainerIDs []string `json:"containerIds"`
-	// AddressPool is a range of the container network that is this cluster's alone, for its load balancers.
-	AddressPool string `json:"addressPool"`
-}
+// Outputs is what the state keeps of a cluster.
+type Outputs = protocol.KindOutputs
 
 type instance = lifecycle.Instance[protocol.Kind, Outputs]
 
