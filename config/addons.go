@@ -18,19 +18,7 @@ type Addon struct {
 
 // ResolveAddons is [Resolve] for add-ons by name. It checks the names too.
 func ResolveAddons(addons map[string]Addon) (map[string]Addon, error) {
-	type section struct {
-		Addons map[string]Addon `json:"addons" keys:"name"`
-	}
-	resolved, err := Resolve("", section{addons})
-	return resolved.Addons, err
-}
-
-func (s *Stack) checkAddons(r report) {
-	for name, addon := range s.Addons {
-		if addon.URL != "" && !s.Ingress.On() {
-			r.at(name).at("url").addf("is requested through the ingress, which is off; turn it on or remove this key")
-		}
-	}
+	return Related{}.ResolveAddons(addons)
 }
 
 // addonURL checks what it can before the variables are filled in.

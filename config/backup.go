@@ -72,16 +72,6 @@ func (b *Backup) check(r report) {
 	}
 }
 
-func (s *Stack) checkBackup(r report) {
-	switch provider := s.Cluster.Provider; {
-	case !s.Backup.On() || r.at("cluster").at("provider").failed():
-	case !provider.UsesKubeadm():
-		r.at("backup").addf("does not apply to provider %q, whose etcd is not Slipway's; remove it", provider)
-	case s.Backup.CreateBucket && provider != ProviderUpCloud:
-		r.at("backup").at("createBucket").addf("needs the upcloud provider; set backup.s3 instead")
-	}
-}
-
 func ageRecipient(text string) (string, error) {
 	if _, err := age.ParseX25519Recipient(text); err != nil {
 		return "", errors.New("is not an age public key; paste the one that starts with age1")

@@ -20,10 +20,16 @@ type (
 // complete applies defaults and checks to *section. It copies every map, list and pointer on its way, so the
 // caller's own values never change.
 func complete[T any](r report, section *T) {
-	value := reflect.ValueOf(section).Elem()
-	completeValue(r, value, "")
-	tidyLists(value, "")
+	applyRules(r, section)
+	tidy(section)
 }
+
+// applyRules is the first half of complete. Lists keep their empty entries and their order, so that a problem is
+// reported with the index that the user wrote.
+func applyRules[T any](r report, section *T) { completeValue(r, reflect.ValueOf(section).Elem(), "") }
+
+// tidy is the second half of complete.
+func tidy[T any](section *T) { tidyLists(reflect.ValueOf(section).Elem(), "") }
 
 func completeValue(r report, v reflect.Value, tag reflect.StructTag) {
 	switch v.Interface().(type) {
@@ -73,6 +79,9 @@ func completeStruct(r report, v reflect.Value) {
 		d.defaults()
 	}
 	for field, value := range v.Fields() {
+		if !field.IsExported() {
+			continue
+		}
 		at := r.at(field.Tag.Get("json"))
 		if text, ok := field.Tag.Lookup("default"); ok && value.IsZero() {
 			decode(newReport(""), text, value, field.Tag)
@@ -117,7 +126,7 @@ var ageSecret = regexp.MustCompile(`AGE-SECRET-KEY-\w+`)
 
 func checkText(r report, v reflect.Value, tag reflect.StructTag) {
 	text := strings.TrimSpace(v.String())
-	if v.String() == "" {
+	if v.String() == "" || isDeferred(v.String()) {
 		return
 	}
 	if enum, ok := tag.Lookup("enum"); ok {

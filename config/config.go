@@ -16,12 +16,7 @@ package config
 
 //go:generate go run -trimpath ../internal/cmd/configdoc/generate ..
 
-import (
-	"cmp"
-	"errors"
-	"net/netip"
-	"slices"
-)
+import "cmp"
 
 // Namespace is the prefix of every key in a stack file.
 const Namespace = "slipway"
@@ -56,77 +51,57 @@ type Stack struct {
 	Charts Charts `json:"charts"`
 }
 
+// related describes the stack to the rules between its sections.
+func (s *Stack) related() Related {
+	return Related{
+		Cluster:  &s.Cluster,
+		UpCloud:  s.UpCloud,
+		Firewall: s.Firewall,
+		Ingress:  &s.Ingress,
+		Tunnel:   s.Tunnel.On(),
+	}
+}
+
+// defaults runs before any section is resolved, so it resolves copies for the rules to read.
 func (s *Stack) defaults() {
-	s.upCloudDefaults()
-	ingress, _ := Resolve("", s.Ingress) // its problems are reported when its turn comes
-	s.Cluster.GatewayAPI.Enabled = cmp.Or(s.Cluster.GatewayAPI.Enabled, new(ingress.On() && ingress.Controller == Traefik))
+	related := s.related()
+	related.defaultCluster(&s.Cluster)
+	related.Cluster = new(withDefaults(s.Cluster))
+	if !related.provider().OnUpCloud() {
+		return
+	}
+	s.Firewall = cmp.Or(s.Firewall, &Firewall{})
+	upCloud := *cmp.Or(s.UpCloud, &UpCloud{})
+	related.defaultUpCloud(&upCloud)
+	s.UpCloud = &upCloud
+
+	related.UpCloud = new(withDefaults(upCloud))
+	related.defaultIngress(&s.Ingress)
 }
 
-func (s *Stack) check(r report) {
-	s.checkUpCloud(r)
-	s.checkBackup(r)
-	s.checkAddons(r.at("addons"))
-	pools := r.at("cluster").at("pools")
-	if s.Cluster.Provider.OnUpCloud() {
-		pools = r.at("upcloud").at("pools")
-	} else if s.Cluster.Provider == ProviderHosts {
-		pools = r.at("cluster").at("hosts").at("pools")
+func (s *Stack) check(root report) {
+	related := s.related()
+	if provider := s.Cluster.Provider; provider.OnUpCloud() {
+		related.checkUpCloud(root)
+		s.Firewall.checkAgainst(root.at("firewall"), *s.UpCloud, provider)
+	} else if s.Firewall != nil && !root.at("cluster").at("provider").failed() {
+		refuseOffUpCloud(root.at("firewall"), provider)
 	}
-	if pools.clean() && (s.Ingress.On() || s.Tunnel.On() || s.GitOps.On()) {
-		if nodes := s.Cluster.Nodes(); len(nodes) > 0 && !slices.ContainsFunc(nodes, func(n Node) bool { return n.Schedulable() }) {
-			pools.addf("every node is tainted, so the add-ons cannot run; add a worker pool without taints")
-		}
-	}
-	if acme := s.CertManager.ACME; s.CertManager.On() && acme != nil && acme.CloudflareToken == "" && !s.Ingress.On() {
-		r.at("certManager").at("acme").addf("needs the ingress for HTTP-01, which is off; turn it on or set cloudflareToken for DNS-01")
-	}
-	if s.Ingress.On() && s.Ingress.Service.Type == "LoadBalancer" && (s.Cluster.Provider == ProviderKind || s.Cluster.Provider == ProviderHosts) && !s.Cluster.MetalLB.On() {
-		r.at("ingress").at("service").at("type").addf(`"LoadBalancer" would never get an address on %s; remove this key or turn cluster.metallb on`, s.Cluster.Provider)
-	}
-	if s.Tunnel.On() {
-		s.checkTunnel(r)
-	}
+	related.placeCluster(root, &s.Cluster)
+	related.checkBackup(root, &s.Backup)
+	related.checkCertManager(root, &s.CertManager)
+	related.checkIngress(root, &s.Ingress)
+	related.checkTunnel(root, &s.Tunnel)
+	related.checkGitOps(root, &s.GitOps)
+	related.checkAddons(root, s.Addons)
 }
 
-func (s *Stack) checkTunnel(r report) {
-	if s.Ingress.On() && s.Ingress.Controller == Nginx && len(s.Ingress.ProxyProtocolFrom) > 0 {
-		r.at("ingress").at("proxyProtocolFrom").addf(
-			"nginx would demand the PROXY header from the tunnel too, which sends none; remove this key or turn the tunnel off")
-	}
-	if s.Ingress.On() && s.Ingress.Namespace == s.Tunnel.Namespace {
-		r.at("tunnel").at("namespace").addf("%q is also the namespace of the ingress; give each add-on its own", s.Tunnel.Namespace)
-	}
-	for i, route := range entries(s.Tunnel.Routes) {
-		if route.Service == "" && !s.Ingress.On() {
-			r.at("tunnel").at("routes").index(i).at("service").addf(
-				"is not set and the ingress is off; name a Service as namespace/name:port or turn the ingress on")
-		}
-		open := append([]netip.Prefix{s.Cluster.PodCIDR, s.Cluster.ServiceCIDR}, s.Tunnel.NetworkPolicy.AllowTo...)
-		if ip := route.address(); ip.IsValid() && s.Tunnel.NetworkPolicy.On() && !slices.ContainsFunc(open, func(p netip.Prefix) bool { return p.Contains(ip) }) {
-			r.at("tunnel").at("routes").index(i).at("service").addf(
-				"%s is outside the cluster, where the NetworkPolicy blocks it; add it to tunnel.networkPolicy.allowTo", ip)
-		}
-	}
-}
+// Deployable reports what a valid stack still needs for `up`: real addresses in place of examples, and credentials.
+func (s *Stack) Deployable() error { return s.related().deployable() }
 
-// Deployable reports what only `up` needs of a valid stack: real addresses and credentials.
-func (s *Stack) Deployable() error {
-	var problems Problems
-	if s.Firewall != nil {
-		problems, _ = errors.AsType[Problems](s.Firewall.Placeholders())
-	}
-	if s.UpCloud != nil {
-		placeholders, _ := errors.AsType[Problems](s.UpCloud.Placeholders())
-		problems = append(problems, placeholders...)
-	}
-	if s.Cluster.Provider == ProviderUpCloud && s.UpCloud.ClusterCredentials == nil {
-		problems = append(problems, Problem{"upcloud.clusterCredentials", "is required for `up`; make a sub-account for the controllers in the cluster, " +
-			"and set its username and, with `pulumi config set --secret --path slipway:upcloud.clusterCredentials.password`, its password"})
-	}
-	if len(problems) == 0 {
-		return nil
-	}
-	return problems
+// CheckPassphrase refuses to keep a real cluster's credentials under [PublicPassphrase].
+func (s *Stack) CheckPassphrase(passphrase string) error {
+	return checkPassphrase(s.Cluster.Provider, passphrase)
 }
 
 // Resolve returns a copy of one section with its defaults applied, or every problem in it as [Problems].

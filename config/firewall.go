@@ -183,18 +183,3 @@ func (f *Firewall) checkAgainst(r report, u UpCloud, provider Provider) {
 		}
 	}
 }
-
-var documentationNetworks = Peers([]string{"192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32"})
-
-// Placeholders reports the addresses that are reserved for documentation. With them, nobody could connect.
-func (f Firewall) Placeholders() error {
-	r := newReport("firewall")
-	for path, list := range f.Lists() {
-		for _, text := range list {
-			if first, last, _ := parseAddressRange(text); documentationNetworks.ContainsRange(netipx.IPRangeFrom(first, last)) {
-				r.child("firewall."+path).addf("%s is an example address that belongs to nobody; put your own there", text)
-			}
-		}
-	}
-	return r.err()
-}

@@ -50,6 +50,9 @@ func (g GitOps) checkAccess(r report, repository string) {
 	if g.Token != "" {
 		r.at("token").addf("is for HTTPS, but the repository's URL is SSH; remove it or use an https URL")
 	}
+	if isDeferred(g.KnownHosts) {
+		return
+	}
 	port := cmp.Or(u.Port(), "22")
 	if host := knownhosts.Normalize(net.JoinHostPort(u.Hostname(), port)); !listsHost(g.HostKeys(), host) {
 		r.at("knownHosts").addf("has no key of %s; set it to the output of `ssh-keyscan -p %s %s`, once you have checked that", host, port, u.Hostname())

@@ -87,14 +87,19 @@ const (
 	SOPSSecretName = "sops"
 )
 
-// On tells whether resolved settings are enabled.
-func (g GitOps) On() bool { return isOn(g.Enabled) }
+// On tells whether GitOps is enabled. The settings need not be resolved.
+func (g GitOps) On() bool {
+	if g.Enabled != nil {
+		return *g.Enabled
+	}
+	return g.URL != "" || g.KustomizationPath != ""
+}
 
 // Prunes tells whether resolved settings delete what is removed from Git.
 func (g GitOps) Prunes() bool { return isOn(g.Prune) }
 
 func (g *GitOps) defaults() {
-	g.Enabled = cmp.Or(g.Enabled, new(g.URL != "" || g.KustomizationPath != ""))
+	g.Enabled = new(g.On())
 	if g.KustomizationPath != "" {
 		return // the folder decides the rest, and check must see what was set
 	}
@@ -126,7 +131,7 @@ func (g *GitOps) check(r report) {
 		}
 	case g.URL == "" && g.On():
 		r.at("url").addf("is required; set it to the repository, or set enabled: false")
-	case g.URL != "" && !r.at("url").failed():
+	case g.URL != "" && !isDeferred(g.URL) && !r.at("url").failed():
 		g.checkAccess(r, g.URL)
 	}
 	if g.Tag != "" && g.Branch != "" {

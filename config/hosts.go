@@ -124,6 +124,9 @@ func (h *Host) defaults() {
 }
 
 func (h *Host) check(r report) {
+	if isDeferred(h.Address) && !h.PrivateAddress.IsValid() {
+		return
+	}
 	if !h.PrivateAddress.Is4() && r.clean() {
 		r.at("privateAddress").addf("must be an IPv4 address, and address %s is none; set the one that other nodes reach it at", show(h.Address))
 	}
@@ -149,6 +152,9 @@ func (c *Cluster) checkHosts(r report) {
 	addresses, logins := map[netip.Addr]string{}, map[string]string{}
 	for _, node := range nodes {
 		host, at := h.Of(node), at.at("pools").at(node.Pool()).at("nodes").at(node.Name)
+		if isDeferred(host.Address) {
+			continue
+		}
 		login := net.JoinHostPort(host.Address, strconv.Itoa(host.Port))
 		if other := cmp.Or(addresses[host.PrivateAddress], logins[login]); other != "" {
 			at.addf("has the address of node %q; a host can be one node only", other)

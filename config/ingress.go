@@ -99,8 +99,8 @@ type NginxSettings struct {
 	Config map[string]string `json:"config" keys:"configKey"`
 }
 
-// On tells whether a resolved ingress is enabled.
-func (i Ingress) On() bool { return isOn(i.Enabled) }
+// On tells whether the ingress is enabled. The settings need not be resolved.
+func (i Ingress) On() bool { return i.Enabled == nil || *i.Enabled }
 
 // IsDefaultClass tells whether a resolved ingress serves Ingresses without a class.
 func (i Ingress) IsDefaultClass() bool { return isOn(i.DefaultClass) }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -31,15 +30,13 @@ func Load(ctx *pulumi.Context) (*Stack, error) {
 		}
 	}
 	stack, err := build(ctx.Project(), sections, stored.misplaced)
-	if _, rehearsing := ctx.GetConfig(RehearsalKey); rehearsing && err == nil {
-		err = stack.rehearse()
-	} else if err == nil && !ctx.DryRun() {
-		err = stack.Deployable()
-		if !ctx.RunningWithMocks() {
-			err = errors.Join(err, stack.CheckPassphrase(os.Getenv("PULUMI_CONFIG_PASSPHRASE")))
-		}
+	if err != nil {
+		return nil, err
 	}
-	return stack, err
+	if _, rehearsing := ctx.GetConfig(RehearsalKey); rehearsing {
+		return stack, stack.rehearse()
+	}
+	return stack, stack.related().CheckDeployable(ctx)
 }
 
 func sectionKeys() []string {

@@ -31,6 +31,10 @@ type LoadBalancer struct {
 	LegacyNetwork bool `json:"legacyNetwork"`
 	// More TCP frontends, by name. Anyone can reach a public one.
 	Frontends map[string]Frontend `json:"frontends" keys:"name"`
+
+	// followsIngress tells that these settings were resolved together with the ingress's. A program that resolves
+	// them alone arranges its ingress by itself, so the rules that would change or refuse its Service are skipped.
+	followsIngress bool `json:"-"`
 }
 
 // Frontend leads a port of the load balancer to nodes.

@@ -27,17 +27,20 @@ func (Secret) String() string { return "[secret]" }
 // GoString keeps the value out of %#v.
 func (s Secret) GoString() string { return s.String() }
 
-// Deferred stands in for a secret that arrives later as a Pulumi output. It counts as set and as sealed.
+// Deferred stands in for a value that arrives later as a Pulumi output. Put it in a [Secret] setting, or put
+// string(Deferred) in a text setting. The setting then counts as set, and the checks that need its value are skipped.
+// To check the value once it arrives, resolve the settings again with the value in its place.
 const Deferred Secret = sealedPrefix
+
+func isDeferred(text string) bool { return text == string(Deferred) }
 
 // PublicPassphrase encrypts the stacks dev and sandbox. It protects nothing.
 const PublicPassphrase = "slipway"
 
-// CheckPassphrase refuses to keep a real cluster's credentials under [PublicPassphrase].
-func (s *Stack) CheckPassphrase(passphrase string) error {
-	if passphrase != PublicPassphrase || s.Cluster.Provider == ProviderKind || s.Cluster.Provider == ProviderSandbox {
+func checkPassphrase(provider Provider, passphrase string) error {
+	if passphrase != PublicPassphrase || provider == ProviderKind || provider == ProviderSandbox {
 		return nil
 	}
 	return fmt.Errorf("cluster.provider: %q would put a real cluster's credentials under the public passphrase; "+
-		"use a stack other than dev and sandbox, with a PULUMI_CONFIG_PASSPHRASE of your own", s.Cluster.Provider)
+		"use a stack other than dev and sandbox, with a PULUMI_CONFIG_PASSPHRASE of your own", provider)
 }

@@ -86,16 +86,19 @@ type TunnelNetworkPolicy struct {
 	AllowTo []netip.Prefix `json:"allowTo" order:"any"`
 }
 
-// On tells whether a resolved tunnel is enabled.
-func (t Tunnel) On() bool { return isOn(t.Enabled) }
+// On tells whether the tunnel is enabled. The settings need not be resolved.
+func (t Tunnel) On() bool {
+	if t.Enabled != nil {
+		return *t.Enabled
+	}
+	return t.Token != "" || t.Credentials != "" || len(t.Routes) > 0
+}
 
 // On tells whether a resolved policy is enabled.
 func (p TunnelNetworkPolicy) On() bool { return isOn(p.Enabled) }
 
 func (t *Tunnel) defaults() {
-	if t.Enabled == nil {
-		t.Enabled = new(t.Token != "" || t.Credentials != "" || len(t.Routes) > 0)
-	}
+	t.Enabled = new(t.On())
 	requests := &t.Resources.Requests
 	requests.CPU = cmp.Or(requests.CPU, "15m")
 	requests.Memory = cmp.Or(requests.Memory, "128Mi")

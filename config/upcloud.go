@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -260,88 +259,6 @@ func (p ServerPool) checkManagedSize(r report) {
 	}
 	if p.Memory != 0 && (p.Memory < 2048 || p.Memory > 131072 || p.Memory%1024 != 0) {
 		r.at("memory").addf("%d is not offered for a managed cluster's nodes; use 2048 to 131072 in steps of 1024", p.Memory)
-	}
-}
-
-// checkUpCloud holds the sections of the two UpCloud providers together, and gives the cluster its pools.
-func (s *Stack) checkUpCloud(r report) {
-	provider := s.Cluster.Provider
-	if r.at("cluster").at("provider").failed() {
-		return
-	}
-	if !provider.OnUpCloud() {
-		for key, set := range map[string]bool{"upcloud": s.UpCloud != nil, "firewall": s.Firewall != nil} {
-			if set {
-				r.at(key).addf("does not apply to provider %q; remove it or change cluster.provider", provider)
-			}
-		}
-		return
-	}
-	u, at := s.UpCloud, r.at("upcloud")
-	if len(s.Cluster.Pools) > 0 {
-		r.at("cluster").at("pools").addf("does not apply to provider %q; move them to upcloud.pools", provider)
-	}
-	s.Firewall.checkAgainst(r.at("firewall"), *u, provider)
-	if !at.at("pools").clean() {
-		return
-	}
-	s.Cluster.Pools = u.Shape()
-	for key, network := range map[string]netip.Prefix{"podCIDR": s.Cluster.PodCIDR, "serviceCIDR": s.Cluster.ServiceCIDR} {
-		if network.Overlaps(u.NetworkCIDR) && provider == ProviderUpCloud {
-			r.at("cluster").at(key).addf("%s overlaps upcloud.networkCIDR %s; move one of them", network, u.NetworkCIDR)
-		}
-	}
-	if provider == ProviderUKS {
-		u.checkManaged(at)
-	} else {
-		if !slices.ContainsFunc(u.Nodes(), func(n Node) bool { return n.Role == ControlPlane }) {
-			at.at("pools").addf("there is no control plane; give a pool role: control-plane and a count of 3")
-		}
-		s.Cluster.checkRoomForPods(r.at("cluster"), len(u.Nodes()))
-		s.checkIngressOnUpCloud(r.at("ingress"))
-	}
-}
-
-func (s *Stack) checkIngressOnUpCloud(r report) {
-	if !s.Ingress.On() {
-		return
-	}
-	if s.Ingress.Service.Type != "" && s.Ingress.Service.Type != "NodePort" && (s.UpCloud.LoadBalancer.ServesIngress() || s.Ingress.Service.Type == "LoadBalancer") {
-		r.at("service").at("type").addf("%q does not fit the stack's own load balancer, which leads to node ports; remove this key", s.Ingress.Service.Type)
-	}
-	for i, raw := range entries(s.Ingress.TCP) {
-		if raw.NodePort == 0 && s.UpCloud.LoadBalancer.ServesIngress() {
-			r.at("tcp").index(i).at("nodePort").addf("is required, for the load balancer to lead to; set one from 30000 to 32767")
-		}
-	}
-}
-
-// upCloudDefaults lets the load balancer and the ingress follow each other.
-func (s *Stack) upCloudDefaults() {
-	cluster, _ := Resolve("", s.Cluster)
-	if !cluster.Provider.OnUpCloud() {
-		return
-	}
-	u := *cmp.Or(s.UpCloud, &UpCloud{})
-	s.UpCloud, s.Firewall = &u, cmp.Or(s.Firewall, &Firewall{})
-	ingress, _ := Resolve("", s.Ingress)
-	tunnel, _ := Resolve("", s.Tunnel)
-	u.LoadBalancer.Ingress = cmp.Or(u.LoadBalancer.Ingress, new(ingress.On() && !tunnel.On()))
-	balancer, _ := Resolve("", u.LoadBalancer)
-	if !balancer.ServesIngress() {
-		s.Ingress.Service.Type = cmp.Or(s.Ingress.Service.Type, "ClusterIP") // a LoadBalancer Service would buy one
-		return
-	}
-	if resolved, _ := Resolve("", u); balancer.SendsProxyHeader() && len(s.Ingress.ProxyProtocolFrom) == 0 {
-		s.Ingress.ProxyProtocolFrom = []netip.Prefix{resolved.NetworkCIDR}
-	}
-	if cluster.Provider == ProviderUpCloud {
-		u.LoadBalancer.Frontends = maps.Clone(u.LoadBalancer.Frontends)
-		for _, raw := range ingress.TCP {
-			if raw.NodePort != 0 {
-				u.LoadBalancer.addFrontend(raw)
-			}
-		}
 	}
 }
 

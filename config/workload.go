@@ -59,7 +59,7 @@ type KeyPair struct {
 }
 
 func (k *KeyPair) check(r report) {
-	if k.Key.Sealed() || r.at("certificate").failed() {
+	if k.Key.Sealed() || isDeferred(k.Certificate) || r.at("certificate").failed() {
 		return
 	}
 	if _, err := tls.X509KeyPair([]byte(k.Certificate), []byte(k.Key)); err != nil {
