@@ -1,13 +1,13 @@
 package harness
 
-// The add-ons' programs, and those that stand for a public ACME server and its DNS.
+// The add-ons' programs, and those that stand in for a public ACME server and its DNS.
 var (
-	// CertManager is controller, webhook, cainjector, acmesolver or startupapicheck, by its first argument.
-	CertManager       = Program{"addons", "./certmanager", ""}
-	MetalLBController = Program{"addons", "go.universe.tf/metallb/controller", ""}
-	MetricsServer     = Program{"metrics-server", "sigs.k8s.io/metrics-server/cmd/metrics-server", ""}
-	Pebble            = Program{"addons", "github.com/letsencrypt/pebble/v2/cmd/pebble", ""}
-	PebbleDNS         = Program{"addons", "github.com/letsencrypt/pebble/v2/cmd/pebble-challtestsrv", ""}
+	// CertManager runs as controller, webhook, cainjector, acmesolver or startupapicheck. Its first argument says which.
+	CertManager       = Program{Module: "addons", Package: "./certmanager"}
+	MetalLBController = Program{Module: "addons", Package: "go.universe.tf/metallb/controller"}
+	MetricsServer     = Program{Module: "metrics-server", Package: "sigs.k8s.io/metrics-server/cmd/metrics-server"}
+	Pebble            = Program{Module: "addons", Package: "github.com/letsencrypt/pebble/v2/cmd/pebble"}
+	PebbleDNS         = Program{Module: "addons", Package: "github.com/letsencrypt/pebble/v2/cmd/pebble-challtestsrv"}
 )
 
 // TraefikVersion is the newest at conda-forge, a few patches behind the chart's.

@@ -26,7 +26,7 @@ type Charts struct {
 	Dir string
 	// GatewayAPI is YAML for cluster.gatewayAPI.
 	GatewayAPI string
-	// Real tells that no chart is a stand-in.
+	// Real is true if none of the charts is a stand-in.
 	Real bool
 }
 
@@ -51,7 +51,7 @@ func BestCharts(t testing.TB) Charts {
 	return RealCharts(t)
 }
 
-// CRD writes a definition that takes any content.
+// CRD returns the YAML of a CustomResourceDefinition whose schema accepts any content.
 func CRD(kind, apiVersion, scope string) string {
 	group, version, _ := strings.Cut(apiVersion, "/")
 	plural := strings.Replace(strings.ToLower(kind)+"s", "ys", "ies", 1)
@@ -64,7 +64,11 @@ spec:
   scope: %[5]s
   names: {kind: %[3]s, plural: %[1]s}
   versions:
-    - {name: %[4]s, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+    - name: %[4]s
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 `, plural, group, kind, version, scope)
 }
 

@@ -60,9 +60,9 @@ func RealCharts(t testing.TB) Charts {
 func copyModuleCharts(t testing.TB) Charts {
 	t.Helper()
 	dir := t.TempDir()
-	for pin, place := range moduleCharts {
-		module := ModuleDir(t, "charts", place.module)
-		require.NoError(t, os.CopyFS(filepath.Join(dir, pin.Name), os.DirFS(filepath.Join(module, place.folder))))
+	for pin, source := range moduleCharts {
+		module := ModuleDir(t, "charts", source.module)
+		require.NoError(t, os.CopyFS(filepath.Join(dir, pin.Name), os.DirFS(filepath.Join(module, source.folder))))
 		_, moduleVersion, _ := strings.Cut(filepath.Base(module), "@")
 		stampVersion(t, dir, pin, moduleVersion)
 	}

@@ -27,12 +27,13 @@ slipway:ingress: {enabled: false}
 slipway:certManager: {enabled: false}
 `
 
-// RESTConfig is an administrator's access to the stack's cluster.
+// RESTConfig returns an administrator's client configuration for the stack's cluster.
 func (p *Project) RESTConfig() *rest.Config {
 	p.t.Helper()
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(p.Output("kubeconfig")))
 	require.NoError(p.t, err)
-	config.QPS, config.Timeout = -1, 30*time.Second
+	config.QPS = -1 // no rate limit
+	config.Timeout = 30 * time.Second
 	return config
 }
 
@@ -54,7 +55,7 @@ func Sandboxes(t testing.TB, prefix string) []string {
 	return found
 }
 
-// Client talks to the stack's cluster.
+// Client returns a client for the stack's cluster.
 func (p *Project) Client() *kubernetes.Clientset {
 	p.t.Helper()
 	client, err := kubernetes.NewForConfig(p.RESTConfig())
@@ -82,7 +83,8 @@ func Processes(t testing.TB, dir string) []int {
 	var pids []int
 	for line := range strings.Lines(string(out)) {
 		id, command, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if pid, err := strconv.Atoi(id); err == nil && strings.HasPrefix(strings.TrimSpace(command), dir+string(filepath.Separator)) {
+		pid, err := strconv.Atoi(id)
+		if err == nil && strings.HasPrefix(strings.TrimSpace(command), dir+string(filepath.Separator)) {
 			pids = append(pids, pid)
 		}
 	}

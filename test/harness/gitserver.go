@@ -24,7 +24,7 @@ type GitServer struct {
 	authorized      atomic.Pointer[[]byte]
 }
 
-// NewGitServer starts a server on loopback that lets nobody in yet.
+// NewGitServer starts a server on loopback. It accepts no key until [GitServer.Authorize] is called.
 func NewGitServer(t testing.TB) *GitServer {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
@@ -38,24 +38,36 @@ func NewGitServerOn(t testing.TB, listener net.Listener) *GitServer {
 	t.Helper()
 	_, signer := SSHKey(t)
 	address := listener.Addr().String()
-	s := &GitServer{t: t, Dir: t.TempDir(), URL: "ssh://git@" + address + "/fleet", KnownHosts: knownhosts.Line([]string{address}, signer.PublicKey())}
+	s := &GitServer{
+		t:          t,
+		Dir:        t.TempDir(),
+		URL:        "ssh://git@" + address + "/fleet",
+		KnownHosts: knownhosts.Line([]string{address}, signer.PublicKey()),
+	}
 	s.git("init", "--initial-branch=main")
-	config := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, offered ssh.PublicKey) (*ssh.Permissions, error) {
-		if want := s.authorized.Load(); want == nil || !bytes.Equal(*want, offered.Marshal()) {
-			return nil, errors.New("unknown key")
-		}
-		return &ssh.Permissions{}, nil
-	}}
+	config := &ssh.ServerConfig{PublicKeyCallback: s.checkKey}
 	config.AddHostKey(signer)
 	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			go s.serve(conn, config)
 		}
 	}()
 	return s
 }
 
-// Authorize lets in the key of an authorized_keys line.
+func (s *GitServer) checkKey(_ ssh.ConnMetadata, offered ssh.PublicKey) (*ssh.Permissions, error) {
+	authorized := s.authorized.Load()
+	if authorized == nil || !bytes.Equal(*authorized, offered.Marshal()) {
+		return nil, errors.New("unknown key")
+	}
+	return &ssh.Permissions{}, nil
+}
+
+// Authorize makes the server accept the key of an authorized_keys line.
 func (s *GitServer) Authorize(line string) {
 	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line))
 	require.NoError(s.t, err)
@@ -66,7 +78,8 @@ func (s *GitServer) Authorize(line string) {
 func (s *GitServer) Commit(files map[string]string) {
 	WriteFiles(s.t, s.Dir, files)
 	s.git("add", "--all")
-	s.git("-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "commit", "--message=Change")
+	s.git("-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false",
+		"commit", "--message=Change")
 }
 
 func (s *GitServer) git(args ...string) {
@@ -100,14 +113,15 @@ func (s *GitServer) uploadPack(channel ssh.Channel) {
 	defer channel.Close()
 	cmd := exec.CommandContext(s.t.Context(), "git", "upload-pack", s.Dir)
 	cmd.Stdout = channel
-	// Through a pipe, or Run would wait for the client to stop sending.
-	if stdin, err := cmd.StdinPipe(); err == nil {
+	// With the channel itself as its input, Run would wait for the client to stop sending.
+	stdin, err := cmd.StdinPipe()
+	if err == nil {
 		go func() {
 			_, _ = io.Copy(stdin, channel)
 			stdin.Close()
 		}()
 	}
-	if cmd.Run() == nil {
+	if err := cmd.Run(); err == nil {
 		_, _ = channel.SendRequest("exit-status", false, make([]byte, 4))
 	}
 }

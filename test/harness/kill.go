@@ -31,7 +31,7 @@ func (p *Project) KillWhen(ready func(context.Context) error, args ...string) {
 	for i := 0; i < len(tree); i++ {
 		tree = append(tree, children[tree[i]]...)
 	}
-	// All stop first, so that none sees another die and winds down in good order.
+	// Every process is stopped first, so that none can see another die and shut down cleanly.
 	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
 		for _, pid := range tree {
 			_ = syscall.Kill(pid, signal)

@@ -28,26 +28,32 @@ var (
 // fixedDay keeps warnings of a Kubernetes minor's end from changing with the calendar.
 const fixedDay = "SLIPWAY_TODAY=2026-09-01"
 
-// Say prints what a tool installation reports.
+// Say prints a progress message, such as those of a tool's installation.
 func Say(message string) { fmt.Fprintln(os.Stderr, message) }
 
 // Main is a TestMain: it gets the tools, builds the command and runs the tests.
 func Main(m *testing.M) {
-	_ = os.Unsetenv("PULUMI_CONFIG_PASSPHRASE") // it would win over the projects' own
+	_ = os.Unsetenv("PULUMI_CONFIG_PASSPHRASE") // It would override each project's own passphrase.
 	stop := hideUpCloud()
-	dir, err := os.MkdirTemp("", "slipway-test-")
-	if err == nil {
-		err = prepare(context.Background(), dir)
-	}
-	code := 1
-	if err == nil {
-		code = m.Run()
-	} else {
+	code, err := prepareAndRun(m)
+	if err != nil {
 		Say(err.Error())
 	}
 	stop()
-	_ = os.RemoveAll(dir)
 	os.Exit(code)
+}
+
+// prepareAndRun returns the exit code of the test binary.
+func prepareAndRun(m *testing.M) (int, error) {
+	dir, err := os.MkdirTemp("", "slipway-test-")
+	if err != nil {
+		return 1, err
+	}
+	defer os.RemoveAll(dir)
+	if err := prepare(context.Background(), dir); err != nil {
+		return 1, err
+	}
+	return m.Run(), nil
 }
 
 func prepare(ctx context.Context, dir string) error {
@@ -55,11 +61,14 @@ func prepare(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	Root, Binary = filepath.Dir(strings.TrimSpace(string(module))), filepath.Join(dir, "slipway")
-	if Engine, err = toolchain.Pulumi(ctx, Say); err != nil {
+	Root = filepath.Dir(strings.TrimSpace(string(module)))
+	Binary = filepath.Join(dir, "slipway")
+	Engine, err = toolchain.Pulumi(ctx, Say)
+	if err != nil {
 		return err
 	}
-	if Sandbox, err = toolchain.Sandbox(ctx, Say); err != nil {
+	Sandbox, err = toolchain.Sandbox(ctx, Say)
+	if err != nil {
 		return err
 	}
 	return Build(ctx, ".", Binary)
@@ -69,7 +78,8 @@ func prepare(ctx context.Context, dir string) error {
 func Build(ctx context.Context, pkg, output string) error {
 	cmd := exec.CommandContext(ctx, "go", toolchain.BuildArgs("", output, pkg)...)
 	cmd.Dir = Root
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("building %s: %w\n%s", pkg, err, out)
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube/manifests"
 )
 
-// Objects reaches objects of any kind in a project's cluster.
+// Objects reads and writes objects of any kind in a project's cluster.
 type Objects struct {
 	*kube.Client
 	t testing.TB
@@ -52,7 +52,8 @@ func ReadFiles(t testing.TB, pattern string) string {
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		require.NoError(t, err)
-		all = append(append(all, "\n---\n"...), data...)
+		all = append(all, "\n---\n"...)
+		all = append(all, data...)
 	}
 	return string(all)
 }

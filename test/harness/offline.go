@@ -13,12 +13,15 @@ import (
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
-// Offline runs the command in the checkout with no environment but the day: no tools, no home and no passphrase.
+// Offline runs the command in the checkout with only the date in its environment: no tools, home or passphrase.
 func Offline(t testing.TB, args ...string) (stdout, stderr string, err error) {
 	t.Helper()
 	var out, errOut strings.Builder
 	cmd := exec.CommandContext(t.Context(), Binary, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = Root, []string{fixedDay}, &out, &errOut
+	cmd.Dir = Root
+	cmd.Env = []string{fixedDay}
+	cmd.Stdout = &out
+	cmd.Stderr = &errOut
 	err = cmd.Run()
 	return out.String(), errOut.String(), err
 }

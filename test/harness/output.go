@@ -3,7 +3,6 @@ package harness
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,7 +12,10 @@ import (
 type Output string
 
 var (
-	stepLine = regexp.MustCompile(`(?m)^ [-+~]{1,2} +\S+:(\w+) (\S+) (create|update|replace|delete)d?(?:\[retain\])?( replacement| original)?(?:\s|$)`)
+	// stepLine matches one step of the engine, and captures the kind, the name, the verb and any suffix that marks
+	// the step as one half of a replacement.
+	stepLine = regexp.MustCompile(`(?m)^ [-+~]{1,2} +\S+:(\w+) (\S+) ` +
+		`(create|update|replace|delete)d?(?:\[retain\])?( replacement| original)?(?:\s|$)`)
 	// noChanges is the summary of a run that touches nothing.
 	noChanges = regexp.MustCompile(`(?m)^Resources:\n +\d+ unchanged\n`)
 )
@@ -21,9 +23,10 @@ var (
 // Steps lists the changes that the engine made or previewed, sorted, as "update Deployment tunnel-cloudflared".
 func (o Output) Steps() []string {
 	var steps []string
-	for _, m := range stepLine.FindAllStringSubmatch(string(o), -1) {
-		if m[1] != "Stack" && m[4] == "" {
-			steps = append(steps, strings.Join([]string{m[3], m[1], m[2]}, " "))
+	for _, match := range stepLine.FindAllStringSubmatch(string(o), -1) {
+		kind, name, verb, suffix := match[1], match[2], match[3], match[4]
+		if kind != "Stack" && suffix == "" {
+			steps = append(steps, verb+" "+kind+" "+name)
 		}
 	}
 	slices.Sort(steps)

@@ -14,15 +14,19 @@ import (
 	"github.com/slipway-platform/slipway/internal/toolchain"
 )
 
-// Program is one that a module under tools/ pins for the tests. Toolchain may be empty.
+// Program is a Go program that a module under tools/ pins for the tests. Toolchain may be empty.
 type Program struct{ Module, Package, Toolchain string }
 
 // The pinned programs.
 var (
-	SourceController    = Program{"flux", "github.com/fluxcd/source-controller", ""}
-	KustomizeController = Program{"flux", "github.com/fluxcd/kustomize-controller", ""}
-	SOPS                = Program{"flux", "github.com/getsops/sops/v3/cmd/sops", ""}
-	Cloudflared         = Program{"cloudflared", "github.com/cloudflare/cloudflared/cmd/cloudflared", "go1.27.3"}
+	SourceController    = Program{Module: "flux", Package: "github.com/fluxcd/source-controller"}
+	KustomizeController = Program{Module: "flux", Package: "github.com/fluxcd/kustomize-controller"}
+	SOPS                = Program{Module: "flux", Package: "github.com/getsops/sops/v3/cmd/sops"}
+	Cloudflared         = Program{
+		Module:    "cloudflared",
+		Package:   "github.com/cloudflare/cloudflared/cmd/cloudflared",
+		Toolchain: "go1.27.3",
+	}
 )
 
 // Path builds the program, once, and returns where it is.
@@ -75,13 +79,17 @@ func Start(t testing.TB, env []string, program string, args ...string) {
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append([]string{"HOME=" + dir, "TMPDIR=" + dir}, env...), log, log
+	cmd.Dir = dir
+	cmd.Env = append([]string{"HOME=" + dir, "TMPDIR=" + dir}, env...)
+	cmd.Stdout = log
+	cmd.Stderr = log
 	require.NoError(t, cmd.Start())
 	t.Cleanup(func() {
 		stop()
 		_ = cmd.Wait()
 		log.Close()
-		if text, err := os.ReadFile(log.Name()); t.Failed() && err == nil {
+		text, err := os.ReadFile(log.Name())
+		if t.Failed() && err == nil {
 			t.Logf("%s:\n%s", filepath.Base(program), text[max(0, len(text)-3000):])
 		}
 	})

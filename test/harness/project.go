@@ -54,7 +54,8 @@ func NewProject(t testing.TB, stack, config string) *Project {
 	p.Env = []string{
 		"KUBECONFIG=" + p.decoyKubeconfig(),
 		"PULUMI_BACKEND_URL=file://" + dir,
-		// One passphrase lets [Secret] serve every stack. In the variable itself, this one is refused for a real cluster.
+		// Every stack has the same passphrase, so that [Secret] can encrypt for any of them. It goes in a file because
+		// Slipway refuses this passphrase for a real cluster if it finds it in PULUMI_CONFIG_PASSPHRASE.
 		"PULUMI_CONFIG_PASSPHRASE_FILE=" + p.WriteFile("passphrase", slipwayconfig.PublicPassphrase),
 		"PULUMI_SKIP_UPDATE_CHECK=true",
 		fixedDay,
@@ -106,7 +107,8 @@ func (p *Project) WriteFile(name, text string) string {
 // Configure replaces the stack's config.
 func (p *Project) Configure(config string) {
 	salt := "v1:" + base64.StdEncoding.EncodeToString([]byte(saltBytes)) + ":" + encrypt("pulumi")
-	p.WriteFile("Pulumi."+p.Stack+".yaml", "encryptionsalt: "+salt+"\nconfig:\n  "+strings.ReplaceAll(config, "\n", "\n  ")+"\n")
+	indented := strings.ReplaceAll(config, "\n", "\n  ")
+	p.WriteFile("Pulumi."+p.Stack+".yaml", "encryptionsalt: "+salt+"\nconfig:\n  "+indented+"\n")
 }
 
 const saltBytes = "testsalt"
@@ -151,7 +153,7 @@ func (p *Project) Fail(args ...string) Output {
 	return out
 }
 
-// Stdout runs a slipway command, and returns its standard output alone. Its error holds the rest.
+// Stdout runs a slipway command, and returns only its standard output. On failure, the error holds standard error.
 func (p *Project) Stdout(args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), p.Timeout)
 	defer cancel()
@@ -172,7 +174,10 @@ func (p *Project) Pulumi(args ...string) string {
 	var stderr strings.Builder
 	cmd := p.command(context.Background(), Engine.Executable, append(args, "--non-interactive", "--stack", p.Stack))
 	if Engine.PluginDir != "" {
-		cmd.Env = append(cmd.Env, "PATH="+Engine.PluginDir+string(filepath.ListSeparator)+p.path(), "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true")
+		cmd.Env = append(cmd.Env,
+			"PATH="+Engine.PluginDir+string(filepath.ListSeparator)+p.path(),
+			"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
+		)
 	}
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
@@ -207,6 +212,8 @@ func (p *Project) Exec(program string, args ...string) (Output, error) {
 
 func (p *Project) command(ctx context.Context, program string, args []string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = p.Dir, append(os.Environ(), p.Env...), 10*time.Second
+	cmd.Dir = p.Dir
+	cmd.Env = append(os.Environ(), p.Env...)
+	cmd.WaitDelay = 10 * time.Second
 	return cmd
 }

@@ -11,7 +11,8 @@ import (
 
 var (
 	commandBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
-	asks         = regexp.MustCompile(`(?m)^(bin/slipway (up|restore|firewall apply)\b[^#\n]*)`)
+	// promptingCommand matches the commands that ask for confirmation.
+	promptingCommand = regexp.MustCompile(`(?m)^(bin/slipway (up|restore|firewall apply)\b[^#\n]*)`)
 )
 
 // Runbook runs the commands in a section of docs/runbook.md, with --yes in place of the answer to each question.
@@ -26,6 +27,7 @@ func (p *Project) Runbook(section string, fill *strings.Replacer) (Output, error
 		script += block[1]
 	}
 	require.NotEmpty(p.t, script, "the runbook has no commands under %q", section)
-	script = strings.ReplaceAll(asks.ReplaceAllString(script, "$1 --yes "), "bin/slipway", p.Binary)
+	script = promptingCommand.ReplaceAllString(script, "$1 --yes ")
+	script = strings.ReplaceAll(script, "bin/slipway", p.Binary)
 	return p.Exec("bash", "-euc", fill.Replace(script))
 }

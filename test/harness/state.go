@@ -27,7 +27,10 @@ func (p *Project) State() []apitype.ResourceV3 {
 // the state, or in any file of the project: checkpoints, Pulumi's logs and temporary files.
 func (p *Project) AssertNoLeak(secrets ...string) {
 	p.t.Helper()
-	places := map[string][]byte{"the commands' output": []byte(p.Transcript.String()), "the export": []byte(p.Pulumi("stack", "export"))}
+	places := map[string][]byte{
+		"the commands' output": []byte(p.Transcript.String()),
+		"the export":           []byte(p.Pulumi("stack", "export")),
+	}
 	require.NoError(p.t, filepath.WalkDir(p.Dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -31,14 +30,17 @@ type pulumiType struct {
 
 type pulumiSchema struct{ Resources, Types map[string]pulumiType }
 
-func (s pulumiSchema) problems(path string, value any, t pulumiType) (found []string) {
+// problems lists the ways in which a value does not fit a type of the schema.
+func (s pulumiSchema) problems(path string, value any, t pulumiType) []string {
+	var found []string
 	if t.Ref != "" {
 		t = s.Types[strings.TrimPrefix(t.Ref, "#/types/")]
 	}
 	var got string
 	switch node := value.(type) {
 	case string:
-		if got = "string"; node == plan.Unknown || node == plan.Secret {
+		got = "string"
+		if node == plan.Unknown || node == plan.Secret {
 			return nil
 		}
 	case bool:
@@ -46,7 +48,8 @@ func (s pulumiSchema) problems(path string, value any, t pulumiType) (found []st
 	case float64:
 		got = "integer"
 	case []any:
-		if got = "array"; t.Items != nil {
+		got = "array"
+		if t.Items != nil {
 			for i, entry := range node {
 				found = append(found, s.problems(fmt.Sprintf("%s[%d]", path, i), entry, *t.Items)...)
 			}
@@ -56,7 +59,8 @@ func (s pulumiSchema) problems(path string, value any, t pulumiType) (found []st
 		for key, child := range node {
 			property, known := t.Properties[key]
 			if t.AdditionalProperties != nil {
-				property, known = *t.AdditionalProperties, true
+				property = *t.AdditionalProperties
+				known = true
 			}
 			if !known {
 				found = append(found, path+"."+key+" is unknown")
@@ -94,13 +98,14 @@ func pluginSchema(t *testing.T) []byte {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), harness.Engine.Executable, "package", "get-schema", plugin.Path)
 	cmd.Dir = t.TempDir() // away from the project, whose own plugin it would load
-	cmd.Env, cmd.Stderr = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true"), &stderr
+	cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	require.NoError(t, err, "asking %s for its schema: %s", plugin, &stderr)
 	return out
 }
 
-// These stacks have what the examples lack. managed takes the settings of its pool.
+// These stacks use the settings that the examples lack. The verb in managed takes the settings of its pool.
 const (
 	legacyNetwork = `slipway:cluster: {provider: upcloud}
 slipway:upcloud:
@@ -123,9 +128,11 @@ func TestUpCloudInputsFitThePluginsSchema(t *testing.T) {
 	require.NoError(t, json.Unmarshal(pluginSchema(t), &schema))
 	check := func(token string, inputs map[string]any) []string {
 		r := schema.Resources[token]
-		return schema.problems(token, inputs, pulumiType{Type: "object", Properties: r.InputProperties, Required: r.RequiredInputs})
+		inputType := pulumiType{Type: "object", Properties: r.InputProperties, Required: r.RequiredInputs}
+		return schema.problems(token, inputs, inputType)
 	}
-	require.Len(t, check("upcloud:index/storage:Storage", map[string]any{"size": "1", "title": "a", "colour": "red"}), 3, "the check must be able to fail")
+	badInputs := map[string]any{"size": "1", "title": "a", "colour": "red"}
+	require.Len(t, check("upcloud:index/storage:Storage", badInputs), 3, "the check must be able to fail")
 
 	var resources []plan.Resource
 	for _, file := range []string{"Pulumi.prod.yaml", "examples/upcloud/Pulumi.everything.yaml"} {
@@ -143,7 +150,10 @@ func TestUpCloudInputsFitThePluginsSchema(t *testing.T) {
 		resources = append(resources, harness.PlanOf(t, stack).Resources...)
 	}
 	tokens := map[string]bool{}
-	for _, r := range slices.DeleteFunc(resources, func(r plan.Resource) bool { return !strings.HasPrefix(r.Type, "upcloud:") }) {
+	for _, r := range resources {
+		if !strings.HasPrefix(r.Type, "upcloud:") {
+			continue
+		}
 		tokens[r.Type] = true
 		assert.Empty(t, check(r.Type, r.Inputs), r.URN)
 	}

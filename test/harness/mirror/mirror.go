@@ -39,7 +39,8 @@ func (m *Mirror) Add(kubernetes, name, local string) {
 	data, err := os.ReadFile(local)
 	require.NoError(m.t, err)
 	path := downloads.Paths(kubernetes, runtime.GOARCH)[name]
-	m.files["/"+path], m.sums[path] = local, fmt.Sprintf("%x", sha256.Sum256(data))
+	m.files["/"+path] = local
+	m.sums[path] = fmt.Sprintf("%x", sha256.Sum256(data))
 }
 
 // AddArchive offers an archive of local programs, by their path in it.

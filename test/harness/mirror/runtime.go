@@ -10,5 +10,6 @@ import (
 func (m *Mirror) Copy(name string, project downloads.Project, version string) {
 	from := downloads.Paths("", runtime.GOARCH)[name]
 	to := project.Paths(version, runtime.GOARCH)[name]
-	m.files["/"+to], m.sums[to] = m.files["/"+from], m.sums[from]
+	m.files["/"+to] = m.files["/"+from]
+	m.sums[to] = m.sums[from]
 }

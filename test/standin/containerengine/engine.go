@@ -27,7 +27,7 @@ func (e engine) answer() (string, error) {
 	case "info":
 		return e.info(), nil
 	case "network":
-		// One line: an ID to Docker's ls, and JSON to either engine's inspect.
+		// The same line serves as an ID for Docker's `network ls`, and as JSON for either engine's `network inspect`.
 		if e.Engine == "podman" {
 			return `[{"subnets": [{"subnet": "fc00:f853::/64"}, {"subnet": "10.89.0.0/24"}]}]`, nil
 		}
@@ -86,13 +86,15 @@ func (e engine) info() string {
 var switches = []string{"--detach", "--tty", "--privileged", "-i", "-a"}
 
 // parse splits the command's arguments into option values and what follows the options.
-func (e engine) parse() (options map[string][]string, rest []string) {
-	options, rest = map[string][]string{}, e.Args[1:]
+func (e engine) parse() (map[string][]string, []string) {
+	options := map[string][]string{}
+	rest := e.Args[1:]
 	for len(rest) > 0 && strings.HasPrefix(rest[0], "-") {
 		name, value, joined := strings.Cut(rest[0], "=")
 		rest = rest[1:]
 		if !joined && !slices.Contains(switches, name) && e.Args[0] != "rm" {
-			value, rest = rest[0], rest[1:]
+			value = rest[0]
+			rest = rest[1:]
 		}
 		options[name] = append(options[name], value)
 	}
@@ -132,8 +134,14 @@ func (e engine) each(do func(*world.Container) (string, error)) (string, error) 
 func (e engine) run() (string, error) {
 	options, rest := e.parse()
 	c := world.Container{
-		Engine: e.Engine, ID: rand.Text(), Name: options["--name"][0], Image: rest[0], Args: e.Args,
-		Labels: map[string]string{}, Files: e.imageFiles(rest[0]), Running: true,
+		Engine:  e.Engine,
+		ID:      rand.Text(),
+		Name:    options["--name"][0],
+		Image:   rest[0],
+		Args:    e.Args,
+		Labels:  map[string]string{},
+		Files:   e.imageFiles(rest[0]),
+		Running: true,
 	}
 	if _, err := e.find(c.Name); err == nil {
 		return "", fmt.Errorf("the container name %q is already in use", c.Name)
@@ -151,8 +159,10 @@ func (e engine) ps() string {
 	key, value, _ := strings.Cut(strings.TrimPrefix(options["--filter"][0], "label="), "=")
 	var names []string
 	for _, c := range e.Containers {
+		if c.Engine != e.Engine || (!c.Running && options["-a"] == nil) {
+			continue
+		}
 		switch {
-		case c.Engine != e.Engine || !c.Running && options["-a"] == nil:
 		case value == "": // kind lists its clusters by printing the label
 			names = append(names, c.Labels[key])
 		case c.Labels[key] == value:

@@ -1,4 +1,4 @@
-// Command empty is a program without resources, whose time is the engine's own.
+// Command empty is a program without resources. Timing it shows how long the engine itself takes.
 package main
 
 import (

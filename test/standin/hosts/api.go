@@ -24,10 +24,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
+// upstream is a proxy to a real API server.
 type upstream struct{ *httputil.ReverseProxy }
 
-// ServeAddOnsFrom passes what comes with the stack's kubeconfig on to a real API server. The model has only what
-// the nodes' resources use.
+// ServeAddOnsFrom forwards the requests that use the stack's kubeconfig to a real API server. Add-ons need that,
+// because the model serves only the requests that the nodes' resources make.
 func (w *World) ServeAddOnsFrom(t testing.TB, kubeconfig string) {
 	t.Helper()
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(kubeconfig))
@@ -43,7 +44,8 @@ func (w *World) ServeAddOnsFrom(t testing.TB, kubeconfig string) {
 
 func (h *Host) serveAPI(rw http.ResponseWriter, r *http.Request) {
 	w := h.world
-	if addOns := locked(w, func() *upstream { return w.upstream }); addOns != nil && r.TLS.PeerCertificates[0].Subject.CommonName == "slipway-admin" {
+	addOns := locked(w, func() *upstream { return w.upstream })
+	if addOns != nil && r.TLS.PeerCertificates[0].Subject.CommonName == "slipway-admin" {
 		addOns.ServeHTTP(rw, r)
 		return
 	}
@@ -55,7 +57,8 @@ func (h *Host) serveAPI(rw http.ResponseWriter, r *http.Request) {
 	rw.Header().Set("Content-Type", "application/json")
 	if err != nil {
 		status := err.Status()
-		status.Kind, status.APIVersion = "Status", "v1"
+		status.Kind = "Status"
+		status.APIVersion = "v1"
 		rw.WriteHeader(int(status.Code))
 		data, _ = json.Marshal(status)
 	}
@@ -67,7 +70,8 @@ func (h *Host) answer(r *http.Request, body []byte) (any, *apierrors.StatusError
 		return nil, apierrors.NewServiceUnavailable("etcd does not answer")
 	}
 	c := h.world.cluster
-	if result, handled := c.answerForNetwork(r, body); handled {
+	result, handled := c.answerForNetwork(r, body)
+	if handled {
 		return result, nil
 	}
 	if r.Method == http.MethodGet {
@@ -89,7 +93,8 @@ func notFound(at string) *apierrors.StatusError {
 }
 
 func (c *cluster) read(at *url.URL) (any, *apierrors.StatusError) {
-	switch p := at.Path; {
+	p := at.Path
+	switch {
 	case p == "/readyz":
 		return "ok", nil
 	case p == "/api/v1/pods":
@@ -105,7 +110,8 @@ func (c *cluster) read(at *url.URL) (any, *apierrors.StatusError) {
 		return c.budgets(p), nil
 	case p+"/" == nodesPath:
 		selector, _ := labels.Parse(at.Query().Get("labelSelector"))
-		return corev1.NodeList{Items: slices.DeleteFunc(c.nodes(), func(n corev1.Node) bool { return !selector.Matches(labels.Set(n.Labels)) })}, nil
+		unselected := func(n corev1.Node) bool { return !selector.Matches(labels.Set(n.Labels)) }
+		return corev1.NodeList{Items: slices.DeleteFunc(c.nodes(), unselected)}, nil
 	case p == "/api/v1/persistentvolumes":
 		return corev1.PersistentVolumeList{Items: c.volumes}, nil
 	case p == "/api/v1/services":
@@ -128,7 +134,8 @@ func (c *cluster) write(method, at string, body []byte) (any, *apierrors.StatusE
 	if method == http.MethodPost {
 		at += "/" + sent.Name
 	}
-	exists := json.Unmarshal(c.objects[at], &stored) == nil
+	decodeErr := json.Unmarshal(c.objects[at], &stored)
+	exists := decodeErr == nil
 	switch {
 	case method == http.MethodPost && exists:
 		return nil, apierrors.NewAlreadyExists(schema.GroupResource{}, sent.Name)
@@ -137,13 +144,16 @@ func (c *cluster) write(method, at string, body []byte) (any, *apierrors.StatusE
 	case method == http.MethodPut && sent.ResourceVersion != stored.ResourceVersion:
 		return nil, apierrors.NewConflict(schema.GroupResource{}, sent.Name, fmt.Errorf("it was changed"))
 	case method == http.MethodDelete:
-		if c.ended = c.ended || strings.HasSuffix(at, "/slipway-cluster"); strings.HasPrefix(at, nodesPath) {
+		if strings.HasSuffix(at, "/slipway-cluster") {
+			c.destroying = true
+		}
+		if strings.HasPrefix(at, nodesPath) {
 			c.world.log = append(c.world.log, stored.Name+" forget")
 			delete(c.evicted, stored.Name)
 		}
 		delete(c.objects, at)
 		return metav1.Status{}, nil
-	case method == http.MethodPatch: // only a cordon
+	case method == http.MethodPatch: // The only patches are those that cordon or uncordon a node.
 		node := c.node(stored.Name)
 		_ = json.Unmarshal(body, node)
 		c.put(at, node)
@@ -159,14 +169,19 @@ func (c *cluster) write(method, at string, body []byte) (any, *apierrors.StatusE
 func (c *cluster) evict(node string) (any, *apierrors.StatusError) {
 	if c.pinned[node] {
 		refusal := apierrors.NewTooManyRequests("blocked", 0)
-		refusal.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause, Message: "The disruption budget app needs 1 healthy pods"}}
+		refusal.ErrStatus.Details.Causes = []metav1.StatusCause{{
+			Type:    policyv1.DisruptionBudgetCause,
+			Message: "The disruption budget app needs 1 healthy pods",
+		}}
 		return nil, refusal
 	}
-	c.evicted[node], c.world.log = true, append(c.world.log, node+" drain")
+	c.evicted[node] = true
+	c.world.log = append(c.world.log, node+" drain")
 	return metav1.Status{}, nil
 }
 
-func (c *cluster) nodes() (nodes []corev1.Node) {
+func (c *cluster) nodes() []corev1.Node {
+	var nodes []corev1.Node
 	for _, at := range slices.Sorted(maps.Keys(c.objects)) {
 		if strings.HasPrefix(at, nodesPath) {
 			nodes = append(nodes, *c.node(path.Base(at)))
@@ -175,12 +190,17 @@ func (c *cluster) nodes() (nodes []corev1.Node) {
 	return nodes
 }
 
-// budgets only keeps what it was given. [World.Pin] is what blocks an eviction.
+// budgets lists the stored disruption budgets. They have no effect: only [World.Pin] blocks an eviction.
 func (c *cluster) budgets(at string) policyv1.PodDisruptionBudgetList {
-	list := policyv1.PodDisruptionBudgetList{TypeMeta: metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudgetList"}}
+	list := policyv1.PodDisruptionBudgetList{
+		TypeMeta: metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudgetList"},
+	}
 	for name, object := range c.objects {
+		if path.Dir(name) != at {
+			continue
+		}
 		var budget policyv1.PodDisruptionBudget
-		if path.Dir(name) == at && json.Unmarshal(object, &budget) == nil {
+		if err := json.Unmarshal(object, &budget); err == nil {
 			list.Items = append(list.Items, budget)
 		}
 	}
@@ -189,7 +209,7 @@ func (c *cluster) budgets(at string) policyv1.PodDisruptionBudgetList {
 
 const servicesPath = "/api/v1/services/"
 
-// AddLoadBalancer is a user making a Service for which the cloud's controller buys one.
+// AddLoadBalancer adds a Service of type LoadBalancer, as a user would.
 func (w *World) AddLoadBalancer(namespace, name string) {
 	w.do(func() {
 		w.cluster.put(servicesPath+namespace+"/"+name, corev1.Service{
@@ -199,10 +219,14 @@ func (w *World) AddLoadBalancer(namespace, name string) {
 	})
 }
 
-func (c *cluster) services() (list corev1.ServiceList) {
+func (c *cluster) services() corev1.ServiceList {
+	var list corev1.ServiceList
 	for name, object := range c.objects {
+		if !strings.HasPrefix(name, servicesPath) {
+			continue
+		}
 		var service corev1.Service
-		if strings.HasPrefix(name, servicesPath) && json.Unmarshal(object, &service) == nil {
+		if err := json.Unmarshal(object, &service); err == nil {
 			list.Items = append(list.Items, service)
 		}
 	}

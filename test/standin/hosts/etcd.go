@@ -19,7 +19,7 @@ func (m *member) up() bool { return !m.host.dead && !m.host.restarting && m.host
 
 func (c *cluster) add(h *Host, learner bool) {
 	c.world.serial++
-	c.members = append(c.members, &member{uint64(c.world.serial), h, learner})
+	c.members = append(c.members, &member{id: uint64(c.world.serial), host: h, learner: learner})
 }
 
 func (c *cluster) memberOf(h *Host) *member {
@@ -38,7 +38,7 @@ func (c *cluster) hasQuorum() bool {
 	return len(up) > len(c.voters())/2
 }
 
-// votes tells that the host is part of a quorum.
+// votes reports whether the host's etcd member is part of a quorum.
 func (h *Host) votes() bool {
 	c := h.world.cluster
 	if c == nil {
@@ -48,31 +48,39 @@ func (h *Host) votes() bool {
 	return m != nil && !m.learner && m.up() && c.hasQuorum()
 }
 
+// serves reports whether the host's API server answers.
 func (h *Host) serves() bool { return h.votes() && !h.apiStopped }
 
-// ours makes a change that is Slipway's doing, and notes it if it costs the quorum or a second control plane. A
-// brief one may pause a cluster that has no voter to spare.
-func (h *Host) ours(what string, brief bool, change func()) {
+// disrupt makes a change by which Slipway takes the host down. It records a harm if Slipway already has another
+// control plane down, or if the change breaks the quorum. A brief change may pause a cluster of one or two voters,
+// since such a cluster has none to spare.
+func (h *Host) disrupt(what string, brief bool, change func()) {
 	c := h.world.cluster
 	if c == nil || c.memberOf(h) == nil {
 		change()
 		return
 	}
 	for _, other := range c.voters() {
-		if other.host != h && h.serves() && (other.host.restarting || other.host.apiStopped && !other.host.dead) && len(c.voters()) <= 3 ||
-			other.host != h && other.host.restarting {
+		if other.host == h {
+			continue
+		}
+		apiStopped := other.host.apiStopped && !other.host.dead
+		if other.host.restarting || (apiStopped && h.serves() && len(c.voters()) <= 3) {
 			h.world.harm("%s %s while %s was down by our doing", what, h.name, other.host.name)
 		}
 	}
-	had := c.hasQuorum()
-	if change(); had && !c.hasQuorum() && (!brief || len(c.voters()) > 2) {
+	hadQuorum := c.hasQuorum()
+	change()
+	mayPause := brief && len(c.voters()) <= 2
+	if hadQuorum && !c.hasQuorum() && !mayPause {
 		h.world.harm("%s %s broke the quorum", what, h.name)
 	}
 }
 
 // Voters names etcd's voting members.
 func (w *World) Voters() []string {
-	return locked(w, func() (names []string) {
+	return locked(w, func() []string {
+		var names []string
 		for _, m := range w.cluster.voters() {
 			names = append(names, m.host.name)
 		}
@@ -85,7 +93,7 @@ func (w *World) HasQuorum() bool {
 	return locked(w, func() bool { return w.cluster != nil && w.cluster.hasQuorum() })
 }
 
-// etcdServer is laxer than etcd, which has checks of its own, so that ours are what is tested.
+// etcdServer leaves out most of etcd's own safety checks, so that the tests exercise Slipway's.
 type etcdServer struct {
 	pb.UnimplementedClusterServer
 	pb.UnimplementedMaintenanceServer
@@ -109,7 +117,12 @@ func (s *etcdServer) MemberList(context.Context, *pb.MemberListRequest) (*pb.Mem
 			if m.learner && !m.host.etcdData {
 				name = ""
 			}
-			list.Members = append(list.Members, &pb.Member{ID: m.id, Name: name, IsLearner: m.learner, PeerURLs: []string{"https://" + m.host.address + ":2380"}})
+			list.Members = append(list.Members, &pb.Member{
+				ID:        m.id,
+				Name:      name,
+				IsLearner: m.learner,
+				PeerURLs:  []string{"https://" + m.host.address + ":2380"},
+			})
 		}
 		return list, nil
 	})
@@ -134,9 +147,14 @@ func (s *etcdServer) MoveLeader(_ context.Context, req *pb.MoveLeaderRequest) (*
 func (s *etcdServer) MemberAdd(_ context.Context, req *pb.MemberAddRequest) (*pb.MemberAddResponse, error) {
 	return answer(s, func(c *cluster) (*pb.MemberAddResponse, error) {
 		peer, _ := url.Parse(req.PeerURLs[0])
-		if slices.ContainsFunc(c.members, func(m *member) bool { return m.learner || !m.up() || m.host.address == peer.Hostname() }) ||
-			c.world.faultOf("etcd", "add") != None {
-			return nil, errors.New("etcdserver: unhealthy cluster")
+		blocksAdding := func(m *member) bool { return m.learner || !m.up() || m.host.address == peer.Hostname() }
+		errUnhealthy := errors.New("etcdserver: unhealthy cluster")
+		if slices.ContainsFunc(c.members, blocksAdding) {
+			return nil, errUnhealthy
+		}
+		fault := c.world.faultOf("etcd", "add")
+		if fault != None {
+			return nil, errUnhealthy
 		}
 		c.add(c.world.hosts[peer.Hostname()], req.IsLearner)
 		return &pb.MemberAddResponse{}, nil
@@ -145,18 +163,20 @@ func (s *etcdServer) MemberAdd(_ context.Context, req *pb.MemberAddRequest) (*pb
 
 func (s *etcdServer) MemberRemove(_ context.Context, req *pb.MemberRemoveRequest) (*pb.MemberRemoveResponse, error) {
 	return answer(s, func(c *cluster) (*pb.MemberRemoveResponse, error) {
-		i, fault := slices.IndexFunc(c.members, func(m *member) bool { return m.id == req.ID }), c.world.faultOf("etcd", "remove")
-		if i < 0 || fault != None && fault != CutAfter {
+		i := slices.IndexFunc(c.members, func(m *member) bool { return m.id == req.ID })
+		fault := c.world.faultOf("etcd", "remove")
+		if i < 0 || (fault != None && fault != CutAfter) {
 			return nil, errors.New("etcdserver: member not found, or an injected failure")
 		}
 		h := c.members[i].host
 		c.world.log = append(c.world.log, h.name+" expel")
-		if h.ours("removing", false, func() { c.members = slices.Delete(c.members, i, i+1) }); fault == CutAfter {
+		h.disrupt("removing", false, func() { c.members = slices.Delete(c.members, i, i+1) })
+		if fault == CutAfter {
 			return nil, errInjected
 		}
 		return &pb.MemberRemoveResponse{}, nil
 	})
 }
 
-// AddLearner leaves what a run leaves that is killed as a control plane begins to join.
+// AddLearner adds a host to etcd as a learner. A run leaves that behind if it is killed as a control plane joins.
 func (w *World) AddLearner(name string) { w.do(func() { w.cluster.add(w.named(name), true) }) }

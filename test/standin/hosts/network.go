@@ -28,7 +28,7 @@ import (
 // service is a port of a host, in memory.
 type service struct{ *bufconn.Listener }
 
-// Dial reaches a host or the load balancer, and nothing else.
+// Dial connects to a simulated host or to the load balancer. It never uses the real network.
 func (w *World) Dial(ctx context.Context, _, address string) (net.Conn, error) {
 	name, port, _ := net.SplitHostPort(address)
 	w.mu.Lock()
@@ -44,8 +44,7 @@ func (w *World) Dial(ctx context.Context, _, address string) (net.Conn, error) {
 			h = healthy[rand.IntN(len(healthy))]
 		}
 	}
-	open := h != nil && !h.dead && (port == "22" || port == "2379" && h.etcdData || port == "6443" && h.version != "" && !h.apiStopped)
-	if !open {
+	if h == nil || !h.listensOn(port) {
 		w.mu.Unlock()
 		return nil, fmt.Errorf("dial tcp %s: connection refused", address)
 	}
@@ -61,16 +60,39 @@ func (w *World) Dial(ctx context.Context, _, address string) (net.Conn, error) {
 	return conn, err
 }
 
+func (h *Host) listensOn(port string) bool {
+	if h.dead {
+		return false
+	}
+	switch port {
+	case "22":
+		return true
+	case "2379":
+		return h.etcdData
+	case "6443":
+		return h.version != "" && !h.apiStopped
+	default:
+		return false
+	}
+}
+
+// acceptAll serves each connection in a goroutine of its own, until the listener is closed.
+func acceptAll(listener net.Listener, serve func(net.Conn)) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go serve(conn)
+	}
+}
+
 func (h *Host) listen(port string) *service {
 	listener := bufconn.Listen(32 << 10)
 	stop := func() { _ = listener.Close() }
 	switch port {
 	case "22":
-		go func() {
-			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-				go h.serveSSH(conn)
-			}
-		}()
+		go acceptAll(listener, h.serveSSH)
 	case "2379":
 		server := grpc.NewServer(grpc.Creds(credentials.NewTLS(h.tls("etcd/ca"))))
 		pb.RegisterClusterServer(server, &etcdServer{host: h})
@@ -90,9 +112,13 @@ func (h *Host) listen(port string) *service {
 	return &service{listener}
 }
 
-// tls serves with the CA that the host was given, under the names that kubeadm was told.
+// tls returns a server's configuration. Its certificate is signed by the named CA among the host's files, and is
+// valid for the names in the host's kubeadm settings.
 func (h *Host) tls(name string) *tls.Config {
-	ca := pki.Pair{Public: h.files["/etc/kubernetes/pki/"+name+".crt"], Private: h.files["/etc/kubernetes/pki/"+name+".key"]}
+	ca := pki.Pair{
+		Public:  h.files["/etc/kubernetes/pki/"+name+".crt"],
+		Private: h.files["/etc/kubernetes/pki/"+name+".key"],
+	}
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.ParseIP(h.address)}}
 	settings := settingsIn(h.files[kubeadmFile])
 	endpoint, _, _ := net.SplitHostPort(settings.ControlPlaneEndpoint)
@@ -100,8 +126,12 @@ func (h *Host) tls(name string) *tls.Config {
 	leaf, _ := ca.Sign(template)
 	certificate, _ := leaf.Parsed()
 	return &tls.Config{
-		Certificates: []tls.Certificate{certificate}, ClientCAs: ca.Pool(), ClientAuth: tls.RequireAndVerifyClientCert,
-		CurvePreferences: []tls.CurveID{tls.X25519}, SessionTicketsDisabled: true, // the cheapest handshake
+		Certificates: []tls.Certificate{certificate},
+		ClientCAs:    ca.Pool(),
+		ClientAuth:   tls.RequireAndVerifyClientCert,
+		// These two settings make the handshake as cheap as it can be.
+		CurvePreferences:       []tls.CurveID{tls.X25519},
+		SessionTicketsDisabled: true,
 	}
 }
 
@@ -111,11 +141,7 @@ func (w *World) Proxy(t testing.TB) []string {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go w.relay(conn)
-		}
-	}()
+	go acceptAll(listener, w.relay)
 	url := "socks5://" + listener.Addr().String()
 	return []string{"ALL_PROXY=" + url, "HTTPS_PROXY=" + url, "NO_PROXY=127.0.0.1,localhost"}
 }
@@ -131,34 +157,44 @@ func (w *World) relay(client net.Conn) {
 	if err != nil {
 		reply[1] = 5 // refused
 	}
-	if _, _ = client.Write(reply); err == nil {
+	_, _ = client.Write(reply)
+	if err == nil {
 		join(client, server)
 	}
 }
 
-func socksTarget(client net.Conn) (address string, err error) {
+// socksTarget answers a SOCKS5 client's greeting, and returns the address that the client asks for.
+func socksTarget(client net.Conn) (string, error) {
+	var readErr error
 	read := func(n byte) []byte {
 		data := make([]byte, n)
-		_, failed := io.ReadFull(client, data)
-		err = errors.Join(err, failed)
+		_, err := io.ReadFull(client, data)
+		readErr = errors.Join(readErr, err)
 		return data
 	}
-	read(read(2)[1])
-	_, _ = client.Write([]byte{5, 0})
-	if kind := read(4)[3]; kind == 1 {
-		address = net.IP(read(4)).String()
+	methodCount := read(2)[1]
+	read(methodCount)
+	_, _ = client.Write([]byte{5, 0}) // version 5, no authentication
+
+	const ipv4 = 1
+	var host string
+	addressType := read(4)[3]
+	if addressType == ipv4 {
+		host = net.IP(read(4)).String()
 	} else {
-		address = string(read(read(1)[0]))
+		length := read(1)[0]
+		host = string(read(length))
 	}
-	address = net.JoinHostPort(address, strconv.Itoa(int(binary.BigEndian.Uint16(read(2)))))
-	return address, err
+	port := binary.BigEndian.Uint16(read(2))
+	return net.JoinHostPort(host, strconv.Itoa(int(port))), readErr
 }
 
 // join copies both ways until either ends.
 func join(a, b io.ReadWriteCloser) {
 	pump := func(to, from io.ReadWriteCloser) {
 		_, _ = io.Copy(to, from)
-		_, _ = to.Close(), from.Close()
+		_ = to.Close()
+		_ = from.Close()
 	}
 	go pump(a, b)
 	pump(b, a)

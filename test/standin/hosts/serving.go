@@ -20,9 +20,9 @@ type Network int
 // The states of a node's network. In each of them the node is Ready.
 const (
 	NetworkWorks Network = iota
-	// AgentDown has an agent whose pod is not ready.
+	// AgentDown means that the agent's pod is not ready.
 	AgentDown
-	// NoDatapath has an agent whose pod is ready, though no new pod gets an address.
+	// NoDatapath means that the agent's pod is ready, but no new pod gets an address.
 	NoDatapath
 )
 
@@ -31,37 +31,42 @@ type serving struct {
 	// network is nil without Cilium.
 	network func(node string, boots int) Network
 	probes  map[string]corev1.Pod
-	// wanted and limit are set by [World.Expect].
-	wanted []string
-	limit  int
-	// planes has each node that has ever been a member, and tells whether it is a control plane.
-	planes map[string]bool
-	// open has the nodes that served at the last look.
-	open    map[string]bool
-	mostOut map[config.Role]int
+	// expected and limit are set by [World.Expect].
+	expected []string
+	limit    int
+	// isControlPlane has an entry for each node that has ever been in a pool.
+	isControlPlane map[string]bool
+	// schedulable tells which nodes were uncordoned when countOut last ran.
+	schedulable map[string]bool
+	mostOut     map[config.Role]int
 }
 
 // RunCilium gives each node an agent. The function, which runs under the world's lock, tells its state from the
 // node's name and from how often its host has rebooted.
 func (w *World) RunCilium(network func(node string, boots int) Network) {
-	w.do(func() { w.serving.network, w.serving.probes = network, map[string]corev1.Pod{} })
+	w.do(func() {
+		w.serving.network = network
+		w.serving.probes = map[string]corev1.Pod{}
+	})
 }
 
 // Expect makes it a harm to take a node out of service if more than maxUnavailable of the named workers, or more
 // than one of the named control planes, are out then.
 func (w *World) Expect(maxUnavailable int, nodes ...string) {
 	w.do(func() {
-		w.serving.limit, w.serving.wanted = maxUnavailable, nodes
-		maps.DeleteFunc(w.serving.planes, func(name string, _ bool) bool {
+		w.serving.limit = maxUnavailable
+		w.serving.expected = nodes
+		maps.DeleteFunc(w.serving.isControlPlane, func(name string, _ bool) bool {
 			return !slices.Contains(nodes, name) && w.cluster.node(name) == nil
 		})
 	})
 }
 
-// MostOut returns and forgets how many of the expected nodes were out of service at once, for whatever reason.
+// MostOut returns the most expected nodes that were out of service at once, for any reason, and resets the counts.
 func (w *World) MostOut() (controlPlanes, workers int) {
 	w.do(func() {
-		controlPlanes, workers = w.serving.mostOut[config.ControlPlane], w.serving.mostOut[config.Worker]
+		controlPlanes = w.serving.mostOut[config.ControlPlane]
+		workers = w.serving.mostOut[config.Worker]
 		clear(w.serving.mostOut)
 	})
 	return controlPlanes, workers
@@ -80,13 +85,13 @@ func (c *cluster) runs(name string) bool {
 	if node == nil || node.Status.Conditions[0].Status != corev1.ConditionTrue {
 		return false
 	}
-	if c.world.serving.planes[name] {
+	if c.world.serving.isControlPlane[name] {
 		return c.world.named(name).serves()
 	}
 	return c.world.networkOf(name) == NetworkWorks
 }
 
-// drained leaves out a node that only an operator has cordoned, since its pods still run.
+// drained reports whether Slipway has drained a node. One that an operator has merely cordoned still runs its pods.
 func (c *cluster) drained(name string) bool {
 	node := c.node(name)
 	return node != nil && node.Spec.Unschedulable && node.Annotations["slipway/disturbed"] == "was open"
@@ -95,41 +100,45 @@ func (c *cluster) drained(name string) bool {
 // countOut runs after each change of a Node. It finds the nodes that were just cordoned, and counts who else is out.
 func (c *cluster) countOut() {
 	s := &c.world.serving
-	wasOpen := s.open
-	s.open = map[string]bool{}
+	wasSchedulable := s.schedulable
+	s.schedulable = map[string]bool{}
 	var cordoned []string
 	for _, node := range c.nodes() {
-		if _, member := node.Labels[config.PoolLabel]; member {
-			_, s.planes[node.Name] = node.Labels[config.ControlPlaneKey]
+		if _, inPool := node.Labels[config.PoolLabel]; inPool {
+			_, s.isControlPlane[node.Name] = node.Labels[config.ControlPlaneKey]
 		}
-		s.open[node.Name] = !node.Spec.Unschedulable
-		if wasOpen[node.Name] && node.Spec.Unschedulable && c.runs(node.Name) {
+		s.schedulable[node.Name] = !node.Spec.Unschedulable
+		if wasSchedulable[node.Name] && node.Spec.Unschedulable && c.runs(node.Name) {
 			cordoned = append(cordoned, node.Name)
 		}
 	}
 	for _, name := range cordoned {
 		role, limit := config.Worker, s.limit
-		if s.planes[name] {
+		if s.isControlPlane[name] {
 			role, limit = config.ControlPlane, 1
 		}
 		out := []string{name}
-		for _, other := range s.wanted {
-			isPlane, known := s.planes[other]
-			drained := !isPlane && c.drained(other) // a drained control plane still serves the API
-			if known && other != name && isPlane == s.planes[name] && (drained || !c.runs(other)) {
+		for _, other := range s.expected {
+			isControlPlane, known := s.isControlPlane[other]
+			if !known || other == name || isControlPlane != s.isControlPlane[name] {
+				continue
+			}
+			drained := !isControlPlane && c.drained(other) // A drained control plane still serves the API.
+			if drained || !c.runs(other) {
 				out = append(out, other)
 			}
 		}
 		s.mostOut[role] = max(s.mostOut[role], len(out))
-		if s.wanted != nil && len(out) > limit {
+		if s.expected != nil && len(out) > limit {
 			c.world.harm("%s was taken out of service, so that these were out at once: %v", name, out)
 		}
 	}
 }
 
-// answerForNetwork serves Cilium's agents, and the pods with which the network is tried.
+// answerForNetwork answers the requests for Cilium's agents, and for the pods with which Slipway probes the network.
 func (c *cluster) answerForNetwork(r *http.Request, body []byte) (answer any, handled bool) {
-	s, selector := &c.world.serving, r.URL.Query().Get("labelSelector")
+	s := &c.world.serving
+	selector := r.URL.Query().Get("labelSelector")
 	var list corev1.PodList
 	switch {
 	case selector == "k8s-app=cilium":

@@ -14,14 +14,17 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
+func (h *Host) checkKey(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+	lines := locked(h.world, func() []string { return h.keys })
+	if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, authorized(key)) }) {
+		return nil, errors.New("unknown key")
+	}
+	return nil, nil
+}
+
 func (h *Host) serveSSH(socket net.Conn) {
 	defer socket.Close()
-	config := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
-		if !slices.ContainsFunc(locked(h.world, func() []string { return h.keys }), func(line string) bool { return strings.HasPrefix(line, authorized(key)) }) {
-			return nil, errors.New("unknown key")
-		}
-		return nil, nil
-	}}
+	config := &ssh.ServerConfig{PublicKeyCallback: h.checkKey}
 	config.KeyExchanges = []string{ssh.KeyExchangeCurve25519}
 	config.AddHostKey(locked(h.world, func() ssh.Signer { return h.signer }))
 	_, channels, requests, err := ssh.NewServerConn(socket, config)
@@ -51,10 +54,12 @@ func (h *Host) forward(request ssh.NewChannel) {
 		_ = request.Reject(ssh.ConnectionFailed, "Connection refused")
 		return
 	}
-	if channel, requests, err := request.Accept(); err == nil {
-		go ssh.DiscardRequests(requests)
-		join(channel, conn)
+	channel, requests, err := request.Accept()
+	if err != nil {
+		return
 	}
+	go ssh.DiscardRequests(requests)
+	join(channel, conn)
 }
 
 func (h *Host) session(socket net.Conn, request ssh.NewChannel) {
@@ -92,7 +97,8 @@ func (h *Host) session(socket net.Conn, request ssh.NewChannel) {
 	}
 	out, err := h.perform(step, variables(string(script)), fault)
 	status := struct{ Code uint32 }{}
-	if _, _ = io.WriteString(channel, out); err != nil {
+	_, _ = io.WriteString(channel, out)
+	if err != nil {
 		status.Code = 1
 		_, _ = fmt.Fprintf(channel.Stderr(), "--- /var/log/slipway/%s.log\n%v\n", step, err)
 	}
@@ -108,12 +114,21 @@ var (
 // variables reads the arrays that a script starts with.
 func variables(script string) map[string][]string {
 	all := map[string][]string{}
-	for name := assignment.FindStringSubmatch(script); name != nil; name = assignment.FindStringSubmatch(script) {
-		script = script[len(name[0]):]
-		for word := quoted.FindStringSubmatch(script); word != nil; word = quoted.FindStringSubmatch(script) {
-			all[name[1]], script = append(all[name[1]], quotes.ReplaceAllString(word[1], "$1$2")), script[len(word[0]):]
+	for {
+		start := assignment.FindStringSubmatch(script)
+		if start == nil {
+			return all
+		}
+		name := start[1]
+		script = script[len(start[0]):]
+		for {
+			word := quoted.FindStringSubmatch(script)
+			if word == nil {
+				break
+			}
+			all[name] = append(all[name], quotes.ReplaceAllString(word[1], "$1$2"))
+			script = script[len(word[0]):]
 		}
 		script = strings.TrimPrefix(script, " )\n")
 	}
-	return all
 }

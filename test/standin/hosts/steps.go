@@ -17,7 +17,7 @@ import (
 const (
 	kubeadmFile = "/etc/slipway/kubeadm.yaml"
 	backupFile  = "/etc/slipway/backup.env"
-	// LastBackupMark is where a host's files show the mark of the last backup that it took.
+	// LastBackupMark is the key in [World.Files] that holds the mark of the last backup that a host took.
 	LastBackupMark = "mark of the last backup"
 	// Downtime is how long a restart takes: enough for two to overlap if nothing keeps them apart.
 	Downtime = 30 * time.Millisecond
@@ -35,7 +35,9 @@ type document struct {
 	ControlPlane     *struct{}
 }
 
-func settingsIn(text string) (all document) {
+// settingsIn merges the YAML documents of one of kubeadm's files.
+func settingsIn(text string) document {
+	var all document
 	for part := range strings.SplitSeq(text, "\n---\n") {
 		_ = yaml.Unmarshal([]byte(part), &all)
 	}
@@ -45,14 +47,15 @@ func settingsIn(text string) (all document) {
 var errInjected = errors.New("injected failure")
 
 // perform changes the model as the step would change a host.
-func (h *Host) perform(step string, given map[string][]string, fault Fault) (out string, err error) {
+func (h *Host) perform(step string, given map[string][]string, fault Fault) (string, error) {
 	w := h.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	canFailHalfway := slices.Contains([]string{"init", "join", "upgrade"}, step)
 	switch {
 	case h.dead:
 		return "", errors.New("the host is down")
-	case fault == Fail || fault == Half && !slices.Contains([]string{"init", "join", "upgrade"}, step):
+	case fault == Fail, fault == Half && !canFailHalfway:
 		return "", errInjected
 	case step == "observe":
 		return h.facts(), nil
@@ -61,7 +64,8 @@ func (h *Host) perform(step string, given map[string][]string, fault Fault) (out
 	}
 	w.log = append(w.log, h.name+" "+step)
 	for file := range slices.Chunk(given["files"], 3) {
-		h.files[file[0]] = file[2]
+		path, content := file[0], file[2]
+		h.files[path] = content
 	}
 	switch step {
 	case "prepare", "upkeep", "receive", "pull":
@@ -71,7 +75,8 @@ func (h *Host) perform(step string, given map[string][]string, fault Fault) (out
 		}
 	case "backup":
 		if h.files[backupFile] != "" {
-			out, h.files[LastBackupMark] = "taken "+h.name+"\n", given["mark"][0]
+			h.files[LastBackupMark] = given["mark"][0]
+			return "taken " + h.name + "\n", nil
 		}
 	case "keys":
 		if given["owned"][0] == "" {
@@ -83,16 +88,17 @@ func (h *Host) perform(step string, given map[string][]string, fault Fault) (out
 			h.downloads[sum] = given["urls"][i]
 		}
 	case "install":
-		err = h.install(given)
+		return "", h.install(given)
 	case "init":
-		err = h.initialise(fault == Half)
+		return "", h.initialise(fault == Half)
 	case "join":
-		err = h.join(fault)
+		return "", h.join(fault)
 	case "configure":
 		h.restart(step)
-		h.settings, h.apiStopped = given["fingerprint"][0], false
+		h.settings = given["fingerprint"][0]
+		h.apiStopped = false
 	case "upgrade":
-		err = h.upgrade(given["version"][0], given["first"][0] != "", fault == Half)
+		return "", h.upgrade(given["version"][0], given["first"][0] != "", fault == Half)
 	case "update-os":
 		h.files["/etc/slipway/os-updates"] = fmt.Sprint(given["updates"][0], " ", h.boot)
 	case "reboot":
@@ -108,29 +114,49 @@ func (h *Host) perform(step string, given map[string][]string, fault Fault) (out
 	case "reset":
 		h.reset()
 	default:
-		err = fmt.Errorf("no such step: %s", step)
+		return "", fmt.Errorf("no such step: %s", step)
 	}
-	return out, err
+	return "", nil
 }
 
+// facts returns what the step "observe" prints on a real host.
 func (h *Host) facts() string {
 	ca, node, _ := strings.Cut(strings.TrimSpace(h.files["/etc/slipway/claim"]), " ")
 	if pem := h.files["/etc/kubernetes/pki/ca.crt"]; pem != "" {
 		ca = fmt.Sprintf("%x", sha256.Sum256([]byte(pem)))
 	}
-	facts := fmt.Sprintf("arch=x86_64\ntime=%d\naddresses=%s\nmachineID=%s\nbootID=%d\nca=%s\nnode=%s\nkubeletVersion=%s\nversion=%s\n",
-		time.Now().Unix(), h.address, h.machineID, h.boot, ca, node, h.kubelet, h.version)
-	updates, during, _ := strings.Cut(h.files["/etc/slipway/os-updates"], " ")
-	for fact, holds := range map[string]bool{
-		"joined=yes": h.joined, "etcdData=yes": h.etcdData, "begun=yes": h.version != "", "software=" + h.software: h.joined,
-		"backups=yes": h.files[backupFile] != "", "apiVersion=" + h.version: !h.apiStopped,
-		"settings=" + h.settings: !h.apiStopped, "osUpdates=" + updates: during != fmt.Sprint(h.boot),
-	} {
-		if holds {
-			facts += fact + "\n"
-		}
+	facts := []string{
+		"arch=x86_64",
+		fmt.Sprintf("time=%d", time.Now().Unix()),
+		"addresses=" + h.address,
+		"machineID=" + h.machineID,
+		fmt.Sprintf("bootID=%d", h.boot),
+		"ca=" + ca,
+		"node=" + node,
+		"kubeletVersion=" + h.kubelet,
+		"version=" + h.version,
 	}
-	return facts
+	if h.joined {
+		facts = append(facts, "joined=yes", "software="+h.software)
+	}
+	if h.etcdData {
+		facts = append(facts, "etcdData=yes")
+	}
+	if h.version != "" {
+		facts = append(facts, "begun=yes")
+	}
+	if h.files[backupFile] != "" {
+		facts = append(facts, "backups=yes")
+	}
+	if !h.apiStopped {
+		facts = append(facts, "apiVersion="+h.version, "settings="+h.settings)
+	}
+	// Updates count only once the host has rebooted after installing them.
+	updates, installedInBoot, _ := strings.Cut(h.files["/etc/slipway/os-updates"], " ")
+	if installedInBoot != fmt.Sprint(h.boot) {
+		facts = append(facts, "osUpdates="+updates)
+	}
+	return strings.Join(facts, "\n") + "\n"
 }
 
 var versionInURL = regexp.MustCompile(`/v(1\.\d+\.\d+)/bin/`)
@@ -143,7 +169,8 @@ func (h *Host) install(given map[string][]string) error {
 	if h.joined && h.software != given["fingerprint"][0] {
 		h.checkDrained("given another kubelet")
 	}
-	h.kubelet, h.software = version[1], given["fingerprint"][0]
+	h.kubelet = version[1]
+	h.software = given["fingerprint"][0]
 	h.register()
 	return nil
 }
@@ -161,47 +188,57 @@ func (h *Host) initialise(half bool) error {
 		w.cluster.add(h, false)
 	}
 	text := h.files[kubeadmFile]
-	if h.become(text); half {
+	h.becomeControlPlane(text)
+	if half {
 		return errInjected
 	}
 	w.cluster.putConfigMap("kube-system", "kubeadm-config", "ClusterConfiguration", strings.Split(text, "---\n")[1])
-	w.cluster.putConfigMap("kube-public", "cluster-info", "kubeconfig", `{"clusters": [{"name": "", "cluster": {"server": "https://`+h.address+`:6443"}}]}`)
+	clusterInfo := `{"clusters": [{"name": "", "cluster": {"server": "https://` + h.address + `:6443"}}]}`
+	w.cluster.putConfigMap("kube-public", "cluster-info", "kubeconfig", clusterInfo)
 	h.register()
 	return nil
 }
 
-func (h *Host) become(settings string) {
-	s := settingsIn(settings)
-	h.etcdData, h.joined, h.version, h.settings = true, true, strings.TrimPrefix(s.KubernetesVersion, "v"), s.APIServer.ExtraEnvs[0].Value
+func (h *Host) becomeControlPlane(kubeadmSettings string) {
+	settings := settingsIn(kubeadmSettings)
+	h.etcdData = true
+	h.joined = true
+	h.version = strings.TrimPrefix(settings.KubernetesVersion, "v")
+	h.settings = settings.APIServer.ExtraEnvs[0].Value
 }
 
 func (h *Host) join(fault Fault) error {
-	c, s := h.world.cluster, settingsIn(h.files["/etc/slipway/join.yaml"])
+	c := h.world.cluster
+	settings := settingsIn(h.files["/etc/slipway/join.yaml"])
 	delete(h.files, "/etc/slipway/join.yaml")
-	token := s.Discovery.BootstrapToken.Token
+	token := settings.Discovery.BootstrapToken.Token
 	id, _, _ := strings.Cut(token, ".")
-	switch {
-	case c == nil || !c.hasQuorum() || c.objects["/api/v1/namespaces/kube-system/secrets/bootstrap-token-"+id] == nil:
+	if c == nil || !c.hasQuorum() || c.objects["/api/v1/namespaces/kube-system/secrets/bootstrap-token-"+id] == nil {
 		return fmt.Errorf("the token %s was refused", token)
-	case !strings.Contains(c.configMap("kube-public", "cluster-info", "kubeconfig"), settingsIn(c.settings()).ControlPlaneEndpoint):
+	}
+	endpoint := settingsIn(c.settings()).ControlPlaneEndpoint
+	if !strings.Contains(c.configMap("kube-public", "cluster-info", "kubeconfig"), endpoint) {
 		return errors.New("cluster-info leads to one control plane alone")
-	case h.joined || h.etcdData || h.kubelet == "" || c.objects[nodesPath+s.NodeRegistration.Name] != nil:
+	}
+	if h.joined || h.etcdData || h.kubelet == "" || c.objects[nodesPath+settings.NodeRegistration.Name] != nil {
 		return errors.New("preflight: the host or its name is in use, or has no kubelet")
 	}
-	if s.ControlPlane != nil {
+	if settings.ControlPlane != nil {
 		own := c.memberOf(h)
 		if own == nil || slices.ContainsFunc(c.voters(), func(m *member) bool { return !m.up() }) {
 			return errors.New("etcdserver: unhealthy cluster")
 		}
-		h.become(c.settings())
-		if own.learner = fault == Half; fault == Late {
+		h.becomeControlPlane(c.settings())
+		own.learner = fault == Half // A join that fails halfway never promotes its member.
+		if fault == Late {
 			h.joined = false
 			return errInjected
 		}
 	} else if h.files["/etc/kubernetes/pki/ca.key"] != "" {
 		h.world.harm("worker %s was given the CA's key", h.name)
 	}
-	if h.joined = true; fault == Half {
+	h.joined = true
+	if fault == Half {
 		return fmt.Errorf("joining with %s: %w", token, errInjected)
 	}
 	h.register()
@@ -214,38 +251,51 @@ func (h *Host) upgrade(version string, first, half bool) error {
 	if !first && running != "v"+version {
 		h.world.harm("%s was upgraded before the cluster", h.name)
 	}
-	if h.checkDrained("upgraded"); h.version != "" {
+	h.checkDrained("upgraded")
+	if h.version != "" {
 		h.restart("upgrade")
 		h.version = version
 	}
 	if half {
 		return errInjected
 	}
-	c.putConfigMap("kube-system", "kubeadm-config", "ClusterConfiguration", strings.Replace(c.settings(), running, "v"+version, 1))
+	upgraded := strings.Replace(c.settings(), running, "v"+version, 1)
+	c.putConfigMap("kube-system", "kubeadm-config", "ClusterConfiguration", upgraded)
 	return nil
 }
 
-// restart lets go of the world's lock while the host is down.
+// restart takes the host down for [Downtime]. It releases the world's lock meanwhile, so that other steps can run.
 func (h *Host) restart(step string) {
-	h.ours(step, true, func() { h.restarting = true })
+	h.disrupt(step, true, func() { h.restarting = true })
 	h.world.mu.Unlock()
 	time.Sleep(Downtime)
 	h.world.mu.Lock()
 	h.restarting = false
 }
 
+// inService reports whether Slipway has finished creating the cluster, it works, and it is not being destroyed.
+func (c *cluster) inService() bool {
+	hasMemberList := c.configMap("kube-system", "slipway-cluster", "roster") != ""
+	return !c.destroying && hasMemberList && c.hasQuorum() && !c.unused()
+}
+
 func (h *Host) reset() {
-	if c := h.world.cluster; c != nil && !c.ended && c.configMap("kube-system", "slipway-cluster", "roster") != "" && c.hasQuorum() && !c.unused() {
+	if c := h.world.cluster; c != nil && c.inService() {
 		if m := c.memberOf(h); m != nil && !m.learner {
 			h.world.harm("%s was reset while it was a voter", h.name)
 		}
 	}
-	h.files, h.joined, h.etcdData, h.version, h.settings, h.apiStopped = map[string]string{}, false, false, "", "", false
+	h.files = map[string]string{}
+	h.joined = false
+	h.etcdData = false
+	h.version = ""
+	h.settings = ""
+	h.apiStopped = false
 	delete(h.services, "2379")
 	delete(h.services, "6443")
 }
 
-// register is the kubelet starting.
+// register creates or updates the host's Node, as its kubelet does when it starts.
 func (h *Host) register() {
 	if !h.joined {
 		return
@@ -253,12 +303,17 @@ func (h *Host) register() {
 	c := h.world.cluster
 	node := c.node(h.name)
 	node = cmp.Or(node, &corev1.Node{})
-	node.Name, node.Status.NodeInfo = h.name, corev1.NodeSystemInfo{KubeletVersion: "v" + h.kubelet, BootID: fmt.Sprint(h.boot), MachineID: h.machineID}
+	node.Name = h.name
+	node.Status.NodeInfo = corev1.NodeSystemInfo{
+		KubeletVersion: "v" + h.kubelet,
+		BootID:         fmt.Sprint(h.boot),
+		MachineID:      h.machineID,
+	}
 	c.put(nodesPath+h.name, node)
 }
 
-// PutFile is an operator, or an earlier release, putting a file on a host.
+// PutFile puts a file on a host, as an operator or an earlier release would.
 func (w *World) PutFile(name, path, text string) { w.do(func() { w.named(name).files[path] = text }) }
 
-// DeleteNode is an operator deleting a Node, and leaving its host as it is.
+// DeleteNode deletes a Node and leaves its host as it is, as `kubectl delete node` would.
 func (w *World) DeleteNode(name string) { w.do(func() { delete(w.cluster.objects, nodesPath+name) }) }

@@ -22,9 +22,9 @@ import (
 
 // World is a network of hosts with at most one cluster. Its test fails if that cluster was harmed.
 type World struct {
-	// PrivateKey opens the hosts that were added without keys.
+	// PrivateKey logs in to the hosts that were added without keys.
 	PrivateKey string
-	// StepTime is how long each step takes that changes a host. Set it before the first.
+	// StepTime is how long each step that changes a host takes. Set it before the first step runs.
 	StepTime  time.Duration
 	publicKey string
 
@@ -40,7 +40,7 @@ type World struct {
 	cluster *cluster
 	// balancers are the names at which a load balancer answers.
 	balancers map[string]bool
-	// upstream serves those who hold the stack's kubeconfig.
+	// upstream, if set, answers the requests that use the stack's kubeconfig.
 	upstream     *upstream
 	mostCordoned int
 	serving      serving
@@ -56,7 +56,7 @@ type Host struct {
 	dead          bool
 	conns         []net.Conn
 	keys          []string
-	// busy is the host's lock on steps.
+	// busy lets the host run only one step at a time.
 	busy sync.Mutex
 
 	files     map[string]string
@@ -64,10 +64,10 @@ type Host struct {
 	// kubelet is the installed version, and software the installed fingerprint.
 	kubelet, software string
 	joined, etcdData  bool
-	// version and settings are its control plane's.
+	// version and settings describe the host's control plane. They are empty on a worker.
 	version, settings string
 	apiStopped        bool
-	// restarting is set while it is down by Slipway's doing.
+	// restarting is set while Slipway has the host down for a restart.
 	restarting bool
 	services   map[string]*service
 }
@@ -76,8 +76,13 @@ type Host struct {
 func New(t testing.TB) *World {
 	t.Helper()
 	signer, private := newKey()
-	w := &World{PrivateKey: private, publicKey: authorized(signer.PublicKey()), hosts: map[string]*Host{}, balancers: map[string]bool{Balancer: true}}
-	w.serving = serving{planes: map[string]bool{}, mostOut: map[config.Role]int{}}
+	w := &World{
+		PrivateKey: private,
+		publicKey:  authorized(signer.PublicKey()),
+		hosts:      map[string]*Host{},
+		balancers:  map[string]bool{Balancer: true},
+		serving:    serving{isControlPlane: map[string]bool{}, mostOut: map[config.Role]int{}},
+	}
 	t.Cleanup(func() {
 		w.mu.Lock()
 		closers, harms := w.closers, w.harms
@@ -119,15 +124,24 @@ func (w *World) do(change func()) {
 	change()
 }
 
-// Add puts a blank host, with a new host key, at its private address and any others. One that was there is gone.
+// Add puts a blank host with a new host key at the addresses, of which the first is its private one. Any host that
+// had one of them is killed.
 func (w *World) Add(name string, keys []string, addresses ...string) {
 	w.do(func() {
 		w.serial++
+		signer, _ := newKey()
 		h := &Host{
-			world: w, name: name, address: addresses[0], machineID: fmt.Sprintf("%032x", w.serial), keys: keys,
-			files: map[string]string{}, downloads: map[string]string{}, services: map[string]*service{},
+			world:     w,
+			name:      name,
+			address:   addresses[0],
+			signer:    signer,
+			machineID: fmt.Sprintf("%032x", w.serial),
+			keys:      keys,
+			files:     map[string]string{},
+			downloads: map[string]string{},
+			services:  map[string]*service{},
 		}
-		if h.signer, _ = newKey(); len(keys) == 0 {
+		if len(keys) == 0 {
 			h.keys = []string{w.publicKey}
 		}
 		for _, address := range addresses {
@@ -140,7 +154,8 @@ func (w *World) Add(name string, keys []string, addresses ...string) {
 }
 
 // named returns the latest host of that name.
-func (w *World) named(name string) (found *Host) {
+func (w *World) named(name string) *Host {
+	var found *Host
 	for _, h := range w.hosts {
 		if h.name == name && (found == nil || h.machineID > found.machineID) {
 			found = h
@@ -174,26 +189,30 @@ func (w *World) Kill(names ...string) {
 func (w *World) Boot(name string) {
 	w.do(func() {
 		h := w.named(name)
-		h.dead, h.restarting = false, false
+		h.dead = false
+		h.restarting = false
 		h.boot++
 		h.register()
 	})
 }
 
-// Stop is a cloud stopping a server at Slipway's word. With forGood it deletes it.
+// Stop stops a server, as a cloud does when Slipway asks. With forGood, the server is deleted.
 func (w *World) Stop(name string, forGood bool) {
 	w.do(func() {
 		h := w.named(name)
 		w.log = append(w.log, name+" stop")
-		if w.cluster != nil && !w.cluster.ended {
+		if w.cluster != nil && !w.cluster.destroying {
 			h.checkDrained("stopped")
-			h.ours("stopping", !forGood, func() { h.restarting = !forGood; h.kill() })
+			h.disrupt("stopping", !forGood, func() {
+				h.restarting = !forGood
+				h.kill()
+			})
 		}
 		h.kill()
 	})
 }
 
-// ChangeKey gives a host another key, as one who intercepts would have.
+// ChangeKey gives a host another host key, which is what a client sees if its connection is intercepted.
 func (w *World) ChangeKey(name string) { w.do(func() { w.named(name).signer, _ = newKey() }) }
 
 // HostKey returns a host's public key.
@@ -216,12 +235,20 @@ func (w *World) AddBalancer(name string) { w.do(func() { w.balancers[name] = tru
 
 // Log returns and forgets what changed, in order, as "c1 join" and the like.
 func (w *World) Log() []string {
-	return locked(w, func() (log []string) { log, w.log = w.log, nil; return log })
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	log := w.log
+	w.log = nil
+	return log
 }
 
 // Commands returns and forgets the command lines that hosts were sent, each after its host's name.
 func (w *World) Commands() []string {
-	return locked(w, func() (commands []string) { commands, w.commands = w.commands, nil; return commands })
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	commands := w.commands
+	w.commands = nil
+	return commands
 }
 
 func (w *World) harm(format string, args ...any) {
@@ -242,7 +269,7 @@ const (
 	CutBefore
 	// CutAfter drops the connection, and the step goes on.
 	CutAfter
-	// Late fails a control plane's join once its etcd votes, before its kubelet is in.
+	// Late fails a control plane's join after its etcd member became a voter, but before its kubelet registers.
 	Late
 )
 

@@ -29,13 +29,17 @@ func program(ctx *pulumi.Context) error {
 	if err != nil {
 		return err
 	}
-	m, err := machines.New(ctx, "machines", &machines.Args{Settings: *cfg.UpCloud})
+	servers, err := machines.New(ctx, "machines", &machines.Args{Settings: *cfg.UpCloud})
 	if err != nil {
 		return err
 	}
-	for name, output := range m.Outputs() {
+	for name, output := range servers.Outputs() {
 		ctx.Export(name, output)
 	}
-	_, err = firewall.New(ctx, "firewall", &firewall.Args{Settings: *cfg.Firewall, Machines: m, Tunnel: cfg.Tunnel.On()})
+	_, err = firewall.New(ctx, "firewall", &firewall.Args{
+		Settings: *cfg.Firewall,
+		Machines: servers,
+		Tunnel:   cfg.Tunnel.On(),
+	})
 	return err
 }

@@ -1,10 +1,5 @@
 package upcloud
 
-import (
-	"maps"
-	"slices"
-)
-
 // byHand changes the server of a host name behind Pulumi's back. It adds nothing to Events.
 func (c *Cloud) byHand(hostname string, change func(*Object)) {
 	c.mu.Lock()
@@ -53,12 +48,12 @@ func (c *Cloud) KeepRules(hostname string, count int) {
 
 // rulesOf returns nil for a server without rules.
 func (c *Cloud) rulesOf(serverID any) *Object {
-	all := slices.Collect(maps.Values(c.objects))
-	i := slices.IndexFunc(all, func(o *Object) bool { return o.Kind == "ServerFirewallRules" && o.Props["serverId"] == serverID })
-	if i < 0 {
-		return nil
+	for _, o := range c.objects {
+		if o.Kind == "ServerFirewallRules" && o.Props["serverId"] == serverID {
+			return o
+		}
 	}
-	return all[i]
+	return nil
 }
 
 // remove deletes an object. A server's rules are a part of it, and go with it.

@@ -12,7 +12,7 @@ import (
 	"github.com/slipway-platform/slipway/test/standin/upcloud/account"
 )
 
-// SecretAccessKey is that of every key of an object storage.
+// SecretAccessKey is the secret of every access key of an object storage.
 const SecretAccessKey = "planted-bucket-key"
 
 // Props are a resource's properties by wire name.
@@ -42,7 +42,8 @@ type Cloud struct {
 	watch      func(verb string, o Object)
 }
 
-// Objects returns copies of the objects of a kind by Pulumi name, or for "" of all by kind and name.
+// Objects returns copies of the objects of a kind, by Pulumi name. With an empty kind it returns all objects, by
+// kind and name.
 func (c *Cloud) Objects(kind string) map[string]Object {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -53,7 +54,7 @@ func (c *Cloud) Objects(kind string) map[string]Object {
 			key += " again"
 		}
 		if kind == "" || o.Kind == kind {
-			found[key] = Object{o.ID, o.Kind, o.Name, overlay(nil, o.Props)}
+			found[key] = Object{ID: o.ID, Kind: o.Kind, Name: o.Name, Props: overlay(nil, o.Props)}
 		}
 	}
 	return found
@@ -68,7 +69,7 @@ func (c *Cloud) Events() []string {
 	return events
 }
 
-// FailWhen makes the calls fail for which the function, if any, says so. It runs under the cloud's lock.
+// FailWhen makes each call fail for which fail returns true. It runs under the cloud's lock. Nil lets all succeed.
 func (c *Cloud) FailWhen(fail func(call string) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -131,7 +132,7 @@ func (c *Cloud) read(id string) (Props, bool) {
 	return overlay(nil, o.Props), true
 }
 
-// LoseCreated makes the creates of a kind, if any, fail after the cloud has made the object.
+// LoseCreated makes each create of a kind fail after the cloud has made the object. An empty kind turns that off.
 func (c *Cloud) LoseCreated(kind string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -148,8 +149,11 @@ func (c *Cloud) change(verb, kind, name string, change func() error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	call := verb + " " + kind + " " + name
-	if c.fail != nil && c.fail(call) {
-		return fmt.Errorf("%s: injected failure", call)
+	if c.fail != nil {
+		failed := c.fail(call)
+		if failed {
+			return fmt.Errorf("%s: injected failure", call)
+		}
 	}
 	if err := change(); err != nil {
 		return fmt.Errorf("%s: %w", call, err)
@@ -164,7 +168,8 @@ func (c *Cloud) fill(o *Object, before Props) {
 		c.serial++
 		return fmt.Sprintf(format, c.serial/250, c.serial%250+1)
 	}
-	switch p := o.Props; o.Kind {
+	p := o.Props
+	switch o.Kind {
 	case "Server":
 		fillSize(p)
 		if before == nil || p["host"] == noHost { // each update starts a stopped server
@@ -188,7 +193,8 @@ func (c *Cloud) fill(o *Object, before Props) {
 	case "ManagedObjectStorage":
 		p["endpoints"] = []any{Props{"type": "public", "domainName": o.ID + ".objects.example"}}
 	case "ManagedObjectStorageUserAccessKey":
-		p["accessKeyId"], p["secretAccessKey"] = "key-"+o.ID, SecretAccessKey
+		p["accessKeyId"] = "key-" + o.ID
+		p["secretAccessKey"] = SecretAccessKey
 	case "Loadbalancer":
 		p["dnsName"] = o.ID + ".upcloudlb.example"
 		for _, network := range items(p, "networks") {
@@ -199,7 +205,7 @@ func (c *Cloud) fill(o *Object, before Props) {
 
 const (
 	customPlan = "custom"
-	// noHost is that of a stopped server.
+	// noHost is the host of a stopped server.
 	noHost = 0.0
 )
 

@@ -34,32 +34,33 @@ func planned(kind string, state, inputs Props, ignoreChanges []string) Props {
 	if kind == "ServerFirewallRules" && len(changedPaths(state, plan)) > 0 {
 		plan = overlay(nil, inputs) // once any field differs, those that are left out are sent empty
 	}
-	stored, wanted := resource.NewPropertyMapFromMap(state), resource.NewPropertyMapFromMap(plan)
+	stored := resource.NewPropertyMapFromMap(state)
+	desired := resource.NewPropertyMapFromMap(plan)
 	for _, ignored := range ignoreChanges {
 		path, err := resource.ParsePropertyPath(ignored)
 		if err == nil {
-			path.Reset(stored, wanted)
+			path.Reset(stored, desired)
 		}
 	}
-	return wanted.Mappable()
+	return desired.Mappable()
 }
 
 // keep copies into the plan what it leaves out and the pattern matches. Entries of lists are paired by position.
 func keep(pattern *regexp.Regexp, path resource.PropertyPath, state, plan any) {
 	switch stored := state.(type) {
 	case Props:
-		wanted, _ := plan.(Props)
+		desired, _ := plan.(Props)
 		for key, value := range stored {
 			below := append(slices.Clip(path), key)
-			if wanted != nil && wanted[key] == nil && pattern.MatchString(below.String()) {
-				wanted[key] = value
+			if desired != nil && desired[key] == nil && pattern.MatchString(below.String()) {
+				desired[key] = value
 			}
-			keep(pattern, below, value, wanted[key])
+			keep(pattern, below, value, desired[key])
 		}
 	case []any:
-		wanted, _ := plan.([]any)
-		for i := range min(len(stored), len(wanted)) {
-			keep(pattern, append(slices.Clip(path), i), stored[i], wanted[i])
+		desired, _ := plan.([]any)
+		for i := range min(len(stored), len(desired)) {
+			keep(pattern, append(slices.Clip(path), i), stored[i], desired[i])
 		}
 	}
 }
@@ -69,7 +70,8 @@ func changedPaths(before, after Props) []string {
 	old, next := setLeaves(before), setLeaves(after)
 	all := maps.Clone(old)
 	maps.Copy(all, next)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(path string) bool { return reflect.DeepEqual(old[path], next[path]) })
+	unchanged := func(path string) bool { return reflect.DeepEqual(old[path], next[path]) }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), unchanged)
 }
 
 func setLeaves(p Props) map[string]any {

@@ -1,7 +1,6 @@
 package upcloud
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +26,8 @@ func Start(t *testing.T) (*Cloud, []string) {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	cloud, server := &Cloud{Account: account.New(), objects: map[string]*Object{}}, grpc.NewServer()
+	cloud := &Cloud{Account: account.New(), objects: map[string]*Object{}}
+	server := grpc.NewServer()
 	pulumirpc.RegisterResourceProviderServer(server, &plugin{cloud: cloud})
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
@@ -82,7 +82,8 @@ func (p *plugin) Diff(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc
 		resp.Changes = pulumirpc.DiffResponse_DIFF_SOME
 	}
 	if replaces := replacedBy[kind]; replaces != nil {
-		resp.Replaces = topLevel(slices.DeleteFunc(changed, func(path string) bool { return !replaces.MatchString(path) }))
+		updatable := func(path string) bool { return !replaces.MatchString(path) }
+		resp.Replaces = topLevel(slices.DeleteFunc(changed, updatable))
 	}
 	return resp, nil
 }
@@ -93,17 +94,23 @@ func (p *plugin) Create(_ context.Context, req *pulumirpc.CreateRequest) (*pulum
 	if req.GetPreview() {
 		return resp, nil
 	}
-	c, o := p.cloud, &Object{Props: req.GetProperties().AsMap()}
+	c := p.cloud
+	o := &Object{Props: req.GetProperties().AsMap()}
 	o.Kind, o.Name = named(req.GetUrn())
-	err := c.do("create", o.Kind, o.Name, func() (err error) {
-		if err := cmp.Or(checkLimits(o.Kind, o.Props), c.checkAgainstOthers(o)); err != nil {
+	err := c.do("create", o.Kind, o.Name, func() error {
+		if err := checkLimits(o.Kind, o.Props); err != nil {
+			return err
+		}
+		if err := c.checkAgainstOthers(o); err != nil {
 			return err
 		}
 		c.serial++
 		o.ID = fmt.Sprint(idPrefix, c.serial)
 		c.fill(o, nil)
-		c.objects[o.ID], resp.Id = o, o.ID
-		resp.Properties, err = structpb.NewStruct(o.Props)
+		c.objects[o.ID] = o
+		resp.Id = o.ID
+		properties, err := structpb.NewStruct(o.Props)
+		resp.Properties = properties
 		return err
 	})
 	if err == nil && c.loses(o.Kind) {
@@ -113,18 +120,21 @@ func (p *plugin) Create(_ context.Context, req *pulumirpc.CreateRequest) (*pulum
 }
 
 func (p *plugin) Update(_ context.Context, req *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
-	c, state, inputs := p.cloud, req.GetOlds().AsMap(), req.GetNews().AsMap()
+	c := p.cloud
+	state := req.GetOlds().AsMap()
+	inputs := req.GetNews().AsMap()
 	kind, name := named(req.GetUrn())
 	plan := planned(kind, state, inputs, req.GetIgnoreChanges())
 	resp := &pulumirpc.UpdateResponse{Properties: req.GetOlds()}
 	if req.GetPreview() {
 		return resp, nil
 	}
-	verb, changed := "update", changedPaths(state, plan)
+	verb := "update"
+	changed := changedPaths(state, plan)
 	if kind == "Server" && stops(plan, changed) {
 		verb = "restart"
 	}
-	return resp, c.do(verb, kind, name, func() (err error) {
+	err := c.do(verb, kind, name, func() error {
 		o := c.objects[req.GetId()]
 		if o == nil {
 			return errNotFound
@@ -142,12 +152,14 @@ func (p *plugin) Update(_ context.Context, req *pulumirpc.UpdateRequest) (*pulum
 			return err
 		}
 		c.fill(o, before)
-		resp.Properties, err = structpb.NewStruct(o.Props)
+		properties, err := structpb.NewStruct(o.Props)
+		resp.Properties = properties
 		return err
 	})
+	return resp, err
 }
 
-// keepLive is for what the update of a server leaves alone. Disks are set all at once, but only when they change.
+// keepLive copies into the plan what an update of a server leaves alone: its host, and its disks unless they changed.
 func keepLive(plan, live Props, changed []string) {
 	plan["host"] = live["host"]
 	if !slices.ContainsFunc(changed, anyOf("storageDevices").MatchString) {
@@ -163,37 +175,48 @@ func (p *plugin) Read(_ context.Context, req *pulumirpc.ReadRequest) (*pulumirpc
 		return &pulumirpc.ReadResponse{}, nil
 	}
 	inputs := req.GetInputs().AsMap()
-	switch kind, _ := named(req.GetUrn()); kind {
+	kind, _ := named(req.GetUrn())
+	switch kind {
 	case "Server":
-		inputs["storageDevices"], inputs["labels"] = live["storageDevices"], live["labels"]
+		inputs["storageDevices"] = live["storageDevices"]
+		inputs["labels"] = live["labels"]
 	case "ServerFirewallRules":
-		rules, stored := list(live, "firewallRules"), list(req.GetProperties().AsMap(), "firewallRules")
+		rules := list(live, "firewallRules")
+		stored := list(req.GetProperties().AsMap(), "firewallRules")
 		live["firewallRules"] = append(rules, stored[min(len(rules), len(stored)):]...)
 	}
-	state, stateErr := structpb.NewStruct(live)
-	recorded, inputsErr := structpb.NewStruct(inputs)
-	return &pulumirpc.ReadResponse{Id: req.GetId(), Properties: state, Inputs: recorded}, cmp.Or(stateErr, inputsErr)
+	state, err := structpb.NewStruct(live)
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := structpb.NewStruct(inputs)
+	if err != nil {
+		return nil, err
+	}
+	return &pulumirpc.ReadResponse{Id: req.GetId(), Properties: state, Inputs: recorded}, nil
 }
 
 func (p *plugin) Delete(_ context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
 	kind, name := named(req.GetUrn())
-	return &emptypb.Empty{}, p.cloud.do("delete", kind, name, func() error {
+	err := p.cloud.do("delete", kind, name, func() error {
 		o := p.cloud.objects[req.GetId()]
 		if o == nil {
 			return errNotFound
 		}
-		err := p.cloud.checkUnused(o)
-		if err == nil {
-			p.cloud.remove(o)
+		if err := p.cloud.checkUnused(o); err != nil {
+			return err
 		}
-		return err
+		p.cloud.remove(o)
+		return nil
 	})
+	return &emptypb.Empty{}, err
 }
 
 func (p *plugin) Invoke(_ context.Context, req *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
 	p.cloud.mu.Lock()
 	defer p.cloud.mu.Unlock()
-	if req.GetTok() != "upcloud:index/getKubernetesCluster:getKubernetesCluster" || p.cloud.objects[fmt.Sprint(req.GetArgs().AsMap()["id"])] == nil {
+	id := fmt.Sprint(req.GetArgs().AsMap()["id"])
+	if req.GetTok() != "upcloud:index/getKubernetesCluster:getKubernetesCluster" || p.cloud.objects[id] == nil {
 		return nil, fmt.Errorf("%s: no such function or cluster", req.GetTok())
 	}
 	result, err := structpb.NewStruct(Props{"host": "https://managed.example", "kubeconfig": p.cloud.kubeconfig})

@@ -8,6 +8,7 @@ import (
 	"strings"
 )
 
+// anyOf matches the property paths that a pattern names, and every path below them.
 func anyOf(paths string) *regexp.Regexp { return regexp.MustCompile(`^(` + paths + `)($|[.\[])`) }
 
 // replacedBy matches the property paths whose change replaces a resource.
@@ -26,7 +27,8 @@ var replacedBy = map[string]*regexp.Regexp{
 	"GatewayConnection":               anyOf(`gateway|name|type`),
 	"GatewayConnectionTunnel":         anyOf(`connectionId|name`),
 	"KubernetesCluster":               anyOf(`name|zone|network|plan|privateNodeGroups|storageEncryption`),
-	"KubernetesNodeGroup":             anyOf(`name|cluster|plan|antiAffinity|storageEncryption|sshKeys|labels|taints|customPlan|cloudNativePlan`),
+	"KubernetesNodeGroup": anyOf(`name|cluster|plan|antiAffinity|storageEncryption|sshKeys|labels|taints|` +
+		`customPlan|cloudNativePlan`),
 }
 
 var (
@@ -37,6 +39,7 @@ var (
 // refusals collects the broken rules.
 type refusals []error
 
+// unless adds a refusal with the message unless the rule holds.
 func (r *refusals) unless(holds bool, message string) {
 	if !holds {
 		*r = append(*r, errors.New(message))
@@ -49,12 +52,13 @@ func checkLimits(kind string, p Props) error {
 	leaf := Flatten("", p)
 	within := func(path string, low, high float64) {
 		n, set := leaf[path].(float64)
-		r.unless(!set || low <= n && n <= high, path+" is out of range")
+		r.unless(!set || (low <= n && n <= high), path+" is out of range")
 	}
 	if name, set := p["name"].(string); set {
 		r.unless(validName.MatchString(name), "the name is invalid")
 	} else {
-		r.unless(p["title"] != nil || p["username"] != nil || kind == "ServerFirewallRules", "without a name, the plugin adds a random one")
+		needsNoName := p["title"] != nil || p["username"] != nil || kind == "ServerFirewallRules"
+		r.unless(needsNoName, "without a name, the plugin adds a random one")
 	}
 	switch kind {
 	case "Router":
@@ -80,7 +84,8 @@ func checkLimits(kind string, p Props) error {
 		}
 	case "LoadbalancerBackend":
 		within("properties.timeoutServer", 1, 86400)
-		r.unless(slices.Contains([]any{"", "v1", "v2"}, leaf["properties.outboundProxyProtocol"]), "unknown PROXY protocol")
+		protocol := leaf["properties.outboundProxyProtocol"]
+		r.unless(slices.Contains([]any{"", "v1", "v2"}, protocol), "unknown PROXY protocol")
 	case "LoadbalancerStaticBackendMember":
 		within("maxSessions", 0, 500000)
 		r.unless(strings.HasPrefix(fmt.Sprint(p["ip"]), "172.16."), "a member must be on the private network")
@@ -89,7 +94,9 @@ func checkLimits(kind string, p Props) error {
 		r.unless(leaf["matchers.srcIps[100].value"] == nil, "more than 100 matchers")
 	case "Gateway":
 		r.unless(leaf["router.id"] != nil, "a gateway needs a router")
-		r.unless(!slices.Contains(list(p, "features"), "vpn") || p["plan"] == "production" || p["plan"] == "advanced", "the plan has no VPN")
+		if slices.Contains(list(p, "features"), "vpn") {
+			r.unless(p["plan"] == "production" || p["plan"] == "advanced", "the plan has no VPN")
+		}
 	case "GatewayConnection":
 		r.unless(len(list(p, "localRoutes"))+len(list(p, "remoteRoutes")) > 0, "a connection needs a route")
 	case "KubernetesCluster":
@@ -109,7 +116,8 @@ func (r *refusals) checkFirewall(rules []Props) {
 		r.unless(rule["family"] != nil, "a rule needs a family")
 		for _, field := range []string{"sourceAddress", "destinationAddress", "sourcePort", "destinationPort"} {
 			start, set := rule[field+"Start"].(string)
-			r.unless(set == (rule[field+"End"] != nil) && !strings.Contains(start, "/"), field+" needs both ends, and no CIDR")
+			hasEnd := rule[field+"End"] != nil
+			r.unless(set == hasEnd && !strings.Contains(start, "/"), field+" needs both ends, and no CIDR")
 			r.unless(!set || rule["protocol"] != "icmp" || strings.HasSuffix(field, "Address"), "ICMP has no ports")
 		}
 	}
@@ -129,23 +137,33 @@ func (c *Cloud) checkAgainstOthers(o *Object) error {
 	}
 	hasNAT, hasBackend := false, false
 	for _, other := range c.objects {
-		hasNAT = hasNAT || other.Kind == "Gateway" && slices.Contains(list(other.Props, "features"), "nat")
-		hasBackend = hasBackend || other.Kind == "LoadbalancerBackend" && other.Props["name"] == p["defaultBackendName"]
-		sibling := other != o && other.Kind == o.Kind && !slices.ContainsFunc(parents, func(key string) bool { return other.Props[key] != p[key] })
-		r.unless(!sibling || p["name"] == nil || other.Props["name"] != p["name"], "the name is taken")
-		r.unless(!sibling || o.Kind != "LoadbalancerFrontend" || other.Props["port"] != p["port"], "the port is taken")
+		if other.Kind == "Gateway" && slices.Contains(list(other.Props, "features"), "nat") {
+			hasNAT = true
+		}
+		if other.Kind == "LoadbalancerBackend" && other.Props["name"] == p["defaultBackendName"] {
+			hasBackend = true
+		}
+		otherParent := slices.ContainsFunc(parents, func(key string) bool { return other.Props[key] != p[key] })
+		if other == o || other.Kind != o.Kind || otherParent {
+			continue
+		}
+		r.unless(p["name"] == nil || other.Props["name"] != p["name"], "the name is taken")
+		r.unless(o.Kind != "LoadbalancerFrontend" || other.Props["port"] != p["port"], "the port is taken")
 	}
 	switch o.Kind {
 	case "Server":
-		public := slices.ContainsFunc(items(p, "networkInterfaces"), func(nic Props) bool { return nic["type"] == "public" })
+		isPublic := func(nic Props) bool { return nic["type"] == "public" }
+		public := slices.ContainsFunc(items(p, "networkInterfaces"), isPublic)
 		r.unless(public || hasNAT, "the server could not reach the internet")
 		r.unless(!public || p["firewall"] == true, "the firewall is off")
 	case "KubernetesCluster":
 		r.unless(p["privateNodeGroups"] != true || hasNAT, "private node groups need a NAT gateway")
 	case "LoadbalancerFrontend":
 		r.unless(hasBackend, "the default backend does not exist")
-		legacy := c.objects[fmt.Sprint(p["loadbalancer"])] != nil && c.objects[fmt.Sprint(p["loadbalancer"])].Props["network"] != nil
-		r.unless(legacy == (len(list(p, "networks")) == 0), "a frontend names networks unless the load balancer is a legacy one")
+		balancer := c.objects[fmt.Sprint(p["loadbalancer"])]
+		legacy := balancer != nil && balancer.Props["network"] != nil
+		namesNetworks := len(list(p, "networks")) > 0
+		r.unless(legacy != namesNetworks, "a frontend names networks unless the load balancer is a legacy one")
 	}
 	return errors.Join(r...)
 }
@@ -156,8 +174,9 @@ func (c *Cloud) checkUnused(o *Object) error {
 		if other == c.rulesOf(o.ID) {
 			continue
 		}
+		isDefaultBackend := o.Kind == "LoadbalancerBackend" && other.Props["defaultBackendName"] == o.Props["name"]
 		for _, value := range Flatten("", other.Props) {
-			if value == o.ID || o.Kind == "LoadbalancerBackend" && other.Props["defaultBackendName"] == o.Props["name"] {
+			if value == o.ID || isDefaultBackend {
 				return fmt.Errorf("it is in use by %s %s", other.Kind, other.Name)
 			}
 		}

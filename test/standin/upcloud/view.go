@@ -15,8 +15,13 @@ import (
 
 // kindsByPath are the kinds of object that Slipway asks the API about.
 var kindsByPath = map[string]string{
-	"server": "Server", "storage": "Storage", "load-balancer": "Loadbalancer", "gateway": "Gateway",
-	"kubernetes": "KubernetesCluster", "object-storage-2": "ManagedObjectStorage", "network": "Network",
+	"server":           "Server",
+	"storage":          "Storage",
+	"load-balancer":    "Loadbalancer",
+	"gateway":          "Gateway",
+	"kubernetes":       "KubernetesCluster",
+	"object-storage-2": "ManagedObjectStorage",
+	"network":          "Network",
 }
 
 // serveView shows the cloud's objects as UpCloud's HTTP API does, and returns the environment that leads to it.
@@ -28,11 +33,13 @@ func (c *Cloud) serveView(t *testing.T) []string {
 	}
 	handle := func(pattern string, handler http.HandlerFunc) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if c.Account.Admit(w, r) {
-				c.mu.Lock()
-				defer c.mu.Unlock()
-				handler(w, r)
+			admitted := c.Account.Admit(w, r)
+			if !admitted {
+				return
 			}
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			handler(w, r)
 		})
 	}
 	handle("GET /1.3/server", func(w http.ResponseWriter, _ *http.Request) {
@@ -44,13 +51,11 @@ func (c *Cloud) serveView(t *testing.T) []string {
 	handle("GET /1.3/{kind}", func(w http.ResponseWriter, r *http.Request) {
 		account.Reply(w, http.StatusOK, c.listed(kindsByPath[r.PathValue("kind")]))
 	})
-	handle("GET /1.3/{kind}/{id}", func(w http.ResponseWriter, r *http.Request) {
-		if c.found(w, r) {
-			account.Reply(w, http.StatusOK, Props{})
-		}
-	})
-	handle("GET /1.3/server/{id}/firewall_rule", c.showRules)
-	handle("PUT /1.3/server/{id}/firewall_rule", c.setRules)
+	handle("GET /1.3/{kind}/{id}", c.ifExists(func(w http.ResponseWriter, _ *http.Request) {
+		account.Reply(w, http.StatusOK, Props{})
+	}))
+	handle("GET /1.3/server/{id}/firewall_rule", c.ifExists(c.showRules))
+	handle("PUT /1.3/server/{id}/firewall_rule", c.ifExists(c.setRules))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	return []string{"UPCLOUD_DEBUG_API_BASE_URL=" + server.URL, "UPCLOUD_TOKEN=" + account.Token}
@@ -71,9 +76,11 @@ func (c *Cloud) listed(kind string) []Props {
 		entry := Props{"uuid": id, "name": o.Props["name"], "title": o.Props["title"], "labels": labels}
 		if kind == "Server" {
 			entry["labels"] = Props{"label": labels}
-			entry["host"], entry["state"] = o.Props["host"], "started"
+			entry["host"] = o.Props["host"]
+			entry["state"] = "started"
 			if o.Props["host"] == noHost {
-				entry["host"], entry["state"] = nil, "stopped"
+				entry["host"] = nil
+				entry["state"] = "stopped"
 			}
 		}
 		all = append(all, entry)
@@ -81,13 +88,15 @@ func (c *Cloud) listed(kind string) []Props {
 	return all
 }
 
-// found answers 404 for what the path names, if that does not exist.
-func (c *Cloud) found(w http.ResponseWriter, r *http.Request) bool {
-	exists := c.objects[r.PathValue("id")] != nil
-	if !exists {
-		account.Fail(w, http.StatusNotFound, "NOT_FOUND", "The resource does not exist.")
+// ifExists runs the handler if the object that the path names exists, and otherwise answers 404.
+func (c *Cloud) ifExists(handler http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if c.objects[r.PathValue("id")] == nil {
+			account.Fail(w, http.StatusNotFound, "NOT_FOUND", "The resource does not exist.")
+			return
+		}
+		handler(w, r)
 	}
-	return exists
 }
 
 // firewallOf returns the properties that hold a server's rules, which are empty if it has none.
@@ -99,20 +108,14 @@ func (c *Cloud) firewallOf(server string) Props {
 }
 
 func (c *Cloud) showRules(w http.ResponseWriter, r *http.Request) {
-	if !c.found(w, r) {
-		return
-	}
 	rules := []Props{}
 	for _, rule := range items(c.firewallOf(r.PathValue("id")), "firewallRules") {
-		rules = append(rules, respelt(rule, capital, func(letter string) string { return "_" + strings.ToLower(letter) }))
+		rules = append(rules, renameKeys(rule, snakeCase))
 	}
 	account.Reply(w, http.StatusOK, Props{"firewall_rules": Props{"firewall_rule": rules}})
 }
 
 func (c *Cloud) setRules(w http.ResponseWriter, r *http.Request) {
-	if !c.found(w, r) {
-		return
-	}
 	var body map[string]map[string][]Props
 	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
 		account.Fail(w, http.StatusBadRequest, "JSON_MALFORMED", err.Error())
@@ -120,7 +123,7 @@ func (c *Cloud) setRules(w http.ResponseWriter, r *http.Request) {
 	}
 	rules := []any{}
 	for _, rule := range body["firewall_rules"]["firewall_rule"] {
-		rules = append(rules, respelt(rule, underscored, func(pair string) string { return strings.ToUpper(pair[1:]) }))
+		rules = append(rules, renameKeys(rule, camelCase))
 	}
 	if o := c.rulesOf(r.PathValue("id")); o != nil {
 		verb := "update"
@@ -133,13 +136,25 @@ func (c *Cloud) setRules(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNoContent)
 }
 
-var capital, underscored = regexp.MustCompile(`[A-Z]`), regexp.MustCompile(`_[a-z]`)
+var (
+	capital     = regexp.MustCompile(`[A-Z]`)
+	underscored = regexp.MustCompile(`_[a-z]`)
+)
 
-// respelt converts keys between the plugin's spelling and the API's.
-func respelt(props Props, match *regexp.Regexp, replace func(string) string) Props {
+// snakeCase converts a key of the plugin to the API's spelling.
+func snakeCase(key string) string {
+	return capital.ReplaceAllStringFunc(key, func(letter string) string { return "_" + strings.ToLower(letter) })
+}
+
+// camelCase converts a key of the API to the plugin's spelling.
+func camelCase(key string) string {
+	return underscored.ReplaceAllStringFunc(key, func(pair string) string { return strings.ToUpper(pair[1:]) })
+}
+
+func renameKeys(props Props, rename func(string) string) Props {
 	converted := Props{}
 	for key, value := range props {
-		converted[match.ReplaceAllStringFunc(key, replace)] = value
+		converted[rename(key)] = value
 	}
 	return converted
 }

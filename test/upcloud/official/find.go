@@ -90,7 +90,8 @@ func installed(dir, version string) string {
 	return filepath.Join(dir, folderPrefix+version, executable)
 }
 
-func newest(dir string) (version string) {
+// newest returns the newest version of the plugin that is installed in dir, or "" if there is none.
+func newest(dir string) string {
 	paths, _ := filepath.Glob(installed(dir, "*")) // a bad pattern finds nothing
 	best := new(semver.Version)
 	for _, path := range paths {

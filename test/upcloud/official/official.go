@@ -7,9 +7,9 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/test/standin/upcloud/account"
@@ -47,16 +47,14 @@ func tripwire(t testing.TB) (url string) {
 }
 
 // launcher returns a folder for PATH, whose plugin is the official one with an environment that nothing overrides.
-func launcher(t testing.TB, plugin string, env []string) (dir string) {
+func launcher(t testing.TB, plugin string, env []string) string {
 	t.Helper()
 	script := "#!/bin/sh\nexec env"
 	for _, variable := range env {
-		script += " " + quote(variable)
+		script += " " + shellescape.Quote(variable)
 	}
-	script += fmt.Sprintf(" %s \"$@\"\n", quote(plugin))
-	dir = t.TempDir()
+	script += fmt.Sprintf(" %s \"$@\"\n", shellescape.Quote(plugin))
+	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, executable), []byte(script), 0o700))
 	return dir
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -37,7 +37,8 @@ func TestTheTripwireRefusesAndFailsTheTest(t *testing.T) {
 func TestTheLaunchersEnvironmentWins(t *testing.T) {
 	plugin := filepath.Join(t.TempDir(), "it's a plugin")
 	require.NoError(t, os.WriteFile(plugin, []byte("#!/bin/sh\necho \"$HTTPS_PROXY $1\"\n"), 0o700))
-	cmd := exec.CommandContext(t.Context(), filepath.Join(launcher(t, plugin, []string{"HTTPS_PROXY=ours"}), executable), "an argument")
+	dir := launcher(t, plugin, []string{"HTTPS_PROXY=ours"})
+	cmd := exec.CommandContext(t.Context(), filepath.Join(dir, executable), "an argument")
 	cmd.Env = append(os.Environ(), "HTTPS_PROXY=another")
 	out, err := cmd.Output()
 	require.NoError(t, err)
@@ -50,6 +51,7 @@ func TestAnotherVersionThanThePinnedOneIsNamed(t *testing.T) {
 	for _, version := range []string{"0.9.0", "0.10.0", "unfinished"} {
 		require.NoError(t, os.MkdirAll(installed(dir, version), 0o700))
 	}
-	assert.Equal(t, "UpCloud's plugin 0.10.0, which is NOT the "+sdk.Version+" that Slipway pins", Plugin{Version: newest(dir)}.String())
+	found := Plugin{Version: newest(dir)}
+	assert.Equal(t, "UpCloud's plugin 0.10.0, which is NOT the "+sdk.Version+" that Slipway pins", found.String())
 	assert.NotContains(t, Plugin{Version: sdk.Version}.String(), "NOT")
 }

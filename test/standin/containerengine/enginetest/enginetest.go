@@ -45,14 +45,17 @@ func (e *Engines) Edit(change func(*world.World)) {
 	require.NoError(e.t, world.Edit(e.File, change))
 }
 
-// Serve makes the kubeconfig's server that of every cluster.
+// Serve makes every cluster answer with the kubeconfig, and so with its API server.
 func (e *Engines) Serve(kubeconfig string) {
 	e.t.Helper()
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(kubeconfig))
 	require.NoError(e.t, err)
 	server, err := url.Parse(config.Host)
 	require.NoError(e.t, err)
-	e.Edit(func(w *world.World) { w.Kubeconfig, w.APIPort = kubeconfig, server.Port() })
+	e.Edit(func(w *world.World) {
+		w.Kubeconfig = kubeconfig
+		w.APIPort = server.Port()
+	})
 }
 
 // Fail makes commands fail: see [world.World.Failures].
@@ -75,7 +78,8 @@ func (e *Engines) Stop() {
 func (e *Engines) Remove(names ...string) {
 	e.t.Helper()
 	e.Edit(func(w *world.World) {
-		w.Containers = slices.DeleteFunc(w.Containers, func(c world.Container) bool { return slices.Contains(names, c.Name) })
+		named := func(c world.Container) bool { return slices.Contains(names, c.Name) }
+		w.Containers = slices.DeleteFunc(w.Containers, named)
 	})
 }
 
@@ -92,8 +96,9 @@ func (e *Engines) Containers() map[string]world.Container {
 }
 
 // Calls returns the recorded calls of one command, such as "run".
-func (e *Engines) Calls(command string) (calls []world.Call) {
+func (e *Engines) Calls(command string) []world.Call {
 	e.t.Helper()
+	var calls []world.Call
 	e.Edit(func(w *world.World) {
 		calls = slices.DeleteFunc(slices.Clone(w.Calls), func(c world.Call) bool { return c.Args[0] != command })
 	})

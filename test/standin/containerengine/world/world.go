@@ -33,7 +33,7 @@ type World struct {
 	Calls      []Call
 }
 
-// Container is one that was asked for. Nothing runs in it.
+// Container records a container that `run` was asked for. Nothing runs in it.
 type Container struct {
 	Engine, ID, Name, Image string
 	// Args are those of `run`.
@@ -51,12 +51,16 @@ type Call struct {
 }
 
 // Edit changes the file under a lock, since kind works on its nodes all at once.
-func Edit(path string, change func(*World)) (err error) {
+func Edit(path string, change func(*World)) error {
 	lock := flock.New(path + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, lock.Unlock()) }()
+	err := editLocked(path, change)
+	return errors.Join(err, lock.Unlock())
+}
+
+func editLocked(path string, change func(*World)) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
@@ -66,7 +70,8 @@ func Edit(path string, change func(*World)) (err error) {
 		return err
 	}
 	change(&w)
-	if data, err = json.Marshal(w); err != nil {
+	data, err = json.Marshal(w)
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(path, data, 0o600)

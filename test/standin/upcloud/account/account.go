@@ -1,5 +1,5 @@
 // Package account is the part of a fake UpCloud API that describes an account: who may log in, with which rights,
-// and what is on offer at which price. The replies have the shape of the recordings in UpCloud's Go client.
+// and what is on offer at which price. The replies have the format of the recordings in UpCloud's Go client.
 package account
 
 import (
@@ -96,6 +96,7 @@ func (a *Account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// admit returns the request's user. If the request must fail, it writes the error and returns false.
 func (s *Settings) admit(w http.ResponseWriter, r *http.Request) (user string, admitted bool) {
 	status := s.Failing[r.URL.Path]
 	if status != 0 {

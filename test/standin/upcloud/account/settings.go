@@ -20,8 +20,8 @@ type Settings struct {
 	BalancerPlans, GatewayPlans, KubernetesPlans []string
 	// Templates maps each UUID to its title.
 	Templates map[string]string
-	// Prices hold in every zone. They are by UpCloud's name of the item. A new Account has none, so that a
-	// preview's cost is that of a plan.
+	// Prices maps UpCloud's name of each item to its price in every zone. A new Account has none, so that a preview
+	// shows the same cost as an offline plan.
 	Prices   map[string]Price
 	Currency string
 	// Failing maps a path, such as /1.3/plan, to the status with which it fails.
@@ -91,10 +91,12 @@ func defaults() Settings {
 		"STARTER-":     {DiskGB: 30, DiskTier: "standard"},
 		"CLOUDNATIVE-": {},
 	}
+	sizes := []struct{ cores, memoryGB int }{{1, 1}, {1, 2}, {2, 4}, {2, 8}, {4, 8}, {4, 16}, {8, 32}}
 	for prefix, plan := range families {
-		for _, size := range [][2]int{{1, 1}, {1, 2}, {2, 4}, {2, 8}, {4, 8}, {4, 16}, {8, 32}} {
-			plan.Cores, plan.MemoryMB = size[0], size[1]*1024
-			s.Plans[fmt.Sprintf("%s%dxCPU-%dGB", prefix, size[0], size[1])] = plan
+		for _, size := range sizes {
+			plan.Cores = size.cores
+			plan.MemoryMB = size.memoryGB * 1024
+			s.Plans[fmt.Sprintf("%s%dxCPU-%dGB", prefix, size.cores, size.memoryGB)] = plan
 		}
 	}
 	return s
@@ -132,8 +134,12 @@ func (s *Settings) plans() []object {
 	for _, name := range slices.Sorted(maps.Keys(s.Plans)) {
 		p := s.Plans[name]
 		entry := object{
-			"name": name, "core_number": p.Cores, "memory_amount": p.MemoryMB, "public_traffic_out": 1024,
-			"storage_size": p.DiskGB, "storage_tier": nil,
+			"name":               name,
+			"core_number":        p.Cores,
+			"memory_amount":      p.MemoryMB,
+			"public_traffic_out": 1024,
+			"storage_size":       p.DiskGB,
+			"storage_tier":       nil,
 		}
 		if p.DiskTier != "" {
 			entry["storage_tier"] = p.DiskTier
@@ -147,8 +153,14 @@ func (s *Settings) templates() []object {
 	list := []object{}
 	for _, uuid := range slices.Sorted(maps.Keys(s.Templates)) {
 		list = append(list, object{
-			"uuid": uuid, "title": s.Templates[uuid], "type": "template", "template_type": "cloud-init",
-			"access": "public", "license": 0, "size": 4, "state": "online",
+			"uuid":          uuid,
+			"title":         s.Templates[uuid],
+			"type":          "template",
+			"template_type": "cloud-init",
+			"access":        "public",
+			"license":       0,
+			"size":          4,
+			"state":         "online",
 		})
 	}
 	return list
