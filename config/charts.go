@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/blang/semver"
+	"github.com/Masterminds/semver/v3"
 	"github.com/distribution/reference"
 )
 
@@ -97,7 +97,7 @@ func chartRepository(text string) (string, error) {
 }
 
 func chartVersion(text string) (string, error) {
-	if _, err := semver.Parse(strings.TrimPrefix(text, "v")); err != nil {
+	if _, err := semver.StrictNewVersion(strings.TrimPrefix(text, "v")); err != nil {
 		return "", errors.New("is not an exact version, so it could change between runs; write one such as 1.2.3")
 	}
 	return text, nil

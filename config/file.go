@@ -1,18 +1,17 @@
 package config
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pulumi/esc"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
 	pulumiconfig "github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
@@ -24,9 +23,10 @@ type File struct {
 	Values map[string]string
 	// HasSecrets tells whether any value is encrypted.
 	HasSecrets bool
-	// NeedsPassphrase tells that the file has a passphrase's salt, and SecretsProvider names a service in its place.
-	// With neither, the backend chooses.
+	// NeedsPassphrase tells that the file's secrets are encrypted with a passphrase.
 	NeedsPassphrase bool
+	// SecretsProvider names the service that encrypts the secrets. If it is empty and no passphrase is needed, the
+	// backend chooses.
 	SecretsProvider string
 	// ImportsEnvironment tells whether more values come from Pulumi ESC, which only the engine can read.
 	ImportsEnvironment bool
@@ -36,10 +36,11 @@ type File struct {
 	project   string
 }
 
-// ReadStackFile reads a stack file with Pulumi's own parser, as one of the project in its folder.
+// ReadStackFile reads a stack file that lies in its project's folder. See [ReadStackFileOf].
 func ReadStackFile(path string) (*File, error) { return ReadStackFileOf(filepath.Dir(path), path) }
 
-// ReadStackFileOf reads a stack file of the project in dir, with the values that its Pulumi.yaml gives every stack.
+// ReadStackFileOf reads a stack file with Pulumi's own parser, and adds the values that the Pulumi.yaml in dir gives
+// to every stack.
 func ReadStackFileOf(dir, path string) (*File, error) {
 	data, err := ReadInput(path)
 	if err != nil {
@@ -55,33 +56,115 @@ func ReadStackFileOf(dir, path string) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a stack file: %w", path, err)
 	}
-	file := &File{
-		Values: map[string]string{}, HasSecrets: stack.Config.HasSecureValue(), ImportsEnvironment: stack.Environment != nil,
-		NeedsPassphrase: stack.EncryptionSalt != "", SecretsProvider: stack.SecretsProvider, project: project.Name.String(),
-	}
-	// It fails on a value that the project requires, which an environment may still give.
-	err = workspace.ApplyProjectConfig(context.Background(), filepath.Base(path), project, esc.Value{}, stack.Config, pulumiconfig.NopEncrypter)
-	if err != nil && !file.ImportsEnvironment {
-		return nil, err
-	}
-	var top map[string]any
-	if err := encoding.YAML.Unmarshal(data, &top); err != nil {
+	misplaced, err := misplacedSections(data)
+	if err != nil {
 		return nil, fmt.Errorf("%s is not a stack file: %w", path, err)
 	}
-	for key := range top {
-		if strings.HasPrefix(key, Namespace+":") || slices.Contains(sectionKeys(), Namespace+":"+key) {
-			file.misplaced = append(file.misplaced, key)
-		}
+	file := &File{
+		Values:             map[string]string{},
+		HasSecrets:         stack.Config.HasSecureValue(),
+		NeedsPassphrase:    stack.EncryptionSalt != "",
+		SecretsProvider:    stack.SecretsProvider,
+		ImportsEnvironment: stack.Environment != nil,
+		misplaced:          misplaced,
+		project:            project.Name.String(),
+	}
+
+	missing, err := addProjectValues(stack.Config, project)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, "Pulumi.yaml"), err)
+	}
+	// An environment may still give what the project requires.
+	if len(missing) > 0 && !file.ImportsEnvironment {
+		return nil, fmt.Errorf("%s is missing configuration that Pulumi.yaml requires; set %s",
+			path, strings.Join(missing, ", "))
 	}
 	for key, value := range stack.Config {
-		if file.Values[key.String()], err = handed(value); err != nil {
+		text, err := programText(value)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", path, key, err)
 		}
+		file.Values[key.String()] = text
 	}
 	return file, nil
 }
 
-func handed(value pulumiconfig.Value) (string, error) {
+// misplacedSections lists our sections that stand at the top of a stack file, beside `config:`.
+func misplacedSections(data []byte) ([]string, error) {
+	var top map[string]any
+	if err := encoding.YAML.Unmarshal(data, &top); err != nil {
+		return nil, err
+	}
+	var misplaced []string
+	for key := range top {
+		if strings.HasPrefix(key, Namespace+":") || slices.Contains(sectionKeys(), Namespace+":"+key) {
+			misplaced = append(misplaced, key)
+		}
+	}
+	return misplaced, nil
+}
+
+// addProjectValues gives the stack each value of the project that it does not set itself, as the engine does. It
+// returns the keys that the project requires and nobody sets.
+//
+// Later releases of Pulumi's SDK have no function for this, and a program that imports Slipway may use one of them.
+func addProjectValues(stack pulumiconfig.Map, project *workspace.Project) ([]string, error) {
+	const keyIsPath = true
+	var missing []string
+	for _, name := range slices.Sorted(maps.Keys(project.Config)) {
+		fullName := name
+		if !strings.Contains(name, ":") {
+			fullName = project.Name.String() + ":" + name
+		}
+		key, err := pulumiconfig.ParseKey(fullName)
+		if err != nil {
+			return nil, err
+		}
+		_, isSet, err := stack.Get(key, keyIsPath)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		if isSet {
+			continue
+		}
+		given := project.Config[name].Default
+		if given == nil {
+			given = project.Config[name].Value
+		}
+		if given == nil {
+			if key.Namespace() == project.Name.String() {
+				missing = append(missing, name)
+			}
+			continue
+		}
+		value, err := configValue(given)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		if err := stack.Set(key, value, keyIsPath); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return missing, nil
+}
+
+// configValue converts a value from Pulumi.yaml.
+func configValue(given any) (pulumiconfig.Value, error) {
+	switch given.(type) {
+	case string, int, bool:
+		return pulumiconfig.NewValue(fmt.Sprint(given)), nil
+	}
+	// YAML allows map keys that JSON does not.
+	simple, err := workspace.SimplifyMarshalledValue(given)
+	if err != nil {
+		return pulumiconfig.Value{}, err
+	}
+	text, err := json.Marshal(simple)
+	return pulumiconfig.NewObjectValue(string(text)), err
+}
+
+// programText returns a value in the form that a program gets: plain text as it is, and anything else as JSON.
+func programText(value pulumiconfig.Value) (string, error) {
 	if !value.Object() && !value.Secure() {
 		return value.Value(pulumiconfig.NopDecrypter)
 	}
@@ -89,23 +172,36 @@ func handed(value pulumiconfig.Value) (string, error) {
 	return string(text), err
 }
 
-// Stack decodes, defaults and checks the file. Its secrets stay sealed.
-func (f *File) Stack() (*Stack, error) {
+// Stack decodes the file, applies the defaults and checks the result. Its secrets stay sealed.
+func (f *File) Stack() (*Stack, error) { return build(f.project, f.sections(), f.misplaced) }
+
+// Decode returns the settings as the file has them, the way a Go program would write them: no default is applied,
+// and only what cannot be decoded is reported. Its secrets stay sealed.
+func (f *File) Decode() (*Stack, error) {
+	r := newReport("")
+	stack := decodeStack(r, f.project, f.sections(), f.misplaced)
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return stack, nil
+}
+
+func (f *File) sections() map[string]any {
 	sections := map[string]any{}
 	for key, text := range f.Values {
 		sections[key] = parseSection(text)
 	}
-	return build(f.project, sections, f.misplaced)
+	return sections
 }
 
 // ReadInput reads a file that the user named, up to [MaxFileBytes].
 func ReadInput(path string) ([]byte, error) {
-	f, err := os.Open(ExpandHome(path))
+	file, err := os.Open(ExpandHome(path))
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxFileBytes+1))
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
 	if err != nil {
 		return nil, err
 	}
@@ -117,8 +213,12 @@ func ReadInput(path string) ([]byte, error) {
 
 // ExpandHome replaces a leading ~ with the user's home folder.
 func ExpandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return filepath.Join(home, path[1:])
+	if path != "~" && !strings.HasPrefix(path, "~/") {
+		return path
 	}
-	return path
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return path
+	}
+	return filepath.Join(home, path[1:])
 }

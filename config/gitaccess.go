@@ -92,7 +92,11 @@ func gitURL(text string) (string, error) {
 }
 
 // CheckSSHKey returns a private key as Flux needs it, or says what is wrong with it.
+// A sealed secret passes as it is.
 func CheckSSHKey(text string) (string, error) {
+	if Secret(text).Sealed() {
+		return text, nil
+	}
 	text = cleanText(text) + "\n"
 	_, err := ssh.ParsePrivateKey([]byte(text))
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
@@ -105,7 +109,11 @@ func CheckSSHKey(text string) (string, error) {
 }
 
 // CheckAgeKey returns an age key file as Flux needs it, or says what is wrong with it.
+// A sealed secret passes as it is.
 func CheckAgeKey(text string) (string, error) {
+	if Secret(text).Sealed() {
+		return text, nil
+	}
 	if !strings.Contains(text, "AGE-SECRET-KEY-") {
 		return "", errors.New("is not an age private key; give the file that age-keygen writes, with its AGE-SECRET-KEY line")
 	}
@@ -113,7 +121,11 @@ func CheckAgeKey(text string) (string, error) {
 }
 
 // CheckPGPKey returns a PGP key as Flux needs it, or says what is wrong with it.
+// A sealed secret passes as it is.
 func CheckPGPKey(text string) (string, error) {
+	if Secret(text).Sealed() {
+		return text, nil
+	}
 	if !strings.Contains(text, "BEGIN PGP PRIVATE KEY BLOCK") {
 		return "", errors.New("is not a PGP private key; give the output of `gpg --export-secret-keys --armor`")
 	}

@@ -12,82 +12,102 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// Load decodes, defaults and checks the running stack's configuration. Its error lists every problem.
+// Load reads the running stack's configuration, applies the defaults and checks the result. Its error lists every
+// problem.
 func Load(ctx *pulumi.Context) (*Stack, error) {
-	stored, err := ReadStackFile(filepath.Join(ctx.RootDirectory(), "Pulumi."+ctx.Stack()+".yaml"))
-	if err != nil || ctx.RunningWithMocks() && ctx.RootDirectory() == "" {
-		stored = &File{} // the config came from elsewhere
-	}
+	file := runningStackFile(ctx)
 	sections := map[string]any{}
-	for _, key := range keys() {
-		text, ok := ctx.GetConfig(key)
-		if !ok {
+	for _, key := range configKeys() {
+		text, isSet := ctx.GetConfig(key)
+		if !isSet {
 			continue
 		}
-		sections[key] = parseSection(text)
+		section := parseSection(text)
 		if ctx.IsConfigSecret(key) {
-			sections[key] = markSecrets(sections[key], parseSection(stored.Values[key]))
+			section = markSecrets(section, parseSection(file.Values[key]))
 		}
+		sections[key] = section
 	}
-	stack, err := build(ctx.Project(), sections, stored.misplaced)
+	stack, err := build(ctx.Project(), sections, file.misplaced)
 	if err != nil {
 		return nil, err
 	}
 	if _, rehearsing := ctx.GetConfig(RehearsalKey); rehearsing {
-		return stack, stack.rehearse()
+		err = stack.rehearse()
+	} else {
+		err = stack.related().CheckDeployable(ctx)
 	}
-	return stack, stack.related().CheckDeployable(ctx)
+	return stack, err
 }
 
+// runningStackFile returns the running stack's file, or an empty one if the configuration came from elsewhere.
+func runningStackFile(ctx *pulumi.Context) *File {
+	if ctx.RunningWithMocks() && ctx.RootDirectory() == "" {
+		return &File{}
+	}
+	file, err := ReadStackFile(filepath.Join(ctx.RootDirectory(), "Pulumi."+ctx.Stack()+".yaml"))
+	if err != nil {
+		return &File{}
+	}
+	return file
+}
+
+// sectionKeys lists the full key of each section, such as slipway:cluster.
 func sectionKeys() []string {
-	var all []string
+	var keys []string
 	for field := range reflect.TypeFor[Stack]().Fields() {
-		all = append(all, Namespace+":"+field.Tag.Get("json"))
+		keys = append(keys, Namespace+":"+field.Tag.Get("json"))
 	}
-	return all
+	return keys
 }
 
-// keys lists the known sections and, so that a misspelt one is noticed, all that the engine handed over.
-func keys() []string {
-	all := sectionKeys()
-	// A Context cannot list its keys. The variable is unset under the slipway command, which checks the file itself.
-	var handed map[string]string
-	if json.Unmarshal([]byte(os.Getenv(pulumi.EnvConfig)), &handed) == nil {
-		for key := range maps.Keys(handed) {
-			all = append(all, key)
-		}
+// configKeys lists our sections and every key that the engine passed, so that a misspelt section is noticed.
+func configKeys() []string {
+	// A Context cannot list its keys, so they are read from the engine's variable. That is unset under the slipway
+	// command, which checks the file itself.
+	var passed map[string]string
+	if err := json.Unmarshal([]byte(os.Getenv(pulumi.EnvConfig)), &passed); err != nil {
+		return sectionKeys()
 	}
-	return all
+	return slices.AppendSeq(sectionKeys(), maps.Keys(passed))
 }
 
-// build turns trees, by their full key, into a Stack.
+// build turns trees, by their full key, into a resolved Stack.
 func build(project string, sections map[string]any, misplaced []string) (*Stack, error) {
 	r := newReport("")
+	stack := decodeStack(r, project, sections, misplaced)
+	complete(r, stack)
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return stack, nil
+}
+
+// decodeStack decodes our sections, and reports the keys that look like ours but that Pulumi would not pass as such.
+func decodeStack(r report, project string, sections map[string]any, misplaced []string) *Stack {
 	for _, key := range misplaced {
-		r.child(strings.TrimPrefix(key, Namespace+":")).addf("stands outside `config:`, where it would be ignored; indent it")
+		name := strings.TrimPrefix(key, Namespace+":")
+		r.child(name).addf("stands outside `config:`, where it would be ignored; indent it")
 	}
 	ours := map[string]any{}
 	for key, tree := range sections {
 		namespace, name, _ := strings.Cut(key, ":")
 		switch {
-		case namespace != Namespace && nearest(namespace, []string{Namespace}) != "":
-			r.at(key).addf("unknown prefix; did you mean %q?", Namespace+":"+name)
-		case namespace != Namespace && namespace == project && slices.Contains(sectionKeys(), Namespace+":"+name):
-			r.at(key).addf("would be ignored; write %s:%s, also in `pulumi config set --path`, or rename a key of your own", Namespace, name)
-		case namespace != Namespace:
-		case strings.Contains(name, "."):
-			r.child(name).addf("was set as one key with a dot in its name; remove it and set it again with `pulumi config set --path`")
-		default:
+		case namespace == Namespace && strings.Contains(name, "."):
+			r.child(name).addf(
+				"was set as one key with a dot in its name; remove it and set it again with `pulumi config set --path`")
+		case namespace == Namespace:
 			ours[name] = tree
+		case nearest(namespace, []string{Namespace}) != "":
+			r.at(key).addf("unknown prefix; did you mean %q?", Namespace+":"+name)
+		case namespace == project && slices.Contains(sectionKeys(), Namespace+":"+name):
+			r.at(key).addf("would be ignored; write %s:%s, also in `pulumi config set --path`, or rename a key of your own",
+				Namespace, name)
 		}
 	}
-	var stack Stack
-	decode(r, ours, reflect.ValueOf(&stack).Elem(), "")
-	complete(r, &stack)
-	if err := r.err(); err != nil {
-		return nil, err
-	}
-	return &stack, nil
+	stack := &Stack{}
+	decode(r, ours, reflect.ValueOf(stack).Elem(), "")
+	return stack
 }
 
 // parseSection reads one config value. Pulumi passes sections as JSON and anything else as bare text.
@@ -95,7 +115,7 @@ func parseSection(text string) any {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	var tree any
-	if decoder.Decode(&tree) != nil {
+	if err := decoder.Decode(&tree); err != nil {
 		return text
 	}
 	return seal(tree)

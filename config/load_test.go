@@ -119,3 +119,20 @@ func TestAStackFileIsReadAsItsProjectHasIt(t *testing.T) {
 		assert.ErrorContains(t, err, "acme:ingress: would be ignored; write slipway:ingress")
 	}
 }
+
+func TestAStackFileMustSetWhatItsProjectRequires(t *testing.T) {
+	const project = `{name: acme, runtime: go, config: {team: {type: string}, size: {type: integer}}}`
+
+	_, err := readInProject(t, project, `config: {"acme:team": blue}`)
+	require.ErrorContains(t, err, "Pulumi.yaml requires; set size")
+
+	_, err = readInProject(t, project, `environment: [shared]`)
+	assert.NoError(t, err, "an environment may set them")
+}
+
+func readInProject(t *testing.T, project, stack string) (*config.File, error) {
+	t.Helper()
+	path := writeFile(t, stack)
+	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(path), "Pulumi.yaml"), []byte(project), 0o600))
+	return config.ReadStackFile(path)
+}

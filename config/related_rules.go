@@ -104,7 +104,7 @@ func (rel Related) checkBackup(root report, b *Backup) {
 	switch {
 	case !provider.UsesKubeadm():
 		at.addf("does not apply to provider %q, whose etcd is not Slipway's; remove it", provider)
-	case b.CreateBucket && provider != ProviderUpCloud:
+	case b.CreateBucket && provider == ProviderHosts:
 		at.at("createBucket").addf("needs the upcloud provider; set backup.s3 instead")
 	}
 }

@@ -161,7 +161,11 @@ func origin(text string) (string, error) {
 }
 
 // CheckTunnelToken returns a tunnel token without surrounding space, or says what is wrong with its shape.
+// A sealed secret passes as it is.
 func CheckTunnelToken(text string) (string, error) {
+	if Secret(text).Sealed() {
+		return text, nil
+	}
 	var token struct {
 		Account string    `json:"a"`
 		Tunnel  uuid.UUID `json:"t"`
@@ -192,7 +196,11 @@ func ParseTunnelCredentials(text string) (TunnelCredentials, error) {
 }
 
 // CheckTunnelCredentials returns a credentials file without surrounding space, or says what is wrong with it.
+// A sealed secret passes as it is.
 func CheckTunnelCredentials(text string) (string, error) {
+	if Secret(text).Sealed() {
+		return text, nil
+	}
 	text = cleanText(text)
 	_, err := ParseTunnelCredentials(text)
 	return text, err
