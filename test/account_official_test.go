@@ -4,7 +4,6 @@ package test
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
@@ -45,9 +44,9 @@ func TestOfficialPluginGetsRemovedRulesBack(t *testing.T) {
 	rules := func() [][]fake.FirewallRule {
 		return [][]fake.FirewallRule{serverNamed(t, api, "apps-1").Rules, serverNamed(t, api, "control-1").Rules}
 	}
-	whole := rules()
+	allRules := rules()
 	removeRules := func() {
-		api.KeepRules("slipway-prod-apps-1", len(whole[0])-2)
+		api.KeepRules("slipway-prod-apps-1", len(allRules[0])-2)
 		api.KeepRules("slipway-prod-control-1", 0)
 	}
 
@@ -57,16 +56,16 @@ func TestOfficialPluginGetsRemovedRulesBack(t *testing.T) {
 	previewed := decodeReport(t, out)
 	assert.Regexp(t, "firewall-apps-1.*firewall-control-1", messages(previewed, risk.Drift))
 	assert.Len(t, previewed.Changes, 2)
-	assert.NotEqual(t, whole, rules(), "a preview changes nothing")
+	assert.NotEqual(t, allRules, rules(), "a preview changes nothing")
 	p.Run("up", "--yes", "--refresh")
-	assert.Equal(t, whole, rules(), "after up --refresh")
+	assert.Equal(t, allRules, rules(), "after up --refresh")
 
 	removeRules()
 	api.Changes()
 	p.Fail("firewall", "apply")
 	assert.Empty(t, api.Changes(), "nothing is written before the confirmation")
 	p.Run("firewall", "apply", "--yes")
-	assert.Equal(t, whole, rules(), "after firewall apply")
+	assert.Equal(t, allRules, rules(), "after firewall apply")
 	assert.Len(t, api.Changes(), 2, "sound rules are left alone")
 	p.Run("preview", "--fail-on", "drift,change")
 }
@@ -82,7 +81,7 @@ func TestOfficialPluginBuysNoDuplicateAfterAnOutage(t *testing.T) {
 		})
 	}
 	count := func(kind string) int {
-		return len(slices.DeleteFunc(api.Inventory(), func(entry string) bool { return !strings.HasPrefix(entry, kind+" ") }))
+		return len(only(api.Inventory(), "^"+kind+" "))
 	}
 	failPolls("/server")
 	p.Fail("up", "--yes")
@@ -94,7 +93,7 @@ func TestOfficialPluginBuysNoDuplicateAfterAnOutage(t *testing.T) {
 	out, err := p.Try("up", "--yes")
 	assert.Error(t, err)
 	require.Empty(t, api.Changes())
-	left := p.Fail("destroy") // it stops at the question
+	left := p.Fail("destroy") // Without --yes, it stops at the confirmation.
 	for _, s := range strays {
 		assert.Contains(t, out, `server "`+s.Hostname+`" (`+s.UUID+`)`)
 		assert.Contains(t, left, s.UUID)
@@ -122,7 +121,9 @@ func TestOfficialPluginReplacesADeletedControlPlaneAndBastion(t *testing.T) {
 	charts := harness.StandInCharts(t)
 	p := harness.NewProject(t, "prod", cloudStack{
 		cluster: "kubeadm: {timeout: 60s, drainTimeout: 2s}, gatewayAPI: " + charts.GatewayAPI,
-		apps:    "count: 1, plan: PREMIUM-4xCPU-8GB", upcloud: "protect: false", rest: charts.Config(),
+		apps:    "count: 1, plan: PREMIUM-4xCPU-8GB",
+		upcloud: "protect: false",
+		rest:    charts.Config(),
 	}.String())
 	p.Env = append(p.Env, env...)
 	p.Run("up", "--yes")

@@ -16,7 +16,10 @@ func TestNothingIsBoughtOnAFaultyAccount(t *testing.T) {
 	t.Parallel()
 	stack := cloudStack{upcloud: "template: Ubuntu", apps: "plan: PREMIUM-4xCPU-8G"}
 	p := newMachinesProject(t, stack.String())
-	p.Account.Edit(func(s *account.Settings) { s.Permissions, s.Prices = nil, account.RecordedPrices() })
+	p.Account.Edit(func(s *account.Settings) {
+		s.Permissions = nil
+		s.Prices = account.RecordedPrices()
+	})
 
 	out, err := p.Stdout("preview", "--format", "json")
 	require.NoError(t, err)
@@ -27,12 +30,16 @@ func TestNothingIsBoughtOnAFaultyAccount(t *testing.T) {
 	assert.NotContains(t, unpriced, "1xCPU-1GB", "the bastion has a price")
 	plain, err := p.Exec(p.Binary, "plain-up", p.Stack)
 	assert.Error(t, err)
+	up := p.Fail("up", "--yes")
 	for command, said := range map[string]string{
-		"preview": messages(previewed, risk.Refusal), "up": string(p.Fail("up", "--yes")), "pulumi up": string(plain),
+		"preview":   messages(previewed, risk.Refusal),
+		"up":        string(up),
+		"pulumi up": string(plain),
 	} {
 		for _, failure := range []string{
 			`upcloud.clusterCredentials: "cluster" has no right to all servers`,
-			`upcloud.pools.apps.plan: UpCloud has no server plan "PREMIUM-4xCPU-8G"; use another, such as: PREMIUM-4xCPU-8GB`,
+			`upcloud.pools.apps.plan: UpCloud has no server plan "PREMIUM-4xCPU-8G"; ` +
+				`use another, such as: PREMIUM-4xCPU-8GB`,
 			`upcloud.template: UpCloud has no template "Ubuntu"; use one of: ` + account.Ubuntu,
 		} {
 			assert.Contains(t, said, failure, command)

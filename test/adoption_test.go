@@ -21,7 +21,8 @@ func TestTheTemplateFollowsTheProject(t *testing.T) {
 		require.NoError(t, err)
 		return strings.Replace(string(data), "https://raw.githubusercontent.com/slipway-platform/slipway/main/", "", 1)
 	}
-	for _, name := range []string{"main.go", "provider/main.go", "Pulumi.dev.yaml", "Pulumi.prod.yaml", "Pulumi.sandbox.yaml"} {
+	copies := []string{"main.go", "provider/main.go", "Pulumi.dev.yaml", "Pulumi.prod.yaml", "Pulumi.sandbox.yaml"}
+	for _, name := range copies {
 		assert.Equal(t, read(name), read("template", name), name)
 	}
 	assert.Equal(t, harness.ReadFiles(t, filepath.Join(harness.Root, "examples/hello/*.yaml")),
@@ -43,12 +44,30 @@ func TestUpNamesAllThatIsMissing(t *testing.T) {
 		config string
 		want   []string
 	}{
-		"dev":     {fmt.Sprintf("slipway:cluster: {provider: kind, kind: {httpPort: %d}}", port), []string{"needs a running container engine", fmt.Sprint("port ", port, " of this machine is in use")}},
-		"sandbox": {harness.BareSandbox, []string{"the go command", "the ps command"}},
-		"prod":    {cloudStack{api: "203.0.113.0/24"}.String(), []string{"UPCLOUD_TOKEN is not set", "no backend", "PULUMI_CONFIG_PASSPHRASE is not set", "is an example address"}},
+		"dev": {
+			config: fmt.Sprintf("slipway:cluster: {provider: kind, kind: {httpPort: %d}}", port),
+			want: []string{
+				"needs a running container engine",
+				fmt.Sprint("port ", port, " of this machine is in use"),
+			},
+		},
+		"sandbox": {
+			config: harness.BareSandbox,
+			want:   []string{"the go command", "the ps command"},
+		},
+		"prod": {
+			config: cloudStack{api: "203.0.113.0/24"}.String(),
+			want: []string{
+				"UPCLOUD_TOKEN is not set",
+				"no backend",
+				"PULUMI_CONFIG_PASSPHRASE is not set",
+				"is an example address",
+			},
+		},
 	} {
 		p := harness.NewProject(t, stack, c.config)
-		out, err := p.Exec("env", "-i", "HOME="+p.Mkdir("home"), "PATH="+p.Mkdir("empty"), noRealAPI, p.Binary, "up", "--stack", stack)
+		out, err := p.Exec("env", "-i", "HOME="+p.Mkdir("home"), "PATH="+p.Mkdir("empty"), noRealAPI,
+			p.Binary, "up", "--stack", stack)
 		require.Error(t, err)
 		for _, want := range c.want {
 			assert.Contains(t, out, want)

@@ -19,7 +19,7 @@ import (
 )
 
 // exportedAPI has a line for each exported name, field and method that another module can import.
-func exportedAPI(t *testing.T) (lines []string) {
+func exportedAPI(t *testing.T) []string {
 	cmd := exec.CommandContext(t.Context(), "go", "list", "-deps", "-export", "-f", "{{.ImportPath}} {{.Export}}", ".")
 	cmd.Dir = harness.Root
 	out, err := cmd.Output()
@@ -29,7 +29,9 @@ func exportedAPI(t *testing.T) (lines []string) {
 		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
 		exports[path] = file
 	}
-	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	open := func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) }
+	compiled := importer.ForCompiler(token.NewFileSet(), "gc", open)
+	var lines []string
 	for path := range exports {
 		short, ours := strings.CutPrefix(path, "github.com/slipway-platform/slipway/")
 		if !ours || strings.Contains(path, "/internal/") {
@@ -46,20 +48,24 @@ func exportedAPI(t *testing.T) (lines []string) {
 	return slices.Sorted(slices.Values(lines))
 }
 
-func describe(object types.Object) (lines []string) {
+// describe returns the lines for one name, which for a type include its methods and fields.
+func describe(object types.Object) []string {
 	if !object.Exported() {
 		return nil
 	}
 	byName := (*types.Package).Name
-	if function, ok := object.(*types.Func); ok { // without the names of parameters, which no caller depends on
+	if function, ok := object.(*types.Func); ok {
+		// The names of parameters are left out, since no caller depends on them.
 		s := function.Signature()
 		bare := types.NewSignatureType(nil, nil, nil, unnamed(s.Params()), unnamed(s.Results()), s.Variadic())
-		return []string{strings.ReplaceAll(function.FullName(), function.Pkg().Path(), function.Pkg().Name()) + " " + types.TypeString(bare, byName)}
+		name := strings.ReplaceAll(function.FullName(), function.Pkg().Path(), function.Pkg().Name())
+		return []string{name + " " + types.TypeString(bare, byName)}
 	}
 	named, isNamed := object.Type().(*types.Named)
 	if _, isType := object.(*types.TypeName); !isType || !isNamed {
 		return []string{types.ObjectString(object, byName)}
 	}
+	var lines []string
 	for method := range named.Methods() {
 		lines = append(lines, describe(method)...)
 	}
@@ -69,8 +75,10 @@ func describe(object types.Object) (lines []string) {
 	}
 	for i := range fields.NumFields() {
 		if field := fields.Field(i); field.Exported() {
-			key := reflect.StructTag(fields.Tag(i)).Get("json") // in a stack file
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("field %s.%s %s %s", object.Name(), field.Name(), types.TypeString(field.Type(), byName), key)))
+			configKey := reflect.StructTag(fields.Tag(i)).Get("json")
+			fieldType := types.TypeString(field.Type(), byName)
+			line := fmt.Sprintf("field %s.%s %s %s", object.Name(), field.Name(), fieldType, configKey)
+			lines = append(lines, strings.TrimSpace(line))
 		}
 	}
 	return append(lines, "type "+object.Name()+" struct")
@@ -90,7 +98,8 @@ func TestTheGoAPIOnlyGrows(t *testing.T) {
 	recorded, err := os.ReadFile("testdata/api.txt")
 	require.NoError(t, err)
 	for line := range strings.Lines(string(recorded)) {
-		require.True(t, slices.Contains(lines, strings.TrimSpace(line)), "this is gone or has changed, which breaks programs that use it: %s", line)
+		require.True(t, slices.Contains(lines, strings.TrimSpace(line)),
+			"this is gone or has changed, which breaks programs that use it: %s", line)
 	}
 	assertGolden(t, "api.txt", strings.Join(lines, "\n")+"\n")
 }

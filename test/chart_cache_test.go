@@ -28,7 +28,9 @@ func homeWithoutCharts(t *testing.T) string {
 
 func TestChartsAreDownloadedOnce(t *testing.T) {
 	t.Parallel()
-	standIns, server, home := harness.StandInCharts(t), charttest.NewServer(t), homeWithoutCharts(t)
+	standIns := harness.StandInCharts(t)
+	server := charttest.NewServer(t)
+	home := homeWithoutCharts(t)
 	for _, pin := range []chart.Pin{chart.Cilium, chart.Flux, chart.Traefik} {
 		alone := t.TempDir()
 		require.NoError(t, os.Rename(filepath.Join(standIns.Dir, pin.Name), filepath.Join(alone, pin.Name)))

@@ -53,10 +53,14 @@ func TestKilledInstallAndUpgradeRecover(t *testing.T) {
 		p.Configure(traefikOnly(charts, unschedulable))
 		p.KillWhen(func(ctx context.Context) error {
 			records, err := cluster.Secrets("ingress").List(ctx, metav1.ListOptions{LabelSelector: "status=" + status})
-			if troubles, _ := cluster.Troubles(ctx, "ingress"); err == nil && (len(records.Items) == 0 || len(troubles) == 0) {
+			if err != nil {
+				return err
+			}
+			troubles, _ := cluster.Troubles(ctx, "ingress")
+			if len(records.Items) == 0 || len(troubles) == 0 {
 				return errors.New("Helm is not waiting yet")
 			}
-			return err
+			return nil
 		}, "up")
 
 		p.Configure(traefikOnly(charts, fmt.Sprint("timeout: 60s, replicas: ", i+1)))
@@ -71,11 +75,14 @@ func TestTimeoutNamesThePodAndTheNextUpMendsIt(t *testing.T) {
 	t.Parallel()
 	charts := harness.StandInCharts(t)
 	p := harness.NewProject(t, "sandbox", traefikOnly(charts, "timeout: 5s, "+unschedulable))
-	assert.Regexp(t, `pod ingress/traefik-\S+ cannot be scheduled: .*didn't match Pod's node affinity/selector`, p.Fail("up"))
+	out := p.Fail("up")
+	assert.Regexp(t, `pod ingress/traefik-\S+ cannot be scheduled: .*didn't match Pod's node affinity/selector`, out)
 
-	// With it: a secret value, a cleared default, and a CRD that a chart gained.
-	harness.WriteFiles(t, charts.Dir, map[string]string{"traefik/crds/new.yaml": harness.CRD("Novelty", "traefik.io/v1", "Namespaced")})
-	p.Configure(traefikOnly(charts, "traefik: {chart: {values: {priorityClassName: '', password: "+harness.Secret("planted value")+"}}}"))
+	// The edit that fixes it also sets a secret value and clears a default, and the chart has gained a CRD.
+	newCRD := harness.CRD("Novelty", "traefik.io/v1", "Namespaced")
+	harness.WriteFiles(t, charts.Dir, map[string]string{"traefik/crds/new.yaml": newCRD})
+	values := "{priorityClassName: '', password: " + harness.Secret("planted value") + "}"
+	p.Configure(traefikOnly(charts, "traefik: {chart: {values: "+values+"}}"))
 	p.Run("up")
 	assert.Empty(t, runningPods(t, p.Client(), "ingress", 1)[0].Spec.PriorityClassName)
 	assert.True(t, p.Objects().HasCRD("novelties.traefik.io"))
@@ -89,7 +96,8 @@ func TestTimeoutNamesThePodAndTheNextUpMendsIt(t *testing.T) {
 func TestCiliumThatDoesNotStartStopsTheRunAndCanBeMended(t *testing.T) {
 	t.Parallel()
 	charts := harness.AnyCharts(t)
-	p := harness.NewProject(t, "sandbox", `slipway:cluster: {provider: sandbox, cilium: {helmRelease: release.yaml, timeout: 15s}}
+	p := harness.NewProject(t, "sandbox", `
+slipway:cluster: {provider: sandbox, cilium: {helmRelease: release.yaml, timeout: 15s}}
 slipway:ingress: {enabled: false}
 slipway:certManager: {enabled: false}
 slipway:gitops: {url: "https://example.com/fleet"}`+charts.Config())
@@ -97,7 +105,13 @@ slipway:gitops: {url: "https://example.com/fleet"}`+charts.Config())
 		p.WriteFile("release.yaml", `apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {name: cilium, namespace: kube-system}
-spec: {chart: {spec: {chart: cilium, version: `+chart.Cilium.Version+`, sourceRef: {kind: HelmRepository, name: cilium}}}, values: `+values+"}")
+spec:
+  chart:
+    spec:
+      chart: cilium
+      version: `+chart.Cilium.Version+`
+      sourceRef: {kind: HelmRepository, name: cilium}
+  values: `+values)
 	}
 	write("{nodeSelector: {absent: label}, operator: {nodeSelector: {absent: label}}}")
 	out := p.Fail("up")
@@ -122,17 +136,22 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: down}
 spec:
-  matchConstraints: {resourceRules: [{apiGroups: [metallb.io], apiVersions: ["*"], operations: [CREATE], resources: ["*"]}]}
+  matchConstraints:
+    resourceRules: [{apiGroups: [metallb.io], apiVersions: ["*"], operations: [CREATE], resources: ["*"]}]
   validations: [{expression: "false", message: failed calling webhook}]
 ---
-{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: down}, spec: {policyName: down, validationActions: [Deny]}}`)
-	p.Configure(strings.Replace(harness.BareSandbox, "sandbox", "sandbox, metallb: {enabled: true, timeout: 15s}", 1) + charts.Config())
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: down}
+spec: {policyName: down, validationActions: [Deny]}`)
+	p.Configure(bareSandboxWith("metallb: {enabled: true, timeout: 15s}") + charts.Config())
 	assert.Contains(t, p.Fail("up"), "waited 15s for MetalLB's webhook")
 }
 
 func TestAnOldHelmReleaseIsCalledTooOld(t *testing.T) {
 	t.Parallel()
-	p := planOf(t, "slipway:cluster: {provider: kind, cilium: {helmRelease: internal/addon/fluxrelease/testdata/old.yaml}}")
+	const helmRelease = "internal/addon/fluxrelease/testdata/old.yaml"
+	p := planOf(t, "slipway:cluster: {provider: kind, cilium: {helmRelease: "+helmRelease+"}}")
 	assert.Contains(t, strings.Join(p.Warnings, "\n"), "Cilium 1.13.1 is too old for Kubernetes 1.35")
 }
 
@@ -142,21 +161,27 @@ func TestRehearse(t *testing.T) {
 	for name, c := range map[string]struct{ cluster, ingress, failure string }{
 		"kind":     {cluster: "provider: kind, pools: {control: {role: control-plane, count: 3}, apps: {count: 2}}"},
 		"one node": {cluster: "provider: existing, existing: {kubeconfig: nowhere, context: c, nodes: 1}"},
-		"no room":  {cluster: "provider: sandbox", ingress: "timeout: 5s, " + unschedulable, failure: "cannot be scheduled"},
+		"no room": {
+			cluster: "provider: sandbox",
+			ingress: "timeout: 5s, " + unschedulable,
+			failure: "cannot be scheduled",
+		},
 		"budget": {
-			cluster: "provider: sandbox, pools: {apps: {count: 2}}", failure: "cannot be evicted: The disruption budget traefik",
+			cluster: "provider: sandbox, pools: {apps: {count: 2}}",
 			ingress: "traefik: {chart: {values: {podDisruptionBudget: {maxUnavailable: null, minAvailable: 2}}}}",
+			failure: "cannot be evicted: The disruption budget traefik",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			stack := "rehearsed-" + strings.ReplaceAll(name, " ", "-")
 			// The token cannot be decrypted, and need not be.
-			p := harness.NewProject(t, stack, fmt.Sprintf(`slipway:cluster: {gatewayAPI: %s, %s}
+			config := fmt.Sprintf(`slipway:cluster: {gatewayAPI: %s, %s}
 slipway:ingress: {%s}
 slipway:tunnel: {token: {secure: "v1:sealed"}}
 slipway:addons: {hello: {path: hello, url: "https://hello.${SLIPWAY_DOMAIN}"}}
-slipway:gitops: {url: "https://example.com/fleet", wait: true}`, charts.GatewayAPI, c.cluster, c.ingress)+charts.Config())
+slipway:gitops: {url: "https://example.com/fleet", wait: true}`, charts.GatewayAPI, c.cluster, c.ingress)
+			p := harness.NewProject(t, stack, config+charts.Config())
 			copyHello(t, p)
 			if c.failure == "" {
 				out := p.Run("rehearse")

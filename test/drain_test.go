@@ -59,15 +59,17 @@ func (b bare) addPod(t *testing.T, name, node string, volumes ...corev1.Volume) 
 	pod, err := b.Pods("default").Create(t.Context(), &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PodSpec{
-			NodeName: node, TerminationGracePeriodSeconds: new(int64(1)), Volumes: volumes,
-			Containers: []corev1.Container{{Name: "app", Image: "app"}},
+			NodeName:                      node,
+			TerminationGracePeriodSeconds: new(int64(1)),
+			Volumes:                       volumes,
+			Containers:                    []corev1.Container{{Name: "app", Image: "app"}},
 		},
 	}, metav1.CreateOptions{})
 	require.NoError(t, err)
 	return pod
 }
 
-// signal reaches one of the sandbox's programs.
+// signal sends a signal to one of the sandbox's programs.
 func (b bare) signal(t *testing.T, component string, signal syscall.Signal) {
 	text, err := os.ReadFile(filepath.Join(b.project.SandboxDir(), "clusters", "sandbox", "pids", component+".pid"))
 	require.NoError(t, err)
@@ -89,6 +91,7 @@ func (b beforeEvictions) RoundTrip(request *http.Request) (*http.Response, error
 	return b.RoundTripper.RoundTrip(request)
 }
 
+// clientThatCalls returns a client that calls a function before each eviction.
 func (b bare) clientThatCalls(t *testing.T, call func()) *kube.Client {
 	config := b.project.RESTConfig()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return beforeEvictions{next, call} })
@@ -130,8 +133,10 @@ func TestADrain(t *testing.T) {
 		b.addPod(t, "stuck", "dead1")
 		assert.ErrorContains(t, b.Drain(t.Context(), "dead1", 4*time.Second), "pod default/stuck is still ending")
 
-		down := `{"status": {"conditions": [{"type": "Ready", "status": "False", "message": "container runtime is down"}]}}`
-		_, err := b.Nodes().Patch(t.Context(), "dead1", types.StrategicMergePatchType, []byte(down), metav1.PatchOptions{}, "status")
+		down := []byte(`{"status": {"conditions": [
+			{"type": "Ready", "status": "False", "message": "container runtime is down"}]}}`)
+		_, err := b.Nodes().Patch(t.Context(), "dead1", types.StrategicMergePatchType, down,
+			metav1.PatchOptions{}, "status")
 		require.NoError(t, err)
 		assert.NoError(t, b.Drain(t.Context(), "dead1", 20*time.Second))
 	})

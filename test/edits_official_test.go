@@ -57,7 +57,8 @@ func (c officialCloud) calls(t *testing.T, resources []apitype.ResourceV3) []str
 	var calls []string
 	for _, change := range c.Changes() {
 		subject := change.Kind + " " + change.ID
-		switch name, known := names[subject]; {
+		name, known := names[subject]
+		switch {
 		case known:
 			calls = append(calls, string(change.Verb)+" "+name)
 		case change.Kind != "Storage": // a root disk is a part of its server
@@ -72,7 +73,7 @@ func (c officialCloud) calls(t *testing.T, resources []apitype.ResourceV3) []str
 
 func (c officialCloud) count(kind string) int {
 	return len(slices.DeleteFunc(c.Inventory(), func(entry string) bool {
-		return entry == "Storage "+podVolume || kind != "" && !strings.HasPrefix(entry, kind+" ")
+		return entry == "Storage "+podVolume || (kind != "" && !strings.HasPrefix(entry, kind+" "))
 	}))
 }
 
@@ -94,9 +95,12 @@ func (c officialCloud) loseServers(lose bool) {
 	for _, s := range c.Servers() {
 		older["/server/"+s.UUID] = true
 	}
-	ordered, poll := false, regexp.MustCompile(`^GET /server/[^/]+$`)
+	poll := regexp.MustCompile(`^GET /server/[^/]+$`)
+	ordered := false
 	c.FailWhen(func(r fake.Request) bool {
-		ordered = ordered || r.String() == "POST /server"
+		if r.String() == "POST /server" {
+			ordered = true
+		}
 		return lose && ordered && poll.MatchString(r.String()) && !older[r.Path]
 	})
 }

@@ -24,7 +24,7 @@ type testCloud interface {
 	// calls returns and forgets what was changed, in order, as "stop Server machines-apps-1" and the like. The
 	// resources tell what the cloud's IDs stand for.
 	calls(t *testing.T, resources []apitype.ResourceV3) []string
-	// count tells how many objects of a kind there are, or for "" of all kinds. The volumes of pods are none.
+	// count returns the number of objects of a kind, or of all kinds if it is empty. Pods' volumes do not count.
 	count(kind string) int
 	ruleCount(hostname string) int
 	hasVolume(hostname string) bool
@@ -54,12 +54,13 @@ type series struct {
 type edit struct {
 	// patch is laid over the config so far. What the plugin then does must be exactly what `plan` said.
 	patch string
-	// want lists some of those actions. Without any, nothing may be done.
+	// want lists some of those actions. If it is empty, the plugin must do nothing.
 	want []string
-	// refusal is a part of what both `plan` and `up` must say instead.
+	// refusal, if set, is a part of the message with which both `plan` and `up` must refuse the patch.
 	refusal string
 
-	// accident names a step without a patch, in which before does what `plan` cannot know of. want is then complete.
+	// accident names a step that has no patch. Instead, before changes the cloud in a way that `plan` cannot see, and
+	// want lists all the actions.
 	accident string
 	before   func(t *testing.T, d *deployment)
 	// command is `up` by default.
@@ -70,14 +71,14 @@ type edit struct {
 	after   func(t *testing.T, d *deployment)
 }
 
-// deployment is a series under way.
+// deployment is the stack of a series that is being run.
 type deployment struct {
 	*harness.Project
 	cloud  testCloud
 	world  *hosts.World
 	config string
 	state  []apitype.ResourceV3
-	// calls are those of the last command.
+	// calls are the changes that the last command made in the cloud.
 	calls []string
 }
 
@@ -85,7 +86,8 @@ type deployment struct {
 func runSeries(t *testing.T, plugin string, start cloudStarter, all map[string]series) {
 	var edits, accidents atomic.Int32
 	t.Cleanup(func() {
-		harness.Say(fmt.Sprintf("%s: %d edits went as planned, and %d accidents as expected.", plugin, edits.Load(), accidents.Load()))
+		harness.Say(fmt.Sprintf("%s: %d edits went as planned, and %d accidents as expected.",
+			plugin, edits.Load(), accidents.Load()))
 	})
 	for name, s := range all {
 		t.Run(name, func(t *testing.T) {
@@ -100,7 +102,8 @@ func runSeries(t *testing.T, plugin string, start cloudStarter, all map[string]s
 				if e.accident != "" {
 					counter = &accidents
 				}
-				if t.Run(e.name(), func(t *testing.T) { d.take(t, e) }) {
+				passed := t.Run(e.name(), func(t *testing.T) { d.runEdit(t, e) })
+				if passed {
 					counter.Add(1)
 				}
 			}
@@ -122,7 +125,7 @@ func (d *deployment) create(t *testing.T) {
 	assert.Equal(t, planned, d.run(t, "up"))
 }
 
-func (d *deployment) take(t *testing.T, e edit) {
+func (d *deployment) runEdit(t *testing.T, e edit) {
 	if e.before != nil {
 		e.before(t, d)
 	}
@@ -186,7 +189,7 @@ func (d *deployment) run(t *testing.T, command string) []string {
 	}
 	before := d.state
 	out, err := d.try(t, command)
-	require.NoError(t, err, "%s\n%s", d.calls, ending(out))
+	require.NoError(t, err, "%s\n%s", d.calls, diagnostics(out))
 	return actionsOf(d.calls, before)
 }
 
@@ -194,7 +197,7 @@ func (d *deployment) run(t *testing.T, command string) []string {
 func (d *deployment) fail(t *testing.T) string {
 	out, err := d.try(t, "up")
 	assert.Error(t, err)
-	return ending(out)
+	return diagnostics(out)
 }
 
 func (d *deployment) try(t *testing.T, command string) (harness.Output, error) {
@@ -205,8 +208,8 @@ func (d *deployment) try(t *testing.T, command string) (harness.Output, error) {
 	return out, err
 }
 
-// ending leaves out the engine's progress.
-func ending(out harness.Output) string {
+// diagnostics returns the end of a command's output, without the engine's progress.
+func diagnostics(out harness.Output) string {
 	return string(out[max(0, strings.Index(string(out), "Diagnostics:")):])
 }
 
@@ -245,6 +248,7 @@ func actionOf(verbs []string) change.Action {
 	return change.Update
 }
 
+// serversOfRules maps each set of firewall rules to its server, both by kind and name.
 func serversOfRules(state []apitype.ResourceV3) map[string]string {
 	servers := map[string]string{}
 	for _, rules := range state {

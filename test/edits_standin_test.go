@@ -12,7 +12,7 @@ import (
 	"github.com/slipway-platform/slipway/test/standin/upcloud"
 )
 
-// The official plugin goes through the same series, so the stand-in cannot part from it unnoticed.
+// The official plugin goes through the same series, so the stand-in cannot drift from it unnoticed.
 func TestThePlanAgreesWithTheStandIn(t *testing.T) {
 	t.Parallel()
 	runSeries(t, "The stand-in of UpCloud's plugin", startStandIn, allSeries())
@@ -54,5 +54,6 @@ func (c standInCloud) attachVolume(hostname string) {
 
 func (c standInCloud) hasVolume(hostname string) bool {
 	devices, _ := c.server(hostname).Props["storageDevices"].([]any)
-	return slices.ContainsFunc(devices, func(device any) bool { return strings.Contains(fmt.Sprint(device), podVolume) })
+	isVolume := func(device any) bool { return strings.Contains(fmt.Sprint(device), podVolume) }
+	return slices.ContainsFunc(devices, isVolume)
 }

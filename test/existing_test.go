@@ -16,20 +16,24 @@ import (
 
 func TestExistingCluster(t *testing.T) {
 	t.Parallel()
-	mine, other := harness.NewProject(t, "sandbox", harness.BareSandbox), harness.NewProject(t, "sandbox", harness.BareSandbox)
+	mine := harness.NewProject(t, "sandbox", harness.BareSandbox)
+	other := harness.NewProject(t, "sandbox", harness.BareSandbox)
 	all := clientcmdapi.NewConfig()
 	for name, p := range map[string]*harness.Project{"mine": mine, "other": other} {
 		p.Run("up")
 		one, err := clientcmd.Load([]byte(p.Run("kubeconfig")))
 		require.NoError(t, err)
 		context := one.Contexts[one.CurrentContext]
-		all.Clusters[name], all.AuthInfos[name] = one.Clusters[context.Cluster], one.AuthInfos[context.AuthInfo]
+		all.Clusters[name] = one.Clusters[context.Cluster]
+		all.AuthInfos[name] = one.AuthInfos[context.AuthInfo]
 		all.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
 	}
 	all.CurrentContext = "other"
 
 	stack := func(context string) string {
-		return "slipway:cluster: {provider: existing, existing: {kubeconfig: kube/config, context: " + context + "}}\nslipway:ingress: {controller: nginx}\nslipway:certManager: {enabled: false}"
+		return `slipway:cluster: {provider: existing, existing: {kubeconfig: kube/config, context: ` + context + `}}
+slipway:ingress: {controller: nginx}
+slipway:certManager: {enabled: false}`
 	}
 	p := harness.NewProject(t, "staging", stack("mien"))
 	save := func() {

@@ -54,7 +54,8 @@ func (p cloudProject) urn(kind, name string) string {
 var serverEvent = regexp.MustCompile(`^\w+ Server `)
 
 // ofServers keeps the events of servers.
-func ofServers(events []string) (kept []string) {
+func ofServers(events []string) []string {
+	var kept []string
 	for _, event := range events {
 		if serverEvent.MatchString(event) {
 			kept = append(kept, event)
@@ -73,9 +74,10 @@ func TestARaisedGenerationReplacesTheServer(t *testing.T) {
 	p := newMachinesProject(t, "")
 	p.apply(cloudStack{})
 
-	// A stack from before the trigger refuses the edit once, and its upgrade changes nothing.
+	// A stack whose state has no replacement triggers refuses the edit, until an `up` without the edit has added them.
 	p.editState(t, asFirstReleased)
-	p.refuse(t, cloudStack{upcloud: "generations: {apps-2: 2}"}, "upcloud.generations.apps-2: cannot be raised in the first `up`")
+	p.refuse(t, cloudStack{upcloud: "generations: {apps-2: 2}"},
+		"upcloud.generations.apps-2: cannot be raised in the first `up`")
 	assert.Empty(t, p.apply(cloudStack{}))
 
 	// A server that is left out of one run is replaced by the next.
@@ -89,7 +91,9 @@ func TestARaisedGenerationReplacesTheServer(t *testing.T) {
 
 	// The node's generation adds to its pool's.
 	stack.upcloud = "generations: {apps-2: 2}"
-	assertParity(t, p.Project, cloudStack{apps: stack.apps}.String(), map[string]string{"upcloud: {generations: {apps-2: 2}}": ""})
+	assertParity(t, p.Project, cloudStack{apps: stack.apps}.String(), map[string]string{
+		"upcloud: {generations: {apps-2: 2}}": "",
+	})
 	assert.Equal(t, replacementOf("apps-2"), ofServers(p.apply(stack)))
 	assert.Equal(t, "3", p.leaf("Server", "machines-apps-2", "labels.generation"))
 

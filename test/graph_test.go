@@ -16,7 +16,11 @@ type graph map[string]plan.Resource
 
 func graphOf(t *testing.T, access string, workers int) graph {
 	t.Helper()
-	stack := cloudStack{cluster: "podCIDR: 10.128.0.0/12", upcloud: "access: " + access, apps: fmt.Sprintf("count: %d, plan: PREMIUM-4xCPU-8GB", workers)}
+	stack := cloudStack{
+		cluster: "podCIDR: 10.128.0.0/12",
+		upcloud: "access: " + access,
+		apps:    fmt.Sprintf("count: %d, plan: PREMIUM-4xCPU-8GB", workers),
+	}
 	g := graph{}
 	for _, r := range planOf(t, stack.String()).Resources {
 		g[r.URN] = r
@@ -24,9 +28,11 @@ func graphOf(t *testing.T, access string, workers int) graph {
 	return g
 }
 
-// shape is the longest chain, and the most edges that a node's resource of each type has.
-func (g graph) shape() map[string]int {
-	shape, depths := map[string]int{}, map[string]int{}
+// measure returns the length of the longest chain of dependencies under the key "depth". Under each type of a node's
+// resources, it returns the most dependencies that one of them has.
+func (g graph) measure() map[string]int {
+	measures := map[string]int{}
+	depths := map[string]int{}
 	var depth func(string) int
 	depth = func(urn string) int {
 		if depths[urn] == 0 {
@@ -38,11 +44,12 @@ func (g graph) shape() map[string]int {
 		return depths[urn]
 	}
 	for urn, r := range g {
-		if shape["depth"] = max(shape["depth"], depth(urn)); isOfANode(r) {
-			shape[r.Type] = max(shape[r.Type], len(r.DependsOn))
+		measures["depth"] = max(measures["depth"], depth(urn))
+		if isOfANode(r) {
+			measures[r.Type] = max(measures[r.Type], len(r.DependsOn))
 		}
 	}
-	return shape
+	return measures
 }
 
 func isOfANode(r plan.Resource) bool {
@@ -51,12 +58,13 @@ func isOfANode(r plan.Resource) bool {
 
 func TestTheGraphDoesNotDeepenWithWorkers(t *testing.T) {
 	t.Parallel()
-	for access, sizes := range map[string][]int{"private": {100, 997}, "public": {100}} { // with three control planes, 997 is the limit
+	// With three control planes, a cluster can have at most 997 workers.
+	for access, sizes := range map[string][]int{"private": {100, 997}, "public": {100}} {
 		ten := graphOf(t, access, 10)
-		require.Contains(t, ten.shape(), "slipway:kubeadm:Node")
-		t.Log(access, ten.shape())
+		require.Contains(t, ten.measure(), "slipway:kubeadm:Node")
+		t.Log(access, ten.measure())
 		for _, workers := range sizes {
-			assert.Equal(t, ten.shape(), graphOf(t, access, workers).shape(), "%d workers", workers)
+			assert.Equal(t, ten.measure(), graphOf(t, access, workers).measure(), "%d workers", workers)
 		}
 		eleven := graphOf(t, access, 11)
 		for urn, r := range ten {

@@ -28,6 +28,7 @@ func (s hostsStack) with(nodes ...string) hostsStack {
 	return s
 }
 
+// addressOf derives an address from the letter and the digit of a node's name.
 func addressOf(node string) string { return fmt.Sprintf("192.0.2.%d", node[0]+node[1]-'0') }
 
 type hostsProject struct {
@@ -49,16 +50,24 @@ func newHostsProject(t *testing.T) hostsProject {
 }
 
 func (p hostsProject) set(s hostsStack) {
+	// The first letter of a node's name picks its pool.
 	pools := map[byte]string{}
 	for _, node := range s.nodes {
-		pools[node[0]] += fmt.Sprintf("%s: {address: %s, %s}, ", node[:2], addressOf(node), node[2:])
+		name, settings := node[:2], node[2:]
+		pools[name[0]] += fmt.Sprintf("%s: {address: %s, %s}, ", name, addressOf(name), settings)
 	}
+	version := cmp.Or(s.version, "1.33.4")
+	hostSettings := cmp.Or(s.hosts, "protect: false,")
 	p.Configure(fmt.Sprintf(`slipway:cluster: {provider: hosts, cni: none, version: %q, %s
   kubeadm: {approver: false, timeout: 20s, drainTimeout: 2s, %s},
-  hosts: {endpoint: %s, user: admin, privateKey: %s, %s pools: {control: {role: control-plane, nodes: {%s}}, apps: {nodes: {%s}, %s}}}}
+  hosts: {endpoint: %s, user: admin, privateKey: %s, %s
+    pools: {control: {role: control-plane, nodes: {%s}}, apps: {nodes: {%s}, %s}}}}
 slipway:ingress: {enabled: false}
 slipway:certManager: {enabled: false}`,
-		cmp.Or(s.version, "1.33.4"), s.cluster, s.kubeadm, hosts.Balancer, harness.Secret(p.PrivateKey), cmp.Or(s.hosts, "protect: false,"), pools['c'], pools['w'], s.workers))
+		version, s.cluster,
+		s.kubeadm,
+		hosts.Balancer, harness.Secret(p.PrivateKey), hostSettings,
+		pools['c'], pools['w'], s.workers))
 }
 
 // apply runs up, and returns what the hosts saw.
@@ -69,7 +78,7 @@ func (p hostsProject) apply(s hostsStack) []string {
 	return p.Log()
 }
 
-// refuse checks that a preview fails, and so does an up without one, with no host changed.
+// refuse checks that both `preview` and `up` fail with the message, and that no host is changed.
 func (p hostsProject) refuse(t *testing.T, s hostsStack, message string) {
 	t.Helper()
 	p.set(s)
@@ -81,7 +90,8 @@ func (p hostsProject) refuse(t *testing.T, s hostsStack, message string) {
 
 // only keeps the entries of a log that match.
 func only(log []string, pattern string) []string {
-	return slices.DeleteFunc(slices.Clone(log), func(entry string) bool { return !regexp.MustCompile(pattern).MatchString(entry) })
+	matcher := regexp.MustCompile(pattern)
+	return slices.DeleteFunc(slices.Clone(log), func(entry string) bool { return !matcher.MatchString(entry) })
 }
 
 func TestBringUpOnHosts(t *testing.T) {
@@ -98,12 +108,15 @@ func TestBringUpOnHosts(t *testing.T) {
 	assert.Len(t, p.Nodes(), 5)
 	assert.Zero(t, p.Tokens())
 	for _, command := range p.Commands() {
-		assert.Regexp(t, `^\w+ sudo -n timeout -k 10 20 bash -s -- [a-z-]+$`, command, "a command line holds nothing but the step")
+		assert.Regexp(t, `^\w+ sudo -n timeout -k 10 20 bash -s -- [a-z-]+$`, command,
+			"a command line holds nothing but the step")
 	}
 	assert.NotContains(t, fmt.Sprint(p.Files("w1")), "PRIVATE KEY")
-	keys := p.Files("c1")
-	encryption := regexp.MustCompile(`secret: (\S+)`).FindStringSubmatch(keys["/etc/kubernetes/slipway/encryption.yaml"])[1]
-	p.AssertNoLeak("PRIVATE KEY", "client-key-data", encryption, strings.Split(keys["/etc/kubernetes/pki/ca.key"], "\n")[1])
+	files := p.Files("c1")
+	encryptionConfig := files["/etc/kubernetes/slipway/encryption.yaml"]
+	encryptionKey := regexp.MustCompile(`secret: (\S+)`).FindStringSubmatch(encryptionConfig)[1]
+	lineOfCAKey := strings.Split(files["/etc/kubernetes/pki/ca.key"], "\n")[1]
+	p.AssertNoLeak("PRIVATE KEY", "client-key-data", encryptionKey, lineOfCAKey)
 
 	p.Run("up", "--yes").AssertEmpty(t)
 	p.Run("refresh")
@@ -114,7 +127,9 @@ func TestBringUpOnHosts(t *testing.T) {
 	p.Commands()
 	stack = stack.with("c1", "c2", "c3", "w1", "w2", "w3")
 	p.set(stack)
-	assert.Equal(t, []string{"create Host cluster-w3", "create Node cluster-w3", "update Bootstrap cluster", "update Outline cluster"}, p.Run("up", "--yes").Steps())
+	assert.Equal(t,
+		[]string{"create Host cluster-w3", "create Node cluster-w3", "update Bootstrap cluster", "update Outline cluster"},
+		p.Run("up", "--yes").Steps())
 	assert.Empty(t, only(p.Commands(), "^[^w]|^w[12]"), "adding a worker touches no other node")
 
 	// An outage is not a deletion, and does not keep a destroy from ending.
@@ -144,7 +159,8 @@ func TestHostKeysAndOtherClustersAreRespected(t *testing.T) {
 	sibling.set(stack)
 	assert.Contains(t, sibling.Fail("up", "--yes"), "belongs to a cluster that this stack has no keys for")
 	sibling.Run("destroy", "--yes")
-	assert.Empty(t, only(p.Log(), "init|reset|prepare|join"), "a stack with no state neither takes nor resets another's hosts")
+	assert.Empty(t, only(p.Log(), "init|reset|prepare|join"),
+		"a stack with no state neither takes nor resets another's hosts")
 
 	p.ChangeKey("w1")
 	p.Commands()
@@ -155,7 +171,8 @@ func TestHostKeysAndOtherClustersAreRespected(t *testing.T) {
 
 	p.Add("w1", nil, addressOf("w1"))
 	stack.version = "" // the upgrade never began, so it can be undone
-	assert.Equal(t, []string{"w1 forget", "w1 join"}, only(p.apply(stack.with("c1", "w1 generation: 2")), "forget|join|reset"))
+	log := p.apply(stack.with("c1", "w1 generation: 2"))
+	assert.Equal(t, []string{"w1 forget", "w1 join"}, only(log, "forget|join|reset"))
 
 	p.AddVolume("volume-of-a-pod")
 	assert.Contains(t, p.Run("destroy", "--yes"), "volume-of-a-pod")
@@ -167,14 +184,20 @@ func TestARerunConvergesAfterEachStepFails(t *testing.T) {
 	p := newHostsProject(t)
 	failed := map[string]bool{}
 	p.Inject(func(host, step string) hosts.Fault {
-		if call := host[:1] + " " + step; !failed[call] && host != "api" && step != "start-api" {
-			failed[call] = true
-			return []hosts.Fault{hosts.Half, hosts.CutAfter, hosts.CutBefore}[len(failed)%3]
+		// Each step fails once for control planes, once for workers and once for etcd, with the faults taking turns.
+		call := host[:1] + " " + step
+		if failed[call] || host == "api" || step == "start-api" {
+			return hosts.None
 		}
-		return hosts.None
+		failed[call] = true
+		return []hosts.Fault{hosts.Half, hosts.CutAfter, hosts.CutBefore}[len(failed)%3]
 	})
-	stack := hostsStack{nodes: []string{"c1", "c2", "w1"}}
-	for _, next := range []hostsStack{stack, {nodes: stack.nodes, version: "1.34.3"}, {nodes: []string{"c2"}, version: "1.34.3"}} {
+	nodes := []string{"c1", "c2", "w1"}
+	for _, next := range []hostsStack{
+		{nodes: nodes},
+		{nodes: nodes, version: "1.34.3"},
+		{nodes: []string{"c2"}, version: "1.34.3"},
+	} {
 		p.set(next)
 		for tries := 0; ; tries++ {
 			out, err := p.Try("up", "--yes")
@@ -185,7 +208,8 @@ func TestARerunConvergesAfterEachStepFails(t *testing.T) {
 			require.Less(t, tries, 20)
 		}
 	}
-	assert.Subset(t, slices.Collect(maps.Keys(failed)), []string{"c init", "c join", "w join", "c upgrade", "w upgrade", "c stop-api", "e remove", "c reset"})
+	assert.Subset(t, slices.Collect(maps.Keys(failed)),
+		[]string{"c init", "c join", "w join", "c upgrade", "w upgrade", "c stop-api", "e remove", "c reset"})
 	assert.Equal(t, []string{"c2"}, p.Voters())
 	assert.Len(t, p.Nodes(), 1)
 	assert.Equal(t, "v1.34.3", p.Nodes()["c2"].Status.NodeInfo.KubeletVersion)
@@ -209,7 +233,9 @@ func TestEditsOfNodes(t *testing.T) {
 	}
 
 	stack = stack.with("c1 generation: 2", "c2", "c3", "w1", "w2")
-	assert.Equal(t, []string{"c1 drain", "c1 stop-api", "c1 expel", "c1 reset", "c1 forget", "c1 join"}, only(p.apply(stack), "drain|stop|expel|reset|forget|join|init"))
+	assert.Equal(t,
+		[]string{"c1 drain", "c1 stop-api", "c1 expel", "c1 reset", "c1 forget", "c1 join"},
+		only(p.apply(stack), "drain|stop|expel|reset|forget|join|init"))
 
 	p.Pin("w2", true)
 	p.set(stack.with(stack.nodes[:4]...))
@@ -236,10 +262,14 @@ func TestEditsOfNodes(t *testing.T) {
 
 func TestEditsOfSettings(t *testing.T) {
 	p := newHostsProject(t)
-	stack := hostsStack{nodes: []string{"c1", "c2", "c3", "w1", "w2"}, workers: "labels: {old: a}, taints: ['old:NoSchedule']"}
+	stack := hostsStack{
+		nodes:   []string{"c1", "c2", "c3", "w1", "w2"},
+		workers: "labels: {old: a}, taints: ['old:NoSchedule']",
+	}
 	p.apply(stack)
 
-	stack.workers, stack.hosts = "labels: {new: b}", "protect: false, sshKeys: ["+operatorKey+"],"
+	stack.workers = "labels: {new: b}"
+	stack.hosts = "protect: false, sshKeys: [" + operatorKey + "],"
 	assert.Empty(t, only(p.apply(stack), "drain|install|configure"))
 	assert.Contains(t, p.Keys("c2"), operatorKey)
 	w1 := p.Nodes()["w1"]
@@ -247,7 +277,8 @@ func TestEditsOfSettings(t *testing.T) {
 	assert.NotContains(t, w1.Labels, "old")
 	assert.Empty(t, w1.Spec.Taints)
 
-	stack.kubeadm = "auditLog: {enabled: true}, extraSANs: [k8s.example.com], oidc: {issuerURL: 'https://id.example.com', clientID: \"it's $(ours)\"},"
+	stack.kubeadm = `auditLog: {enabled: true}, extraSANs: [k8s.example.com], ` +
+		`oidc: {issuerURL: 'https://id.example.com', clientID: "it's $(ours)"},`
 	assert.Equal(t, []string{"c1 configure", "c2 configure", "c3 configure"}, p.apply(stack))
 	assert.Contains(t, p.Files("c3")["/etc/slipway/kubeadm.yaml"], "it's $(ours)")
 
@@ -272,11 +303,14 @@ func TestEditsOfSettings(t *testing.T) {
 	assert.Equal(t, []string{"c1 upgrade", "c2 upgrade", "c3 upgrade"}, only(p.apply(stack), "upgrade|reboot")[:3])
 	assert.Equal(t, 1, p.MostCordoned())
 
-	// Half a year later.
+	// Once the kubeconfig is due for renewal, `up` issues a new one.
 	kubeconfig := p.Output("kubeconfig")
-	state := regexp.MustCompile(`"renewAfter": "\d{4}`).ReplaceAll([]byte(p.Pulumi("stack", "export")), []byte(`"renewAfter": "2020`))
-	p.Pulumi("stack", "import", "--file", p.WriteFile("state.json", string(state)))
-	assert.Equal(t, []string{"update Access cluster", "update CoreDNS cluster-coredns", "update kubernetes cluster"}, p.Run("up", "--yes").Steps())
+	renewalYear := regexp.MustCompile(`"renewAfter": "\d{4}`)
+	state := renewalYear.ReplaceAllString(p.Pulumi("stack", "export"), `"renewAfter": "2020`)
+	p.Pulumi("stack", "import", "--file", p.WriteFile("state.json", state))
+	assert.Equal(t,
+		[]string{"update Access cluster", "update CoreDNS cluster-coredns", "update kubernetes cluster"},
+		p.Run("up", "--yes").Steps())
 	assert.NotEqual(t, kubeconfig, p.Output("kubeconfig"))
 	p.Run("up", "--yes").AssertEmpty(t)
 }

@@ -45,7 +45,8 @@ func wildcardOf(t *testing.T, p *harness.Project) tls.Certificate {
 	key, err := strconv.Unquote(authority.Private.Plaintext)
 	require.NoError(t, err)
 	signed, err := pki.Pair{Private: key, Public: authority.Public}.Sign(&x509.Certificate{
-		DNSNames: []string{"*.slipway.localhost"}, NotAfter: time.Now().Add(time.Hour),
+		DNSNames: []string{"*.slipway.localhost"},
+		NotAfter: time.Now().Add(time.Hour),
 	})
 	require.NoError(t, err)
 	certificate, err := signed.Parsed()

@@ -32,7 +32,8 @@ func kindProject(t *testing.T, config string) (*harness.Project, *enginetest.Eng
 	require.NoError(t, err)
 	engines := enginetest.New(t, binary)
 	p := harness.NewProject(t, "dev", config)
-	p.Env = append(p.Env, "PATH="+engines.Bin+string(filepath.ListSeparator)+os.Getenv("PATH"), world.EnvVar+"="+engines.File)
+	path := engines.Bin + string(filepath.ListSeparator) + os.Getenv("PATH")
+	p.Env = append(p.Env, "PATH="+path, world.EnvVar+"="+engines.File)
 	return p, engines
 }
 
@@ -59,7 +60,8 @@ slipway:ingress: {enabled: false}`
 
 func TestKindLifecycle(t *testing.T) {
 	t.Parallel()
-	const extras = `mounts: [{hostPath: data, containerPath: /data}], portMappings: [{containerPort: 30022, hostPort: 2222}]`
+	const extras = `mounts: [{hostPath: data, containerPath: /data}], ` +
+		`portMappings: [{containerPort: 30022, hostPort: 2222}]`
 	stack := kindStack{gpu: `labels: {gpu: a100, old: "yes"}, taints: ["gpu=yes:NoSchedule"]`, kind: extras}
 	p, engines := kindProject(t, stack.String())
 	data := p.Mkdir("data")
@@ -68,7 +70,8 @@ func TestKindLifecycle(t *testing.T) {
 	engines.Serve(backend.Output("kubeconfig"))
 
 	p.Run("up")
-	client, created := p.Client(), engines.Containers()
+	client := p.Client()
+	created := engines.Containers()
 	node := func(name string) *corev1.Node {
 		node, err := client.CoreV1().Nodes().Get(t.Context(), "slipway-dev-"+name, metav1.GetOptions{})
 		require.NoError(t, err)
@@ -77,7 +80,9 @@ func TestKindLifecycle(t *testing.T) {
 	require.Len(t, created, 3)
 	assert.Regexp(t, `^docker\.io/kindest/node:v1\.35\.\d+@sha256:`, created["slipway-dev-control-plane"].Image)
 	assert.Subset(t, created["slipway-dev-control-plane"].Args, []string{
-		"--publish=127.0.0.1:8080:30080/TCP", "--publish=127.0.0.1:8443:30443/TCP", "--publish=127.0.0.1:2222:30022/TCP",
+		"--publish=127.0.0.1:8080:30080/TCP",
+		"--publish=127.0.0.1:8443:30443/TCP",
+		"--publish=127.0.0.1:2222:30022/TCP",
 		"--volume=" + data + ":/data",
 	})
 	assert.Equal(t, "apps", node("worker").Labels["slipway/pool"])
@@ -104,7 +109,7 @@ func TestKindLifecycle(t *testing.T) {
 	assert.Equal(t, created, engines.Containers(), "the first containers must still be there, and run")
 	p.Configure(stack.String())
 
-	// Deleted by hand, with the add-on still in the state.
+	// The cluster is deleted by hand, while the add-on is still in the state.
 	engines.Edit(func(w *world.World) { w.Containers = nil })
 	harness.KillSandbox(t, backend.SandboxDir())
 	assert.Contains(t, p.Run("refresh"), "The kind cluster was deleted")
@@ -116,8 +121,12 @@ func TestKindLifecycle(t *testing.T) {
 func TestDevStackOnKind(t *testing.T) {
 	t.Parallel()
 	charts := harness.AnyCharts(t)
-	p, engines := kindProject(t, "slipway:cluster: {provider: kind, pools: {apps: {count: 2}}, gatewayAPI: "+charts.GatewayAPI+`,
-  metricsServer: {chart: {values: {apiService: {create: false}}}}}`+charts.Config())
+	p, engines := kindProject(t, `
+slipway:cluster:
+  provider: kind
+  pools: {apps: {count: 2}}
+  gatewayAPI: `+charts.GatewayAPI+`
+  metricsServer: {chart: {values: {apiService: {create: false}}}}`+charts.Config())
 	backend := harness.NewProject(t, "sandbox", kindBackend)
 	backend.Run("up")
 	engines.Serve(backend.Output("kubeconfig"))
@@ -126,7 +135,12 @@ func TestDevStackOnKind(t *testing.T) {
 
 	cluster := p.Objects()
 	assertAllPodsReady(t, cluster)
-	pool, err := cluster.Get(t.Context(), kube.Ref{APIVersion: "metallb.io/v1beta1", Kind: "IPAddressPool", Namespace: "metallb-system", Name: "default"})
+	pool, err := cluster.Get(t.Context(), kube.Ref{
+		APIVersion: "metallb.io/v1beta1",
+		Kind:       "IPAddressPool",
+		Namespace:  "metallb-system",
+		Name:       "default",
+	})
 	require.NoError(t, err)
 	assert.Regexp(t, `\[172\.18\.255\.\d+-172\.18\.255\.\d+\]`, fmt.Sprint(pool.Object["spec"]))
 	assert.Equal(t, "https://127.0.0.1:8443\n", string(p.Run("output", "ingressURL")))
@@ -142,7 +156,10 @@ func TestKindFailsCleanly(t *testing.T) {
 	assert.NotContains(t, out, "\n")
 
 	const token = "abcdef.0123456789abcdef"
-	engines.Fail(map[string]string{"docker info": "no daemon", "kubeadm init": "using token " + token + "\nthe kubelet is not healthy"})
+	engines.Fail(map[string]string{
+		"docker info":  "no daemon",
+		"kubeadm init": "using token " + token + "\nthe kubelet is not healthy",
+	})
 	out = string(p.Fail("up"))
 	assert.Contains(t, out, "the kubelet is not healthy")
 	assert.NotContains(t, out, "experimental podman", "kind says so on every call")
@@ -154,7 +171,10 @@ func TestKindFailsCleanly(t *testing.T) {
 func TestARootlessEngineIsRefusedBeforeAnythingStarts(t *testing.T) {
 	t.Parallel()
 	p, engines := kindProject(t, "slipway:cluster: {provider: kind, kind: {engine: podman}}")
-	engines.Edit(func(w *world.World) { w.Rootless, w.Memory = true, 2<<30 })
+	engines.Edit(func(w *world.World) {
+		w.Rootless = true
+		w.Memory = 2 << 30
+	})
 	out := p.Fail("up")
 	assert.Contains(t, out, "set `cni: kindnet`")
 	assert.Contains(t, out, "warning: podman has 2.0 GiB of memory, and this cluster needs about 4 GiB")

@@ -15,9 +15,13 @@ func TestIngressFollowsTheLoadBalancer(t *testing.T) {
 		require.NoError(t, err)
 		return string(data)
 	}
-	const tunnel, trusted = "slipway:tunnel: {token: {secure: x}}", `"proxyProtocol":{"trustedIPs":["172.16.0.0/20"]}`
+	const (
+		tunnel  = "slipway:tunnel: {token: {secure: x}}"
+		trusted = `"proxyProtocol":{"trustedIPs":["172.16.0.0/20"]}`
+	)
 	assert.Contains(t, describe(cloudStack{provider: "uks"}), trusted)
-	assert.NotRegexp(t, "proxyProtocol|proxy_protocol", describe(cloudStack{provider: "uks", upcloud: "loadBalancer: {proxyProtocol: false}"}))
+	withoutProxyProtocol := cloudStack{provider: "uks", upcloud: "loadBalancer: {proxyProtocol: false}"}
+	assert.NotRegexp(t, "proxyProtocol|proxy_protocol", describe(withoutProxyProtocol))
 	assert.NotContains(t, describe(cloudStack{provider: "uks", rest: tunnel}), `"LoadBalancer"`)
 	assert.Contains(t, describe(cloudStack{}), "machines-https")
 	assert.NotContains(t, describe(cloudStack{rest: tunnel}), "machines-https")

@@ -2,6 +2,7 @@
 package test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/slipway-platform/slipway/test/harness"
@@ -16,3 +17,8 @@ var (
 	runningPods = harness.RunningPods
 	stackFile   = harness.StackFile
 )
+
+// bareSandboxWith is [harness.BareSandbox] with further settings in its cluster section.
+func bareSandboxWith(settings string) string {
+	return strings.Replace(harness.BareSandbox, "provider: sandbox", "provider: sandbox, "+settings, 1)
+}

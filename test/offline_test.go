@@ -46,7 +46,8 @@ func TestPlanIsStableAndComplete(t *testing.T) {
 func TestProblemsGoToStderrBeforeAnythingHappens(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "stack.yaml")
-	require.NoError(t, os.WriteFile(file, []byte("config:\n  slipway:cluster: {provider: kind, version: 1.30, size: 3}\n"), 0o600))
+	const twoProblems = "config:\n  slipway:cluster: {provider: kind, version: 1.30, size: 3}\n"
+	require.NoError(t, os.WriteFile(file, []byte(twoProblems), 0o600))
 	for _, command := range []string{"validate", "plan"} {
 		stdout, stderr, err := offline(t, command, "--config-file", file)
 		require.Error(t, err)

@@ -27,7 +27,8 @@ slipway:addons: {` + addons + "}"
 }
 
 func copyHello(t *testing.T, p *harness.Project) {
-	require.NoError(t, os.CopyFS(filepath.Join(p.Dir, "hello"), os.DirFS(filepath.Join(harness.Root, "examples/hello"))))
+	example := os.DirFS(filepath.Join(harness.Root, "examples/hello"))
+	require.NoError(t, os.CopyFS(filepath.Join(p.Dir, "hello"), example))
 }
 
 const widgetCRD = `
@@ -67,7 +68,8 @@ func TestTheLifeOfAddons(t *testing.T) {
 	p.WriteFile("extra/b.yaml", helloSecret("planted-first"))
 	p.WriteFile("extra/z/crd.yaml", widgetCRD)
 	assert.Contains(t, p.Run("up"), "https://hello.slipway.localhost is not requested: no container runs")
-	client, cluster := p.Client(), p.Objects()
+	client := p.Client()
+	cluster := p.Objects()
 	harness.RunningPods(t, client, "hello", 1)
 	route, err := client.NetworkingV1().Ingresses("hello").Get(t.Context(), "hello", metav1.GetOptions{})
 	require.NoError(t, err)
@@ -85,9 +87,11 @@ func TestTheLifeOfAddons(t *testing.T) {
 		[]byte(`{"spec":{"ingressClassName":"other"}}`), metav1.PatchOptions{FieldManager: "kubectl"})
 	require.NoError(t, err)
 	assert.Contains(t, p.Run("preview"), "update Secret addons-hello/db")
-	assert.Equal(t,
-		[]string{"update Ingress addons-hello/hello", "update Secret addons-hello/db", "update Widget addons-default/w"},
-		p.Run("up", "--refresh").Steps())
+	assert.Equal(t, []string{
+		"update Ingress addons-hello/hello",
+		"update Secret addons-hello/db",
+		"update Widget addons-default/w",
+	}, p.Run("up", "--refresh").Steps())
 	second, err := cluster.Get(t.Context(), widgetRef)
 	require.NoError(t, err)
 	assert.Equal(t, first.GetUID(), second.GetUID())
@@ -171,8 +175,11 @@ func TestPlansOfAddons(t *testing.T) {
 	c.Shell("rm data/crd.yaml; sed -i.old 's/Name: a/Name: b/' data/claim.yaml")
 	out := c.Run("plan", "--base", "HEAD")
 	for _, want := range []string{
-		"update Secret addons-hello/db", "delete Deployment addons-hello/hello",
-		"Namespaces are deleted, with everything in them: hello", "CRDs are deleted", "Disks are replaced by empty ones",
+		"update Secret addons-hello/db",
+		"delete Deployment addons-hello/hello",
+		"Namespaces are deleted, with everything in them: hello",
+		"CRDs are deleted",
+		"Disks are replaced by empty ones",
 	} {
 		assert.Contains(t, out, want)
 	}

@@ -42,14 +42,17 @@ func TestNothingOfOthersIsTakenOver(t *testing.T) {
 	assert.True(t, cluster.Has("networking.k8s.io/v1", "IngressClass", "", "theirs"))
 	assert.True(t, cluster.Has("rbac.authorization.k8s.io/v1", "ClusterRole", "", "edge:ingress-nginx"))
 
-	// What a killed run left is the stack's own, though the state lacks it.
+	// What a killed run left in the cluster belongs to the stack, even though the state does not list it.
 	stack := chartless{token: tunnelToken("planted"), ingress: "enabled: false"}
 	stuck := stack
 	stuck.tunnel = "resources: {requests: {cpu: 9999}}"
 	p.Configure(stuck.String())
 	p.KillWhen(func(ctx context.Context) error {
 		_, err := cluster.Get(ctx, kube.Ref{
-			APIVersion: "apps/v1", Kind: "Deployment", Namespace: "cloudflared", Name: "cloudflared",
+			APIVersion: "apps/v1",
+			Kind:       "Deployment",
+			Namespace:  "cloudflared",
+			Name:       "cloudflared",
 		})
 		return err
 	}, "up")
@@ -68,9 +71,10 @@ func TestRenamesAndEditsByHand(t *testing.T) {
 	original := chartless{token: tunnelToken("planted"), ingress: fixedPort}
 	p := harness.NewProject(t, "sandbox", original.String())
 	p.Run("up")
-	client, cluster := p.Client(), p.Objects()
+	client := p.Client()
+	cluster := p.Objects()
 
-	// A rename that fails, then is undone, leaves a whole ingress.
+	// A rename that fails and is then undone leaves the ingress complete.
 	renamed := original
 	renamed.ingress += ", namespace: edge, timeout: 3s, resources: {requests: {cpu: 9999}}"
 	p.Configure(renamed.String())

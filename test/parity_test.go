@@ -30,20 +30,23 @@ func edited(t testing.TB, config, edit string) string {
 	return string(after)
 }
 
-func decodeReport(t *testing.T, text string) (r report.Report) {
+func decodeReport(t *testing.T, text string) report.Report {
 	t.Helper()
+	var r report.Report
 	require.NoError(t, json.Unmarshal([]byte(text), &r), text)
 	return r
 }
 
-func actions(changes []change.Change) (all []string) {
+func actions(changes []change.Change) []string {
+	var all []string
 	for _, c := range changes {
 		all = append(all, string(c.Action)+" "+c.URN)
 	}
 	return all
 }
 
-// assertParity plans and previews each edit of a deployed stack. An edit maps to a part of the refusal that it must get, if any.
+// assertParity checks that `plan` and `preview` agree on each edit of a deployed stack. An edit maps to a part of the
+// refusal that it must get, or to "" if it must be accepted.
 func assertParity(t *testing.T, p *harness.Project, deployed string, edits map[string]string) {
 	t.Helper()
 	base := stackFile(t, deployed)
@@ -71,7 +74,9 @@ func assertParity(t *testing.T, p *harness.Project, deployed string, edits map[s
 	}
 }
 
-func messages(r report.Report, kind risk.Kind) (text string) {
+// messages returns a report's messages of one kind, each on a line.
+func messages(r report.Report, kind risk.Kind) string {
+	text := ""
 	for _, found := range r.Risks {
 		if found.Kind == kind {
 			text += found.Message + "\n"
@@ -112,12 +117,15 @@ func TestThePlanAgreesWithTheEngineOnTheSandbox(t *testing.T) {
 	t.Run("drift", func(t *testing.T) {
 		p.Run("preview", "--fail-on", "drift,change")
 		client := p.Client()
-		_, err := client.AppsV1().Deployments("cloudflared").Patch(t.Context(), "cloudflared", types.MergePatchType, []byte(`{"spec":{"replicas":1}}`), metav1.PatchOptions{})
+		_, err := client.AppsV1().Deployments("cloudflared").Patch(t.Context(), "cloudflared", types.MergePatchType,
+			[]byte(`{"spec":{"replicas":1}}`), metav1.PatchOptions{})
 		require.NoError(t, err)
-		require.NoError(t, client.PolicyV1().PodDisruptionBudgets("cloudflared").Delete(t.Context(), "cloudflared", metav1.DeleteOptions{}))
+		budgets := client.PolicyV1().PodDisruptionBudgets("cloudflared")
+		require.NoError(t, budgets.Delete(t.Context(), "cloudflared", metav1.DeleteOptions{}))
 		out, err := p.Stdout("preview", "--format", "markdown", "--fail-on", "drift")
 		require.ErrorContains(t, err, "what --fail-on names: drift")
-		assert.Regexp(t, `(?s)^## Preview.*### Drift.*update Deployment tunnel-cloudflared.*delete PodDisruptionBudget.*<details>.*spec.replicas`, out)
+		assert.Regexp(t, `(?s)^## Preview.*### Drift.*update Deployment tunnel-cloudflared.*`+
+			`delete PodDisruptionBudget.*<details>.*spec.replicas`, out)
 		assert.Contains(t, p.Fail("up", "--refresh", "--expect-no-changes"), "no changes were expected")
 		p.Run("preview", "--fail-on", "drift,change")
 	})
@@ -129,7 +137,9 @@ func TestThePlanAgreesWithTheEngineAtUpCloud(t *testing.T) {
 	p, _, _ := newProductionProject(t)
 	charts := harness.StandInCharts(t)
 	deployed := cloudStack{
-		cluster: "gatewayAPI: " + charts.GatewayAPI, apps: "count: 3, plan: PREMIUM-4xCPU-8GB", rest: charts.Config() + bucketBackups,
+		cluster: "gatewayAPI: " + charts.GatewayAPI,
+		apps:    "count: 3, plan: PREMIUM-4xCPU-8GB",
+		rest:    charts.Config() + bucketBackups,
 	}.String()
 	p.Configure(deployed)
 	p.Run("up", "--yes")

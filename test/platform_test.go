@@ -20,7 +20,10 @@ type platform struct {
 	ingress, certManager, gitOps string
 }
 
-const plantedCloudflare, plantedExtra = "planted-cloudflare-token", "planted-extra-secret"
+const (
+	plantedCloudflare = "planted-cloudflare-token"
+	plantedExtra      = "planted-extra-secret"
+)
 
 func (s platform) String() string {
 	return fmt.Sprintf(`
@@ -56,7 +59,9 @@ func TestWholePlatform(t *testing.T) {
 	p := harness.NewProject(t, "sandbox", stack.String())
 	p.Run("preview")
 	p.Run("up")
-	client, cluster, ctx := p.Client(), p.Objects(), t.Context()
+	client := p.Client()
+	cluster := p.Objects()
+	ctx := t.Context()
 	assertAllPodsReady(t, cluster)
 	pods, err := cluster.Pods("").List(ctx, metav1.ListOptions{})
 	require.NoError(t, err)
@@ -75,14 +80,16 @@ func TestWholePlatform(t *testing.T) {
 	p.Run("refresh")
 	p.Run("preview").AssertEmpty(t)
 
-	stack.ingress, stack.certManager = "resources: {requests: {cpu: 200m}}", "chart: {values: {global: {logLevel: 3}}}"
+	stack.ingress = "resources: {requests: {cpu: 200m}}"
+	stack.certManager = "chart: {values: {global: {logLevel: 3}}}"
 	p.Configure(stack.String())
 	assert.Equal(t, []string{"update Release cert-manager", "update Release ingress-traefik"}, p.Run("up").Steps())
 	assertAllPodsReady(t, cluster)
 	for _, pod := range runningPods(t, client, "ingress", 3) {
 		assert.NotEqual(t, before[0].Labels["pod-template-hash"], pod.Labels["pod-template-hash"])
 	}
-	deployKey, authority := p.Output("deployKey"), p.Output("caCertificate")
+	deployKey := p.Output("deployKey")
+	authority := p.Output("caCertificate")
 	p.AssertNoLeak(plantedCloudflare, plantedExtra, "PRIVATE KEY")
 
 	// The keys outlast the cluster, so nobody has to trust new ones.
@@ -103,13 +110,24 @@ func TestPlatformPartsTurnOffAndOn(t *testing.T) {
 	p := harness.NewProject(t, "sandbox", on.String())
 	p.Run("up")
 	cluster := p.Objects()
-	address, authority := p.Output("ingressAddress"), p.Output("caCertificate")
+	address := p.Output("ingressAddress")
+	authority := p.Output("caCertificate")
 	cluster.ApplyYAML(`
-{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: mine, namespace: default}, spec: {secretName: mine, commonName: a, issuerRef: {name: a}}}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {name: mine, namespace: default}
+spec: {secretName: mine, commonName: a, issuerRef: {name: a}}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: default-certificate, namespace: ingress}}`)
 
-	p.Configure(platform{charts: on.charts, ingress: "controller: nginx", certManager: "enabled: false", gitOps: "enabled: false"}.String())
+	off := platform{
+		charts:      on.charts,
+		ingress:     "controller: nginx",
+		certManager: "enabled: false",
+		gitOps:      "enabled: false",
+	}
+	p.Configure(off.String())
 	p.Run("up")
 	assert.Equal(t, address, p.Output("ingressAddress"), "a new controller keeps the address")
 	assert.False(t, cluster.Has("apps/v1", "Deployment", "ingress", "traefik"))
@@ -129,11 +147,18 @@ func TestPlatformPartsTurnOffAndOn(t *testing.T) {
 
 func TestDestroyLeavesAnExistingClusterItsCRDs(t *testing.T) {
 	t.Parallel()
-	host, charts := harness.NewProject(t, "sandbox", harness.BareSandbox), harness.AnyCharts(t)
+	host := harness.NewProject(t, "sandbox", harness.BareSandbox)
+	charts := harness.AnyCharts(t)
 	host.Run("up")
 	stack := func(gatewayAPI string) string {
-		return fmt.Sprintf(`slipway:cluster: {provider: existing, gatewayAPI: %s, dnsHosts: {a.example.com: 192.0.2.1}, existing: {context: kwok-sandbox, kubeconfigData: %s}}
-slipway:gitops: {url: "https://example.com/fleet"}`, gatewayAPI, harness.Secret(host.Output("kubeconfig"))) + charts.Config()
+		kubeconfig := harness.Secret(host.Output("kubeconfig"))
+		return fmt.Sprintf(`
+slipway:cluster:
+  provider: existing
+  gatewayAPI: %s
+  dnsHosts: {a.example.com: 192.0.2.1}
+  existing: {context: kwok-sandbox, kubeconfigData: %s}
+slipway:gitops: {url: "https://example.com/fleet"}`, gatewayAPI, kubeconfig) + charts.Config()
 	}
 	p := harness.NewProject(t, "staging", stack(`{sha256: "`+strings.Repeat("0", 64)+`"}`))
 	assert.Contains(t, p.Fail("up", "--yes"), "has the checksum")

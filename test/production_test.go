@@ -19,12 +19,17 @@ import (
 	"github.com/slipway-platform/slipway/test/standin/upcloud/account"
 )
 
-const bucketBackups = "slipway:backup: {createBucket: true, recipients: [age1yfpmk9tej6j96zr40usysumv6q90p5enkg8k5jl9f96rh5ry549qac7a03]}"
+const (
+	backupRecipient = "age1yfpmk9tej6j96zr40usysumv6q90p5enkg8k5jl9f96rh5ry549qac7a03"
+	bucketBackups   = "slipway:backup: {createBucket: true, recipients: [" + backupRecipient + "]}"
+	// sixNodes are the pools of a sandbox that runs the add-ons of a simulated production cluster.
+	sixNodes = "pools: {c: {role: control-plane, count: 3}, w: {count: 3}}"
+)
 
 // servers makes a simulated host of each server in the stand-in cloud.
 type servers struct {
 	*hosts.World
-	// first lets the first servers be made only once all of them are asked for.
+	// first holds back the creation of the first servers until all of them have been ordered.
 	first sync.WaitGroup
 	made  atomic.Int32
 
@@ -32,22 +37,28 @@ type servers struct {
 	stopped, mostStopped int
 }
 
-func (s *servers) count(change int) {
+func (s *servers) countStopped(change int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stopped += change
 	s.mostStopped = max(s.mostStopped, s.stopped)
 }
 
+// hostServers fails the test unless the first atOnce servers are ordered in parallel.
 func hostServers(t *testing.T, cloud *upcloud.Cloud, atOnce int) *servers {
 	s := &servers{World: hosts.New(t)}
 	s.first.Add(atOnce)
 	all := make(chan bool)
-	go func() { s.first.Wait(); close(all) }()
+	go func() {
+		s.first.Wait()
+		close(all)
+	}()
 	cloud.Watch(func(verb string, o upcloud.Object) {
 		leaves := upcloud.Flatten("", o.Props)
-		list := func(format string) (values []string) {
-			for i := 3; i >= 0; i-- { // the private address comes last
+		// list reads a list backwards, since the cloud has the private address last and the world needs it first.
+		list := func(format string) []string {
+			var values []string
+			for i := 3; i >= 0; i-- {
 				if value, ok := leaves[fmt.Sprintf(format, i)].(string); ok {
 					values = append(values, value)
 				}
@@ -62,7 +73,8 @@ func hostServers(t *testing.T, cloud *upcloud.Cloud, atOnce int) *servers {
 			}
 		case "create Server":
 			s.Add(name, list("login.keys[%d]"), list("networkInterfaces[%d].ipAddress")...)
-			if s.made.Add(1) <= int32(atOnce) {
+			made := s.made.Add(1)
+			if made <= int32(atOnce) {
 				s.first.Done()
 				select {
 				case <-all:
@@ -71,11 +83,11 @@ func hostServers(t *testing.T, cloud *upcloud.Cloud, atOnce int) *servers {
 				}
 			}
 		case "restart Server":
-			s.count(1)
+			s.countStopped(1)
 			s.Stop(name, false)
 			time.Sleep(10 * hosts.Downtime)
 			s.Boot(name)
-			s.count(-1)
+			s.countStopped(-1)
 		case "delete Server":
 			s.Stop(name, true)
 		}
@@ -83,18 +95,19 @@ func hostServers(t *testing.T, cloud *upcloud.Cloud, atOnce int) *servers {
 	return s
 }
 
-// most returns and forgets how many servers were stopped at once.
-func (s *servers) most() (most int) {
+// most returns the most servers that were stopped at once, and resets that count.
+func (s *servers) most() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	most, s.mostStopped = s.mostStopped, 0
+	most := s.mostStopped
+	s.mostStopped = 0
 	return most
 }
 
 // newProductionProject has simulated hosts for its seven servers. The add-ons go to a sandbox, the backend, behind
 // the load balancer's name.
 func newProductionProject(t *testing.T) (p cloudProject, world *servers, backend *harness.Project) {
-	backend = harness.NewProject(t, "sandbox", strings.Replace(harness.BareSandbox, "sandbox}", "sandbox, pools: {c: {role: control-plane, count: 3}, w: {count: 3}}}", 1))
+	backend = harness.NewProject(t, "sandbox", bareSandboxWith(sixNodes))
 	backend.Run("up")
 	cloud, env := upcloud.Start(t)
 	world = hostServers(t, cloud, 7)
@@ -111,8 +124,9 @@ func TestProductionStack(t *testing.T) {
 	charts := harness.StandInCharts(t)
 	stack := cloudStack{
 		cluster: "kubeadm: {timeout: 40s, drainTimeout: 2s, maxUnavailable: 2}, gatewayAPI: " + charts.GatewayAPI,
-		apps:    "count: 3, plan: PREMIUM-4xCPU-8GB", upcloud: "protect: false",
-		rest: charts.Config() + bucketBackups,
+		apps:    "count: 3, plan: PREMIUM-4xCPU-8GB",
+		upcloud: "protect: false",
+		rest:    charts.Config() + bucketBackups,
 	}
 	p.Configure(strings.Replace(stack.String(), clusterCredentials, "", 1))
 	p.Run("preview")
@@ -120,11 +134,13 @@ func TestProductionStack(t *testing.T) {
 	p.apply(stack)
 	p.Run("up", "--yes").AssertEmpty(t)
 	p.AssertNoLeak(plantedPassword, upcloud.SecretAccessKey, "PRIVATE KEY", "client-key-data")
-	assert.NotRegexp(t, plantedPassword+"|PRIVATE KEY", fmt.Sprint(p.Objects("")), "user data and all else at the cloud")
+	assert.NotRegexp(t, plantedPassword+"|PRIVATE KEY", fmt.Sprint(p.Objects("")),
+		"no secret is in user data, or anywhere else at the cloud")
 
 	const prefix = "slipway-prod-"
 	assert.Equal(t, []string{prefix + "control-1", prefix + "control-2", prefix + "control-3"}, world.Voters())
-	private, public := p.leaf("Loadbalancer", "machines-lb", "networks[0].dnsName").(string), p.Output("loadBalancer")
+	private := p.leaf("Loadbalancer", "machines-lb", "networks[0].dnsName").(string)
+	public := p.Output("loadBalancer")
 	settings := world.Files(prefix + "control-2")["/etc/slipway/kubeadm.yaml"]
 	assert.Contains(t, settings, "controlPlaneEndpoint: "+private+":6443")
 	assert.Contains(t, settings, "upcloud:////"+p.Objects("Server")["machines-control-2"].ID)
@@ -150,7 +166,8 @@ func TestProductionStack(t *testing.T) {
 	assert.Contains(t, world.Keys(prefix+"apps-1"), operatorKey)
 
 	// The world fails the test if a server stops undrained, or two control planes at once.
-	stack.control, stack.apps = "PREMIUM-2xCPU-8GB", "count: 3, plan: PREMIUM-4xCPU-16GB"
+	stack.control = "PREMIUM-2xCPU-8GB"
+	stack.apps = "count: 3, plan: PREMIUM-4xCPU-16GB"
 	assert.Len(t, only(p.apply(stack), "^restart Server"), 6)
 	assert.LessOrEqual(t, world.most(), 2)
 	p.Run("preview").AssertEmpty(t)
@@ -166,7 +183,7 @@ func TestProductionStack(t *testing.T) {
 	assert.Len(t, only(p.apply(stack), "^restart Server"), 3)
 	assert.Equal(t, 1, world.most())
 
-	// The runbook's way to rotate a secret, and to upgrade.
+	// The runbook's commands rotate a secret, and then upgrade the cluster.
 	p.WriteFile("new-value", "planted-rotated")
 	out, err := p.Runbook("Rotating secrets", strings.NewReplacer("KEY", "upcloud.clusterCredentials.password"))
 	require.NoError(t, err, out)
@@ -176,7 +193,9 @@ func TestProductionStack(t *testing.T) {
 	world.Log()
 	out, err = p.Runbook("Upgrading", strings.NewReplacer())
 	require.NoError(t, err, out)
-	assert.Equal(t, []string{prefix + "control-1 backup", prefix + "control-1 upgrade"}, only(world.Log(), "backup|upgrade")[:2])
+	assert.Equal(t,
+		[]string{prefix + "control-1 backup", prefix + "control-1 upgrade"},
+		only(world.Log(), "backup|upgrade")[:2])
 
 	world.Pin(prefix+"apps-3", true)
 	stack.apps = "count: 2, plan: PREMIUM-4xCPU-16GB"
@@ -187,13 +206,19 @@ func TestProductionStack(t *testing.T) {
 
 	world.Kill(prefix + "control-1")
 	stack.upcloud += ", generations: {control-1: 2}"
-	assert.ElementsMatch(t, []string{"delete Server machines-control-1", "create Server machines-control-1", "delete Server machines-apps-3"}, only(p.apply(stack), " Server "))
+	assert.ElementsMatch(t, []string{
+		"delete Server machines-control-1",
+		"create Server machines-control-1",
+		"delete Server machines-apps-3",
+	}, only(p.apply(stack), " Server "))
 	assert.Len(t, world.Voters(), 3)
 	assert.Len(t, world.Nodes(), 5)
 
 	stack.api = "198.18.202.0/24"
 	p.Configure(stack.String())
-	world.Kill(prefix+"bastion", prefix+"control-1", prefix+"control-2", prefix+"control-3", prefix+"apps-1", prefix+"apps-2")
+	for _, name := range []string{"bastion", "control-1", "control-2", "control-3", "apps-1", "apps-2"} {
+		world.Kill(prefix + name)
+	}
 	out, err = p.Runbook("Locked out", strings.NewReplacer())
 	require.NoError(t, err, out)
 	assert.Contains(t, p.Run("destroy", "--yes"), "look at UpCloud for storage labelled cluster=slipway-prod")

@@ -66,7 +66,8 @@ func TestRebuildUnderPlainPulumi(t *testing.T) {
 	for refusal, edit := range map[string]hostsStack{
 		"the replacement of w2 must wait for that of w1": stack.with("c1", "w1 generation: 2", "w2 generation: 2"),
 		"the edit restarts c1, w2, which must wait for w1": {
-			nodes: []string{"c1", "w1 generation: 2", "w2"}, kubeadm: "osUpdates: now,",
+			nodes:   []string{"c1", "w1 generation: 2", "w2"},
+			kubeadm: "osUpdates: now,",
 		},
 	} {
 		p.set(edit)
@@ -114,8 +115,10 @@ func TestRebuildOfPoolsTogetherWithTheBastion(t *testing.T) {
 	assert.NotRegexp(t, "without being reset|outside of Pulumi", p.Run("up", "--yes"))
 
 	assert.Equal(t, []string{
-		"create Server machines-bastion", "create Server machines-control-2",
-		"create Server machines-apps-1", "create Server machines-apps-2",
+		"create Server machines-bastion",
+		"create Server machines-control-2",
+		"create Server machines-apps-1",
+		"create Server machines-apps-2",
 	}, only(p.Events(), "^create Server "))
 	assert.Len(t, world.Nodes(), 5)
 	p.Run("up", "--yes").AssertEmpty(t)

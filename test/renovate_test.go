@@ -28,7 +28,7 @@ func TestDependencyUpdatesCoverEveryPin(t *testing.T) {
 		for _, pattern := range manager.ManagerFilePatterns {
 			files, _ := filepath.Glob(filepath.Join(harness.Root, pattern))
 			if strings.HasPrefix(pattern, "docs/") {
-				continue // copies of the pins
+				continue // The docs only hold copies of the pins.
 			}
 			for _, file := range files {
 				text, err := os.ReadFile(file)
@@ -42,8 +42,10 @@ func TestDependencyUpdatesCoverEveryPin(t *testing.T) {
 	for _, pin := range harness.Pins {
 		assert.True(t, covered[pin.Name+":"+pin.Version], pin.Name)
 	}
-	image, seen := regexp.MustCompile(`"(?:image|pinnedImage)":"([^"@]+:[^"@]+)`), 0
-	for _, config := range []string{production, "slipway:cluster: {provider: kind}", chartless{token: tunnelToken("a")}.String()} {
+	image := regexp.MustCompile(`"(?:image|pinnedImage)":"([^"@]+:[^"@]+)`)
+	seen := 0
+	configs := []string{production, "slipway:cluster: {provider: kind}", chartless{token: tunnelToken("a")}.String()}
+	for _, config := range configs {
 		resources, err := json.Marshal(planOf(t, config).Resources)
 		require.NoError(t, err)
 		for _, m := range image.FindAllStringSubmatch(string(resources), -1) {

@@ -33,7 +33,8 @@ var production = cloudStack{apps: "count: 3, plan: PREMIUM-4xCPU-8GB", rest: buc
 
 func planEdit(t *testing.T, before, edit string, flags ...string) (string, error) {
 	t.Helper()
-	args := []string{"plan", "--base-config-file", stackFile(t, before), "--config-file", stackFile(t, edited(t, before, edit))}
+	after := edited(t, before, edit)
+	args := []string{"plan", "--base-config-file", stackFile(t, before), "--config-file", stackFile(t, after)}
 	stdout, stderr, err := offline(t, append(args, flags...)...)
 	if err != nil {
 		err = fmt.Errorf("%w: %s", err, stderr)
@@ -53,7 +54,8 @@ func TestGoldenReports(t *testing.T) {
 		"zone":             {"upcloud: {zone: de-fra1}", "replace"},
 	} {
 		out, err := planEdit(t, production, c.edit, "--format", "markdown", "--fail-on", "Replace, delete,,exposure")
-		if assertGolden(t, "reports/"+name+".md", out); c.trips == "" {
+		assertGolden(t, "reports/"+name+".md", out)
+		if c.trips == "" {
 			require.NoError(t, err, name)
 		} else {
 			require.ErrorContains(t, err, "--fail-on names: "+c.trips+"\n", name)
@@ -75,9 +77,14 @@ slipway:upcloud:
   pools:
     control: {role: control-plane, count: 3, plan: PREMIUM-2xCPU-4GB}
     apps: {names: [a, b], plan: PREMIUM-4xCPU-8GB, taints: ["a=b:PreferNoSchedule", "c=d:PreferNoSchedule"]}
-slipway:ingress: {tcp: [{port: 22, service: "a/b:22", nodePort: 30022}, {port: 25, service: "a/b:25", nodePort: 30025}], proxyProtocolFrom: [10.1.0.0/16, 10.2.0.0/16]}
-slipway:firewall: {apiAllow: [198.18.200.0/24, 198.18.100.1/32], sshAllow: [198.18.200.7, 198.18.200.9], ports: [{ports: 9, from: [anywhere]}, {ports: 7, from: [anywhere]}]}`
-	shuffled := strings.ReplaceAll(`# the same, as someone else would type it
+slipway:ingress:
+  tcp: [{port: 22, service: "a/b:22", nodePort: 30022}, {port: 25, service: "a/b:25", nodePort: 30025}]
+  proxyProtocolFrom: [10.1.0.0/16, 10.2.0.0/16]
+slipway:firewall:
+  apiAllow: [198.18.200.0/24, 198.18.100.1/32]
+  sshAllow: [198.18.200.7, 198.18.200.9]
+  ports: [{ports: 9, from: [anywhere]}, {ports: 7, from: [anywhere]}]`
+	shuffled := `# the same, as someone else would type it
 slipway:firewall:
   ports: [{ports: 7, from: [anywhere]}, {ports: 9, from: [anywhere]}]
   sshAllow: [198.18.200.9/32, 198.18.200.7]
@@ -85,22 +92,33 @@ slipway:firewall:
     - 198.18.100.1
     - "198.18.200.0/24"
 slipway:tunnel:
-slipway:ingress: {proxyProtocolFrom: [10.2.0.0/16, 10.1.0.0/16], tcp: [{port: 25, service: "a/b:25", nodePort: 30025}, {port: "22", service: "a/b:22", nodePort: 30022}]}
+slipway:ingress:
+  proxyProtocolFrom: [10.2.0.0/16, 10.1.0.0/16]
+  tcp: [{port: 25, service: "a/b:25", nodePort: 30025}, {port: "22", service: "a/b:22", nodePort: 30022}]
 slipway:upcloud:
   pools:
-    apps: {taints: ["c=d:PreferNoSchedule", "a=b:PreferNoSchedule"], plan: PREMIUM-4xCPU-8GB, role: Worker, names: [b, a]}
+    apps:
+      taints: ["c=d:PreferNoSchedule", "a=b:PreferNoSchedule"]
+      plan: PREMIUM-4xCPU-8GB
+      role: Worker
+      names: [b, a]
     control: {plan: PREMIUM-2xCPU-4GB, count: "3", role: control-plane}
   access: PUBLIC
   zone: fi-hel2
-slipway:cluster: {kubeadm: {extraSANs: [b.example.com, a.example.com]}, version: v1.35, provider: UpCloud}`, "\n", "\r\n")
-	out, stderr, err := offline(t, "plan", "--base-config-file", stackFile(t, tidy), "--config-file", stackFile(t, shuffled), "--fail-on", strings.Join(report.Gates(), ","))
+slipway:cluster: {kubeadm: {extraSANs: [b.example.com, a.example.com]}, version: v1.35, provider: UpCloud}`
+	shuffled = strings.ReplaceAll(shuffled, "\n", "\r\n")
+	out, stderr, err := offline(t, "plan",
+		"--base-config-file", stackFile(t, tidy),
+		"--config-file", stackFile(t, shuffled),
+		"--fail-on", strings.Join(report.Gates(), ","))
 	require.NoError(t, err, "%s\n%s", stderr, out)
 	assert.Contains(t, out, "No resource changes.")
 }
 
 func TestExposure(t *testing.T) {
 	t.Parallel()
-	public := edited(t, production, "upcloud: {access: public}\nfirewall: {denyOutbound: true, ports: [{ports: 9000-9100, from: [198.18.1.0/24], role: worker}]}")
+	public := edited(t, production, `upcloud: {access: public}
+firewall: {denyOutbound: true, ports: [{ports: 9000-9100, from: [198.18.1.0/24], role: worker}]}`)
 	const kind = "slipway:cluster: {provider: kind}"
 	for _, c := range []struct{ base, edit, want string }{
 		{production, "firewall: {apiAllow: [198.18.200.0/25]}", ""},
@@ -108,20 +126,33 @@ func TestExposure(t *testing.T) {
 		{production, "firewall: {apiAllow: [198.18.201.0/25]}", "The Kubernetes API opens to 198.18.201.0/25."},
 		{production, "firewall: {apiAllow: [0.0.0.0/0]}", "The Kubernetes API opens to everyone."},
 		{production, "upcloud: {loadBalancer: {frontends: {db: {port: 5432, public: false, internal: true}}}}", ""},
-		{production, "upcloud: {loadBalancer: {frontends: {db: {port: 5432}}}}", "The load balancer's port 5432 opens to everyone."},
+		{
+			base: production,
+			edit: "upcloud: {loadBalancer: {frontends: {db: {port: 5432}}}}",
+			want: "The load balancer's port 5432 opens to everyone.",
+		},
 		{production, "upcloud: {sshKeys: [" + operatorKey + "]}", "More SSH keys get access"},
 		{production, "tunnel: {token: {secure: x}}", "New ways lead in"},
 		{public, "upcloud: {pools: {apps: {count: 9}}, generations: {apps-1: 2}}", ""},
 		{public, "firewall: {ports: [{ports: 9050, from: [198.18.1.5], role: worker}]}", ""},
-		{public, "firewall: {ports: [{ports: 9000-9101, from: [198.18.1.0/24], role: worker}]}", "tcp to ports 9000-9101 in from 198.18.1.0/24"},
+		{
+			base: public,
+			edit: "firewall: {ports: [{ports: 9000-9101, from: [198.18.1.0/24], role: worker}]}",
+			want: "tcp to ports 9000-9101 in from 198.18.1.0/24",
+		},
 		{public, "firewall: {ports: [{ports: 9000-9100, from: [198.18.1.0/24]}]}", "198.18.1.0/24: firewall-control-1"},
 		{public, "firewall: {denyOutbound: false}", "all traffic out to everyone"},
 		{kind, "cluster: {kind: {portMappings: [{containerPort: 30022, hostPort: 2222}]}}", ""},
-		{kind, "cluster: {kind: {portMappings: [{containerPort: 30022, hostPort: 2222, listenAddress: 0.0.0.0}]}}", "TCP port 2222 opens to everyone"},
+		{
+			base: kind,
+			edit: "cluster: {kind: {portMappings: [{containerPort: 30022, hostPort: 2222, listenAddress: 0.0.0.0}]}}",
+			want: "TCP port 2222 opens to everyone",
+		},
 	} {
 		out, err := planEdit(t, c.base, c.edit, "--format", "json")
 		require.NoError(t, err, c.edit)
-		if got := messages(decodeReport(t, out), risk.Exposure); c.want == "" {
+		got := messages(decodeReport(t, out), risk.Exposure)
+		if c.want == "" {
 			assert.Empty(t, got, c.edit)
 		} else {
 			assert.Contains(t, got, c.want, c.edit)
@@ -133,7 +164,8 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	t.Parallel()
 	base := edited(t, production, "cluster: {podCIDR: 10.128.0.0/12}\nupcloud: {pools: {apps: {count: 300}}}")
 	for _, limit := range []int{report.MaxBytes, report.MinBytes} {
-		out, err := planEdit(t, base, "upcloud: {zone: de-fra1, pools: {apps: {diskSize: 20}}}", "--format", "markdown", "--max-bytes", fmt.Sprint(limit))
+		const edit = "upcloud: {zone: de-fra1, pools: {apps: {diskSize: 20}}}"
+		out, err := planEdit(t, base, edit, "--format", "markdown", "--max-bytes", fmt.Sprint(limit))
 		require.NoError(t, err)
 		assert.LessOrEqual(t, len(out), limit)
 		assert.Contains(t, out, "more lines do not fit")
@@ -145,7 +177,8 @@ func TestMarkdownFitsAComment(t *testing.T) {
 func TestASecretsChangeShowsWithoutIt(t *testing.T) {
 	t.Parallel()
 	for _, format := range report.Formats {
-		out, err := planEdit(t, production, "upcloud: {clusterCredentials: {password: {secure: planted-ciphertext}}}", "--format", format)
+		const edit = "upcloud: {clusterCredentials: {password: {secure: planted-ciphertext}}}"
+		out, err := planEdit(t, production, edit, "--format", format)
 		require.NoError(t, err)
 		assert.NotRegexp(t, `planted|\[secret\][0-9a-f]`, out)
 		assert.Regexp(t, `update Secret|"action": "update"`, out)
@@ -156,22 +189,57 @@ func TestRisksInPlainWords(t *testing.T) {
 	t.Parallel()
 	base := edited(t, production, `gitops: {url: "https://example.com/fleet"}
 tunnel: {token: {secure: x}}
-upcloud: {pools: {more: {plan: PREMIUM-2xCPU-4GB}}, gateways: {g: {features: [vpn], connections: {c: {remoteRoutes: {r: 10.60.0.0/16}}}}}}`)
-	for edit, want := range map[string]string{
-		"firewall: {apiAllow: [198.18.200.0/25]}":                                         "[outage] The Kubernetes API closes to 198.18.200.128/25.",
-		"firewall: {sshAllow: [198.18.200.8]}":                                            "[outage] SSH closes to 198.18.200.7/32.",
-		"firewall: {sshAllow: [192.0.2.1]}":                                               "[refusal] up will refuse this: firewall.sshAllow: 192.0.2.1/32 is an example",
-		`upcloud: {pools: {apps: {taints: ["a=b:NoExecute"]}}}`:                           "[outage] A NoExecute taint evicts",
-		"upcloud: {pools: {control: {count: 1}}}":                                         "[quorum] The control planes go from 3 to 1, so the cluster survives the loss of 0 instead of 1.",
-		"upcloud: {pools: {apps: {plan: PREMIUM-8xCPU-32GB}}}":                            "Estimated cost: unknown, as unpriced items change.",
-		"upcloud: {protect: false}":                                                       "[protection] Deletion protection is turned off",
-		"upcloud: {gateways: {g: {connections: {c: {remoteRoutes: {r: 10.60.0.0/15}}}}}}": "[exposure] The VPN machines-g.c opens to 10.61.0.0/16.",
-		"gitops: {path: ./other}":                                                         "[data] Flux follows another place",
-		"tunnel: {namespace: other}":                                                      "everything in the old ones is deleted: cloudflared.",
-		"backup: null":                                                                    "[protection] Backups are turned off.",
+upcloud: {pools: {more: {plan: PREMIUM-2xCPU-4GB}}}`)
+	base = edited(t, base,
+		"upcloud: {gateways: {g: {features: [vpn], connections: {c: {remoteRoutes: {r: 10.60.0.0/16}}}}}}")
+	for _, c := range []struct{ edit, want string }{
+		{
+			edit: "firewall: {apiAllow: [198.18.200.0/25]}",
+			want: "[outage] The Kubernetes API closes to 198.18.200.128/25.",
+		},
+		{
+			edit: "firewall: {sshAllow: [198.18.200.8]}",
+			want: "[outage] SSH closes to 198.18.200.7/32.",
+		},
+		{
+			edit: "firewall: {sshAllow: [192.0.2.1]}",
+			want: "[refusal] up will refuse this: firewall.sshAllow: 192.0.2.1/32 is an example",
+		},
+		{
+			edit: `upcloud: {pools: {apps: {taints: ["a=b:NoExecute"]}}}`,
+			want: "[outage] A NoExecute taint evicts",
+		},
+		{
+			edit: "upcloud: {pools: {control: {count: 1}}}",
+			want: "[quorum] The control planes go from 3 to 1, so the cluster survives the loss of 0 instead of 1.",
+		},
+		{
+			edit: "upcloud: {pools: {apps: {plan: PREMIUM-8xCPU-32GB}}}",
+			want: "Estimated cost: unknown, as unpriced items change.",
+		},
+		{
+			edit: "upcloud: {protect: false}",
+			want: "[protection] Deletion protection is turned off",
+		},
+		{
+			edit: "upcloud: {gateways: {g: {connections: {c: {remoteRoutes: {r: 10.60.0.0/15}}}}}}",
+			want: "[exposure] The VPN machines-g.c opens to 10.61.0.0/16.",
+		},
+		{
+			edit: "gitops: {path: ./other}",
+			want: "[data] Flux follows another place",
+		},
+		{
+			edit: "tunnel: {namespace: other}",
+			want: "everything in the old ones is deleted: cloudflared.",
+		},
+		{
+			edit: "backup: null",
+			want: "[protection] Backups are turned off.",
+		},
 	} {
-		out, err := planEdit(t, base, edit)
-		require.NoError(t, err, edit)
-		assert.Contains(t, out, want)
+		out, err := planEdit(t, base, c.edit)
+		require.NoError(t, err, c.edit)
+		assert.Contains(t, out, c.want)
 	}
 }

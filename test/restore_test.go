@@ -47,7 +47,10 @@ func TestAnInterruptedUpStillStoresTheState(t *testing.T) {
 
 	var out strings.Builder
 	up := exec.CommandContext(t.Context(), p.Binary, "up", "--yes", "--stack", p.Stack)
-	up.Dir, up.Env, up.Stdout, up.Stderr = p.Dir, append(os.Environ(), p.Env...), &out, &out
+	up.Dir = p.Dir
+	up.Env = append(os.Environ(), p.Env...)
+	up.Stdout = &out
+	up.Stderr = &out
 	require.NoError(t, up.Start())
 	p.Inject(func(_, step string) hosts.Fault {
 		if step == "join" {
@@ -95,7 +98,8 @@ spec: {volumeName: %[1]s, storageClassName: "", accessModes: [ReadWriteOnce], re
 	attachments := b.project.Client().StorageV1().VolumeAttachments()
 	harness.Eventually(t, disk+" to be attached", func(ctx context.Context) error {
 		attached := []byte(`{"status": {"attached": true}}`)
-		_, err := attachments.Patch(ctx, attachmentOf(disk, node), types.MergePatchType, attached, metav1.PatchOptions{}, "status")
+		name := attachmentOf(disk, node)
+		_, err := attachments.Patch(ctx, name, types.MergePatchType, attached, metav1.PatchOptions{}, "status")
 		if err != nil {
 			return err
 		}
@@ -115,7 +119,10 @@ func TestAVolumeThatMovedSinceTheBackupComesBackToItsPod(t *testing.T) {
 	b.addAttachedDisk(t, "stayed", "then1")
 	attachments := b.project.Client().StorageV1().VolumeAttachments()
 
-	disks := kube.Disks{Driver: csiDriver, Nodes: map[string]string{"moved": "now1", "stayed": "then1", "newer": "now1"}}
+	disks := kube.Disks{
+		Driver: csiDriver,
+		Nodes:  map[string]string{"moved": "now1", "stayed": "then1", "newer": "now1"},
+	}
 	for range 2 {
 		unknown, err := b.CorrectAttachments(t.Context(), disks)
 		require.NoError(t, err)
@@ -140,12 +147,13 @@ func TestAVolumeThatMovedSinceTheBackupComesBackToItsPod(t *testing.T) {
 		}
 		return err
 	})
-	_, err = attachments.Patch(t.Context(), holder.Name, types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`), metav1.PatchOptions{})
+	detached := []byte(`{"metadata": {"finalizers": null}}`)
+	_, err = attachments.Patch(t.Context(), holder.Name, types.MergePatchType, detached, metav1.PatchOptions{})
 	require.NoError(t, err)
 	harness.Eventually(t, "the disk to be asked for where its pod is", func(ctx context.Context) error {
-		wanted, err := attachments.Get(ctx, attachmentOf("moved", "then1"), metav1.GetOptions{})
-		if err == nil && wanted.Status.Attached {
-			return fmt.Errorf("%s is the record from the backup", wanted.Name)
+		requested, err := attachments.Get(ctx, attachmentOf("moved", "then1"), metav1.GetOptions{})
+		if err == nil && requested.Status.Attached {
+			return fmt.Errorf("%s is the record from the backup", requested.Name)
 		}
 		return err
 	})

@@ -18,7 +18,12 @@ func TestPlanAgainstARevision(t *testing.T) {
 	assert.Contains(t, c.Fail("plan", "--base", "nope"), `--base: "nope" is not a commit here`)
 	assert.Contains(t, c.Fail("plan", "--base", ""), "the base is empty")
 
-	const traces = "git --no-optional-locks status --porcelain --ignored; git worktree list; git stash list; cksum .git/index; ls tmp"
+	// This script prints everything in which planning against a revision could leave a trace.
+	const traces = `git --no-optional-locks status --porcelain --ignored
+git worktree list
+git stash list
+cksum .git/index
+ls tmp`
 	c.Configure(edited(t, production, "upcloud: {pools: {apps: {count: 2}}}"))
 	before := c.Shell(traces)
 	out := c.Run("plan", "--base", "main")
@@ -43,7 +48,9 @@ func TestPlanAgainstARevision(t *testing.T) {
 		c.WriteFile("Pulumi.new.yaml", "config: {slipway:cluster: {provider: kind}}")
 		c.Shell(`mkdir bin; cp "$1" bin/slipway`, harness.Binary)
 		c.Shell("make -o build report")
-		assert.Regexp(t, `(?s)stack dev\s+No resource.*stack new\s+A new stack.*stack prod.*Servers are deleted.*stack sandbox`, c.Shell("cat bin/reports/*"))
+		assert.Regexp(t,
+			`(?s)stack dev\s+No resource.*stack new\s+A new stack.*stack prod.*Servers are deleted.*stack sandbox`,
+			c.Shell("cat bin/reports/*"))
 		_, err := c.Exec("make", "-o", "build", "report", "FAIL_ON=replace,delete")
 		require.Error(t, err)
 

@@ -13,7 +13,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,7 +22,8 @@ import (
 )
 
 func tunnelToken(secret string) string {
-	text := fmt.Sprintf(`{"a":"account","t":"00000000-0000-4000-8000-000000000001","s":%q}`, base64.StdEncoding.EncodeToString([]byte(secret)))
+	encoded := base64.StdEncoding.EncodeToString([]byte(secret))
+	text := fmt.Sprintf(`{"a":"account","t":"00000000-0000-4000-8000-000000000001","s":%q}`, encoded)
 	return base64.StdEncoding.EncodeToString([]byte(text))
 }
 
@@ -60,9 +60,11 @@ func TestSandboxLifecycle(t *testing.T) {
 	after, err := os.ReadFile(stackFile)
 	require.NoError(t, err)
 	assert.Equal(t, string(written), string(after), "up rewrote the stack file")
-	client, ctx, dir := p.Client(), t.Context(), p.SandboxDir()
+	client := p.Client()
+	ctx := t.Context()
+	dir := p.SandboxDir()
 
-	t.Run("nodes have the configured shape", func(t *testing.T) {
+	t.Run("nodes have the configured labels and taints", func(t *testing.T) {
 		node, err := client.CoreV1().Nodes().Get(ctx, "gpu-1", metav1.GetOptions{})
 		require.NoError(t, err)
 		assert.Equal(t, "a100", node.Labels["gpu"])
@@ -92,10 +94,13 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}`)
 		claims := client.CoreV1().PersistentVolumeClaims("default")
 		harness.Eventually(t, "the claim to be bound", func(ctx context.Context) error {
 			claim, err := claims.Get(ctx, "data", metav1.GetOptions{})
-			if err == nil && (claim.Status.Phase != corev1.ClaimBound || claim.Status.Capacity.Storage().String() != "2Gi") {
+			if err != nil {
+				return err
+			}
+			if claim.Status.Phase != corev1.ClaimBound || claim.Status.Capacity.Storage().String() != "2Gi" {
 				return fmt.Errorf("its status is %+v", claim.Status)
 			}
-			return err
+			return nil
 		})
 		require.NoError(t, claims.Delete(ctx, "data", metav1.DeleteOptions{}))
 		harness.Eventually(t, "the volume to go", func(ctx context.Context) error {
@@ -116,31 +121,27 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}`)
 		assert.Equal(t, "[secret]\n", p.Pulumi("stack", "output", "kubeconfig"))
 	})
 	t.Run("nginx has the rights that it needs and no more", func(t *testing.T) {
-		for attributes, want := range map[authorizationv1.ResourceAttributes]bool{
-			{Verb: "watch", Group: "discovery.k8s.io", Resource: "endpointslices"}:                                                 true,
-			{Verb: "list", Group: "networking.k8s.io", Resource: "ingressclasses"}:                                                 true,
-			{Verb: "update", Group: "networking.k8s.io", Resource: "ingresses", Subresource: "status"}:                             true,
-			{Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: "ingress", Name: "ingress-nginx-leader"}: true,
-			{Verb: "get", Resource: "pods", Namespace: "ingress"}:                                                                  true,
-			{Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: "ingress", Name: "other"}:                false,
-			{Verb: "create", Resource: "secrets", Namespace: "ingress"}:                                                            false,
-		} {
-			review, err := client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
-				Spec: authorizationv1.SubjectAccessReviewSpec{User: "system:serviceaccount:ingress:ingress-nginx", ResourceAttributes: &attributes},
-			}, metav1.CreateOptions{})
-			require.NoError(t, err)
-			assert.Equal(t, want, review.Status.Allowed, "%+v", attributes)
-		}
+		const account = "system:serviceaccount:ingress:ingress-nginx"
+		assertRight(t, client, account, "watch endpointslices.discovery.k8s.io", true)
+		assertRight(t, client, account, "list ingressclasses.networking.k8s.io", true)
+		assertRight(t, client, account, "update ingresses.networking.k8s.io/status", true)
+		assertRight(t, client, account, "update leases.coordination.k8s.io ingress ingress-nginx-leader", true)
+		assertRight(t, client, account, "get pods ingress", true)
+		assertRight(t, client, account, "update leases.coordination.k8s.io ingress other", false)
+		assertRight(t, client, account, "create secrets ingress", false)
 	})
 
 	p.Run("up").AssertEmpty(t)
 
-	// What policy engines do to the objects must be no drift, and must not block the next edit.
+	// What a policy engine adds to the objects must not count as drift, and must not block the next edit.
 	byPolicy := metav1.PatchOptions{FieldManager: "policy-engine"}
+	dnsOptions := []byte(`{"spec": {"template": {"spec": {"dnsConfig": {"options": [
+		{"name": "ndots", "value": "1"}, {"name": "edns0"}]}}}}}`)
 	_, err = client.AppsV1().Deployments("cloudflared").Patch(ctx, "cloudflared", types.MergePatchType,
-		[]byte(`{"spec":{"template":{"spec":{"dnsConfig":{"options":[{"name":"ndots","value":"1"},{"name":"edns0"}]}}}}}`), byPolicy)
+		dnsOptions, byPolicy)
 	require.NoError(t, err)
-	_, err = client.CoreV1().Namespaces().Patch(ctx, "cloudflared", types.MergePatchType, []byte(`{"metadata":{"labels":{"vpa":"auto"}}}`), byPolicy)
+	label := []byte(`{"metadata": {"labels": {"vpa": "auto"}}}`)
+	_, err = client.CoreV1().Namespaces().Patch(ctx, "cloudflared", types.MergePatchType, label, byPolicy)
 	require.NoError(t, err)
 	p.Run("refresh")
 	p.Run("preview").AssertEmpty(t)

@@ -9,13 +9,17 @@ import (
 
 func TestEditsThatThePluginWouldLeaveHalfDone(t *testing.T) {
 	t.Parallel()
-	const disk = ", disks: {data: {size: 10}}"
-	const planned, sized = "plan: PREMIUM-4xCPU-8GB" + disk, "cpu: 6, memory: 12288" + disk
+	const (
+		disk    = ", disks: {data: {size: 10}}"
+		planned = "plan: PREMIUM-4xCPU-8GB" + disk
+		sized   = "cpu: 6, memory: 12288" + disk
+	)
 	p := newMachinesProject(t, "")
 	p.apply(cloudStack{apps: "count: 2, " + planned})
 
 	p.refuse(t, cloudStack{apps: "count: 1, " + planned}, "node apps-2 disk data: is protected")
-	p.refuse(t, cloudStack{apps: "count: 1, " + planned, upcloud: "protect: false"}, "node apps-2 disk data: is protected")
+	p.refuse(t, cloudStack{apps: "count: 1, " + planned, upcloud: "protect: false"},
+		"node apps-2 disk data: is protected")
 	stack := cloudStack{apps: "count: 2, " + planned, upcloud: "protect: false"}
 	assert.Empty(t, p.apply(stack))
 	stack.apps = "count: 1, " + planned

@@ -22,8 +22,27 @@ import (
 	"github.com/slipway-platform/slipway/test/standin/upcloud/account"
 )
 
-// cloudStack is a stack at UpCloud, with addresses that are kept for benchmarks and that `up` therefore takes.
-type cloudStack struct{ provider, cluster, upcloud, control, apps, api, firewall, rest string }
+// cloudStack is a stack at UpCloud. Its addresses are from the range for benchmarks, since `up` refuses those that
+// are reserved for examples. Each field is optional.
+type cloudStack struct {
+	// provider is upcloud or uks.
+	provider string
+	// cluster, upcloud and firewall are further settings for those sections.
+	cluster, upcloud, firewall string
+	// control is the server plan of the control planes, and apps holds the settings of the workers' pool.
+	control, apps string
+	// api is the list in firewall.apiAllow.
+	api string
+	// rest holds further sections.
+	rest string
+}
+
+// managedStack is a managed cluster whose add-ons need no chart.
+var managedStack = cloudStack{
+	provider: "uks",
+	upcloud:  "protect: false",
+	rest:     "slipway:ingress: {controller: nginx}\nslipway:certManager: {enabled: false}",
+}
 
 const (
 	plantedPassword = "planted-upcloud-password"
@@ -34,16 +53,20 @@ const (
 var clusterCredentials = "clusterCredentials: {username: cluster, password: " + harness.Secret(plantedPassword) + "}"
 
 func (s cloudStack) String() string {
-	control, ssh := "control: {role: control-plane, count: 3, plan: "+cmp.Or(s.control, "PREMIUM-2xCPU-4GB")+"},", "sshAllow: [198.18.200.7],"
-	credentials := clusterCredentials
-	if s.provider == "uks" {
-		control, ssh, credentials = "", "", ""
+	var control, ssh, credentials string
+	if s.provider != "uks" {
+		control = "control: {role: control-plane, count: 3, plan: " + cmp.Or(s.control, "PREMIUM-2xCPU-4GB") + "},"
+		ssh = "sshAllow: [198.18.200.7],"
+		credentials = clusterCredentials
 	}
+	apps := cmp.Or(s.apps, "count: 2, plan: PREMIUM-4xCPU-8GB")
 	upcloud := strings.Trim(s.upcloud+", "+credentials, ", ")
-	return fmt.Sprintf(`slipway:cluster: {provider: %s, %s}
-slipway:upcloud: {zone: fi-hel2, pools: {%s apps: {%s}}, %s}
-slipway:firewall: {apiAllow: [%s], %s %s}
-%s`, cmp.Or(s.provider, "upcloud"), s.cluster, control, cmp.Or(s.apps, "count: 2, plan: PREMIUM-4xCPU-8GB"), upcloud, cmp.Or(s.api, "198.18.200.0/24"), ssh, s.firewall, s.rest)
+	return strings.Join([]string{
+		fmt.Sprintf("slipway:cluster: {provider: %s, %s}", cmp.Or(s.provider, "upcloud"), s.cluster),
+		fmt.Sprintf("slipway:upcloud: {zone: fi-hel2, pools: {%s apps: {%s}}, %s}", control, apps, upcloud),
+		fmt.Sprintf("slipway:firewall: {apiAllow: [%s], %s %s}", cmp.Or(s.api, "198.18.200.0/24"), ssh, s.firewall),
+		s.rest,
+	}, "\n")
 }
 
 type cloudProject struct {
@@ -59,7 +82,7 @@ func newCloudProject(t *testing.T, config string) cloudProject {
 	return cloudProject{p, cloud}
 }
 
-// machinesAlone is a program that leaves the servers bare.
+// machinesAlone builds a program that makes the servers, but no cluster on them.
 var machinesAlone = sync.OnceValues(func() (string, error) {
 	path := harness.Binary + "-machines"
 	return path, harness.Build(context.Background(), "./test/standin/machines", path)
@@ -91,6 +114,7 @@ func (p cloudProject) refuse(t *testing.T, stack cloudStack, message string) {
 	assert.Empty(t, p.Events())
 }
 
+// leaf returns one property of an object in the cloud, by its path.
 func (p cloudProject) leaf(kind, name, path string) any {
 	return upcloud.Flatten("", p.Objects(kind)[name].Props)[path]
 }
@@ -109,6 +133,7 @@ func TestMachinesLifecycle(t *testing.T) {
 	assert.Empty(t, p.apply(stack))
 
 	t.Run("what a first real run needs", func(t *testing.T) {
+		controlGroup := p.Objects("ServerGroup")["machines-group-control-plane"].ID
 		for path, want := range map[string]any{
 			"Loadbalancer machines-lb plan":                                       "production-small",
 			"Gateway machines-gateway-nat plan":                                   "standard",
@@ -129,7 +154,7 @@ func TestMachinesLifecycle(t *testing.T) {
 			"Server machines-apps-1 template.encrypt":                             true,
 			"Server machines-apps-1 networkInterfaces[0].type":                    "private",
 			"Server machines-apps-1 networkInterfaces[1].type":                    nil,
-			"Server machines-control-1 serverGroup":                               p.Objects("ServerGroup")["machines-group-control-plane"].ID,
+			"Server machines-control-1 serverGroup":                               controlGroup,
 		} {
 			at := strings.Fields(path)
 			assert.Equal(t, want, p.leaf(at[0], at[1], at[2]), path)
@@ -142,7 +167,9 @@ func TestMachinesLifecycle(t *testing.T) {
 				protected = append(protected, r.URN.Name())
 			}
 		}
-		assert.ElementsMatch(t, []string{"machines-ssh-key", "machines-network", "machines-lb", "machines-apps-1.data", "machines-apps-2.data"}, protected)
+		assert.ElementsMatch(t,
+			[]string{"machines-ssh-key", "machines-network", "machines-lb", "machines-apps-1.data", "machines-apps-2.data"},
+			protected)
 	})
 
 	addresses := p.Output("nodeAddresses")
@@ -153,20 +180,26 @@ func TestMachinesLifecycle(t *testing.T) {
 	stack.upcloud = "template: " + account.Debian + ", user: debian, sshKeys: [" + operatorKey + "]"
 	assert.Empty(t, p.apply(stack), "keys and template are for new servers")
 	stack.apps = strings.Replace(apps, "4xCPU-8GB", "4xCPU-16GB", 1)
-	assert.ElementsMatch(t, []string{"restart Server machines-apps-1", "restart Server machines-apps-2"}, p.apply(stack))
+	assert.ElementsMatch(t,
+		[]string{"restart Server machines-apps-1", "restart Server machines-apps-2"},
+		p.apply(stack))
 	assert.Equal(t, "a pod's volume", p.leaf("Server", "machines-apps-1", "storageDevices[1].storage"))
 	assert.Equal(t, addresses, p.Output("nodeAddresses"))
 
-	p.refuse(t, cloudStack{apps: strings.Replace(apps, "data:", "more: {size: 5}, data:", 1)}, "would detach the volumes of pods; raise upcloud.generations.apps-1")
-	p.refuse(t, cloudStack{apps: apps, upcloud: "access: public, networkCIDR: 172.16.0.0/19"}, `upcloud.access: cannot change from "private" to "public"`)
+	p.refuse(t, cloudStack{apps: strings.Replace(apps, "data:", "more: {size: 5}, data:", 1)},
+		"would detach the volumes of pods; raise upcloud.generations.apps-1")
+	p.refuse(t, cloudStack{apps: apps, upcloud: "access: public, networkCIDR: 172.16.0.0/19"},
+		`upcloud.access: cannot change from "private" to "public"`)
 	p.refuse(t, cloudStack{apps: apps + ", diskSize: 20, encrypt: false"}, "cannot shrink from 50 to 20")
 
 	stack.upcloud += ", generations: {apps-2: 2}"
 	assert.Equal(t, []string{"delete Server machines-apps-2", "create Server machines-apps-2"}, p.apply(stack)[:2])
 	assert.Equal(t, account.Debian, p.leaf("Server", "machines-apps-2", "template.storage"))
 	assert.Equal(t, operatorKey, p.leaf("Server", "machines-apps-2", "login.keys[1]"))
-	assert.Equal(t, p.Objects("Storage")["machines-apps-2.data"].ID, p.leaf("Server", "machines-apps-2", "storageDevices[0].storage"))
-	assert.Equal(t, p.leaf("Server", "machines-apps-2", "networkInterfaces[0].ipAddress"), p.leaf("LoadbalancerStaticBackendMember", "machines-http.apps-2", "ip"))
+	disk := p.Objects("Storage")["machines-apps-2.data"].ID
+	assert.Equal(t, disk, p.leaf("Server", "machines-apps-2", "storageDevices[0].storage"))
+	newAddress := p.leaf("Server", "machines-apps-2", "networkInterfaces[0].ipAddress")
+	assert.Equal(t, newAddress, p.leaf("LoadbalancerStaticBackendMember", "machines-http.apps-2", "ip"))
 
 	p.refuse(t, cloudStack{apps: apps}, "upcloud.generations.apps-2: cannot shrink from 2 to 1")
 
@@ -177,7 +210,9 @@ func TestMachinesLifecycle(t *testing.T) {
 		slices.Index(events, "delete LoadbalancerFrontendRule firewall-api"), "the API is never without a rule")
 
 	stack.api = "198.18.201.0/24"
-	assert.Equal(t, []string{"create LoadbalancerFrontendRule firewall-api", "delete LoadbalancerFrontendRule firewall-api"}, p.apply(stack))
+	assert.Equal(t,
+		[]string{"create LoadbalancerFrontendRule firewall-api", "delete LoadbalancerFrontendRule firewall-api"},
+		p.apply(stack))
 	p.AssertNoLeak("PRIVATE KEY")
 
 	assert.Contains(t, p.Fail("destroy", "--yes"), "protected")
@@ -188,7 +223,8 @@ func TestMachinesLifecycle(t *testing.T) {
 	assert.Empty(t, p.Objects(""))
 }
 
-// everything is the documented example, with addresses that `up` takes.
+// everything is the documented example, with addresses that `up` accepts. Its entries are pairs of a text in the
+// example and its replacement.
 type everything []string
 
 func (replacements everything) String() string {
@@ -197,11 +233,16 @@ func (replacements everything) String() string {
 		panic(err)
 	}
 	_, config, _ := strings.Cut(string(data), "\nconfig:")
-	return strings.NewReplacer(append(slices.Clone(replacements),
-		"203.0.113.", "198.18.200.", "198.51.100.", "198.18.201.", "2001:db8::", "2001:2::",
-		"192.0.2.53", "198.18.200.53", "03000000-0000-4000-8000-000000000001", peerNetwork,
-		"{secure: set-me}", harness.Secret("planted_psk"), "prefix: shop", "prefix: shop\n    protect: false\n    "+clusterCredentials,
-	)...).Replace(config)
+	pairs := append(slices.Clone(replacements),
+		"203.0.113.", "198.18.200.",
+		"198.51.100.", "198.18.201.",
+		"2001:db8::", "2001:2::",
+		"192.0.2.53", "198.18.200.53",
+		"03000000-0000-4000-8000-000000000001", peerNetwork,
+		"{secure: set-me}", harness.Secret("planted_psk"),
+		"prefix: shop", "prefix: shop\n    protect: false\n    "+clusterCredentials,
+	)
+	return strings.NewReplacer(pairs...).Replace(config)
 }
 
 func TestARerunConvergesAfterAnyFailure(t *testing.T) {
@@ -229,8 +270,13 @@ func TestARerunConvergesAfterAnyFailure(t *testing.T) {
 	p.AssertNoLeak("planted_psk")
 	untilItEnds("destroy")
 	assert.Empty(t, p.Objects(""))
-	maps.DeleteFunc(failed, func(call string, _ bool) bool { return strings.HasPrefix(call, "create ServerFirewallRules") })
-	maps.DeleteFunc(created, func(name string, _ upcloud.Object) bool { return strings.HasPrefix(name, "ServerFirewallRules") }) // they go with their servers
+	// Firewall rules are left out of the count, since they are deleted along with their servers.
+	maps.DeleteFunc(failed, func(call string, _ bool) bool {
+		return strings.HasPrefix(call, "create ServerFirewallRules")
+	})
+	maps.DeleteFunc(created, func(name string, _ upcloud.Object) bool {
+		return strings.HasPrefix(name, "ServerFirewallRules")
+	})
 	assert.Len(t, failed, 2*len(created), "every create and every delete failed once")
 
 	// A destroy straight after a failure leaves nothing either.
@@ -242,7 +288,8 @@ func TestARerunConvergesAfterAnyFailure(t *testing.T) {
 
 // settings returns the cloud's objects without what UpCloud assigns.
 func settings(p cloudProject) map[string]any {
-	assigned, all := regexp.MustCompile(`^(id-\d+|ssh-ed25519 |172\.16\.\d+\.\d+$|198\.1[89]\.[01]\.)`), map[string]any{}
+	assigned := regexp.MustCompile(`^(id-\d+|ssh-ed25519 |172\.16\.\d+\.\d+$|198\.1[89]\.[01]\.)`)
+	all := map[string]any{}
 	for name, object := range p.Objects("") {
 		leaves := upcloud.Flatten(name, object.Props)
 		maps.DeleteFunc(leaves, func(path string, value any) bool {
@@ -257,13 +304,21 @@ func TestSwitchesTurnOffAsWellAsOn(t *testing.T) {
 	t.Parallel()
 	edited := newMachinesProject(t, "")
 	edited.apply(everything{})
-	on, privateAddress := settings(edited), edited.leaf("Server", "machines-db-a", "networkInterfaces[1].ipAddress")
+	on := settings(edited)
+	privateAddress := edited.leaf("Server", "machines-db-a", "networkInterfaces[1].ipAddress")
 	for _, off := range []everything{
 		{
-			"ipv6: true", "ipv6: false", "denyOutbound: true", "denyOutbound: false", "proxyProtocol: true", "proxyProtocol: false",
-			"public: false, internal: true", "public: true, internal: false", "plan: production-small", "proxyProtocol: false", ", serverGroup: spread", "",
+			"ipv6: true", "ipv6: false",
+			"denyOutbound: true", "denyOutbound: false",
+			"proxyProtocol: true", "proxyProtocol: false",
+			"public: false, internal: true", "public: true, internal: false",
+			"plan: production-small", "proxyProtocol: false",
+			", serverGroup: spread", "",
 		},
-		{"plan: production-small", "ingress: false", ", nodePort: 30222", ""},
+		{
+			"plan: production-small", "ingress: false",
+			", nodePort: 30222", "",
+		},
 	} {
 		fresh := newMachinesProject(t, "")
 		fresh.apply(off)
@@ -275,7 +330,8 @@ func TestSwitchesTurnOffAsWellAsOn(t *testing.T) {
 
 	legacy := newMachinesProject(t, "")
 	legacy.apply(cloudStack{upcloud: "access: public, loadBalancer: {legacyNetwork: true}"})
-	assert.NotNil(t, legacy.leaf("LoadbalancerFrontendRule", "firewall-api", "matchers.srcIps[6].value"), "each of five nodes comes by its public address")
+	assert.NotNil(t, legacy.leaf("LoadbalancerFrontendRule", "firewall-api", "matchers.srcIps[6].value"),
+		"each of five nodes comes by its public address")
 	legacy.refuse(t, cloudStack{upcloud: "access: public"}, "legacyNetwork: cannot change")
 }
 
@@ -284,7 +340,7 @@ func TestFirewallApplyReplacesTheRuleAndNothingElse(t *testing.T) {
 	p := newMachinesProject(t, "")
 	p.apply(cloudStack{})
 
-	// An up that fails leaves both rules, and two rules let in only whom both allow.
+	// An `up` that fails leaves both the old rule and the new, and together they admit only those whom both allow.
 	p.FailWhen(func(call string) bool { return strings.HasPrefix(call, "delete") })
 	p.Configure(cloudStack{api: "198.18.201.0/24"}.String())
 	p.Fail("up", "--yes")
@@ -292,21 +348,23 @@ func TestFirewallApplyReplacesTheRuleAndNothingElse(t *testing.T) {
 
 	p.FailWhen(nil)
 	p.Events()
-	p.Configure(strings.Replace(cloudStack{api: "198.18.202.0/24", apps: "count: 3, plan: OTHER"}.String(), "198.18.200.7", "198.18.202.7", 1))
+	next := cloudStack{api: "198.18.202.0/24", apps: "count: 3, plan: OTHER"}
+	p.Configure(strings.Replace(next.String(), "198.18.200.7", "198.18.202.7", 1))
 	p.Run("firewall", "apply", "--yes")
 	for _, event := range p.Events() {
 		assert.Contains(t, event, " firewall-")
 	}
 	require.Len(t, p.Objects("LoadbalancerFrontendRule"), 1)
 	assert.Equal(t, "198.18.202.0/24", p.leaf("LoadbalancerFrontendRule", "firewall-api", "matchers.srcIps[1].value"))
-	assert.Equal(t, "198.18.202.7", p.leaf("ServerFirewallRules", "firewall-bastion", "firewallRules[0].sourceAddressStart"))
+	sshSource := p.leaf("ServerFirewallRules", "firewall-bastion", "firewallRules[0].sourceAddressStart")
+	assert.Equal(t, "198.18.202.7", sshSource)
 }
 
 func TestManagedKubernetes(t *testing.T) {
 	t.Parallel()
 	backend := harness.NewProject(t, "sandbox", harness.BareSandbox)
 	backend.Run("up")
-	stack := cloudStack{provider: "uks", upcloud: "protect: false", rest: "slipway:ingress: {controller: nginx}\nslipway:certManager: {enabled: false}"}
+	stack := managedStack
 	p := newCloudProject(t, stack.String())
 	p.Serve(backend.Output("kubeconfig"))
 	p.Run("preview")
@@ -316,7 +374,8 @@ func TestManagedKubernetes(t *testing.T) {
 	cluster := backend.Objects()
 	service, err := cluster.Services("ingress").Get(t.Context(), "ingress", metav1.GetOptions{})
 	require.NoError(t, err)
-	assert.Contains(t, service.Annotations["service.beta.kubernetes.io/upcloud-load-balancer-config"], `{"name":"https","port":443,"mode":"tcp"`)
+	balancerConfig := service.Annotations["service.beta.kubernetes.io/upcloud-load-balancer-config"]
+	assert.Contains(t, balancerConfig, `{"name":"https","port":443,"mode":"tcp"`)
 
 	assertParity(t, p.Project, stack.String(), map[string]string{
 		"upcloud: {pools: {apps: {count: 1}}}":                    "",
@@ -329,19 +388,20 @@ func TestManagedKubernetes(t *testing.T) {
 	stack.apps = "count: 5, plan: PREMIUM-4xCPU-8GB"
 	assert.Equal(t, []string{"update KubernetesNodeGroup cluster-apps"}, p.apply(stack))
 	stack.apps = `count: 5, cpu: 4, memory: 8192, encrypt: false, labels: {a: b}, taints: ["a=b:PreferNoSchedule"]`
-	assert.Equal(t, []string{"create KubernetesNodeGroup cluster-apps", "delete KubernetesNodeGroup cluster-apps"}, p.apply(stack))
+	createThenDelete := []string{"create KubernetesNodeGroup cluster-apps", "delete KubernetesNodeGroup cluster-apps"}
+	assert.Equal(t, createThenDelete, p.apply(stack))
 	keyed := stack
 	keyed.upcloud += ", sshKeys: [" + operatorKey + "]"
 	p.Configure(keyed.String())
 	assert.Contains(t, p.Run("up", "--yes"), "accept other keys than upcloud.sshKeys")
 	p.refuse(t, stack, "would still accept the removed key")
 	stack.apps += ", generation: 2"
-	assert.Equal(t, []string{"create KubernetesNodeGroup cluster-apps", "delete KubernetesNodeGroup cluster-apps"}, p.apply(stack))
+	assert.Equal(t, createThenDelete, p.apply(stack))
 	replacing := stack
 	replacing.upcloud += ", kubernetesPlan: dev-md"
 	p.refuse(t, replacing, "upcloud.kubernetesPlan: cannot change")
 
-	// Locked out: the API does not answer. The upgrade in the same edit must wait for a real up.
+	// The user is locked out, so the API does not answer. The upgrade in the same edit must wait for a real `up`.
 	harness.KillSandbox(t, backend.SandboxDir())
 	stack.api = "198.18.202.0/24"
 	p.Configure(strings.Replace(stack.String(), "provider: uks", `provider: uks, version: "1.36"`, 1))

@@ -12,7 +12,7 @@ func TestAPlainUpBringsNewScriptsToDeployedHosts(t *testing.T) {
 	stack := hostsStack{nodes: []string{"c1", "w1"}}
 	p.apply(stack)
 
-	// The stack as a release without that input left it.
+	// An earlier release left its own script on the host, and no upkeep input in the state.
 	const renew = "/usr/local/sbin/slipway-renew"
 	p.PutFile("c1", renew, "an earlier release's")
 	state := regexp.MustCompile(`,\s*"upkeep": "\w+"`).ReplaceAllString(p.Pulumi("stack", "export"), "")
