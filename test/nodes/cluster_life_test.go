@@ -27,19 +27,25 @@ func (c *cluster) uid() string {
 	return string(namespace.UID)
 }
 
+// getRaw asks a control plane's own API server for the path that follows it.
+const getRaw = lab.Kubectl + " --kubeconfig /etc/kubernetes/admin.conf get --raw "
+
 func (c *cluster) awaitServing(name string) {
 	harness.Eventually(c.t, name+" to serve", func(ctx context.Context) error {
-		_, err := c.host(name).Try(ctx, lab.Kubectl+" --kubeconfig /etc/kubernetes/admin.conf get --raw /readyz")
+		_, err := c.host(name).Try(ctx, getRaw+"/readyz")
 		return err
 	})
 }
 
 func TestOneClusterThroughItsLife(t *testing.T) {
-	c, began := newCluster(t, lab.OldKubernetes, "c1", "c2", "c3", "w1", "w2"), time.Now()
+	c := newCluster(t, lab.OldKubernetes, "c1", "c2", "c3", "w1", "w2")
+	began := time.Now()
 	c.up()
 	t.Logf("three control planes and two workers: %s", time.Since(began).Round(time.Second))
 	c.up().AssertEmpty(t)
-	client, uid, canary := c.Client(), c.uid(), c.put("canary", "planted-canary")
+	client := c.Client()
+	uid := c.uid()
+	canary := c.put("canary", "planted-canary")
 	stored := c.host("c2").Run(t, etcdctl+"get /registry/secrets/default/canary --print-value-only | tr -d '\\0'")
 	assert.True(t, strings.HasPrefix(stored, "k8s:enc:secretbox:"))
 	assert.NotContains(t, stored, "planted-canary")
@@ -47,11 +53,12 @@ func TestOneClusterThroughItsLife(t *testing.T) {
 
 	config := c.RESTConfig()
 	config.Timeout = 0
-	idle, err := kubernetes.NewForConfigOrDie(config).CoreV1().Secrets(metav1.NamespaceDefault).Watch(t.Context(), metav1.ListOptions{FieldSelector: "metadata.name=late"})
+	secrets := kubernetes.NewForConfigOrDie(config).CoreV1().Secrets(metav1.NamespaceDefault)
+	idle, err := secrets.Watch(t.Context(), metav1.ListOptions{FieldSelector: "metadata.name=late"})
 	require.NoError(t, err)
 	defer idle.Stop()
 	assert.NotRegexp(t, "mends that|kept as it was", c.Run("refresh"))
-	time.Sleep(15 * time.Second) // past a load balancer's usual timeout
+	time.Sleep(15 * time.Second) // This is longer than a load balancer's usual timeout.
 	c.put("late", "")
 	select {
 	case event := <-idle.ResultChan():
@@ -87,7 +94,8 @@ func TestOneClusterThroughItsLife(t *testing.T) {
 		c.up("c1", "c3", "c4", "w1", "w2")
 	})
 	stage("five control planes, and another worker", func() {
-		tokens, err := client.CoreV1().Secrets(metav1.NamespaceSystem).List(t.Context(), metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)})
+		onlyTokens := metav1.ListOptions{FieldSelector: "type=" + string(corev1.SecretTypeBootstrapToken)}
+		tokens, err := client.CoreV1().Secrets(metav1.NamespaceSystem).List(t.Context(), onlyTokens)
 		require.NoError(t, err)
 		assert.Empty(t, tokens.Items, "no join depends on an earlier token")
 		c.up("c1", "c3", "c4", "c5", "c6", "w1", "w2", "w3")
@@ -108,23 +116,27 @@ func TestOneClusterThroughItsLife(t *testing.T) {
 		c.version = lab.NewKubernetes
 		c.up()
 		for _, name := range []string{"c3", "c5", "c6"} {
-			assert.Contains(t, c.host(name).Run(t, lab.Kubectl+" --kubeconfig /etc/kubernetes/admin.conf get --raw /version"), `"v`+lab.NewKubernetes, name)
+			assert.Contains(t, c.host(name).Run(t, getRaw+"/version"), `"v`+lab.NewKubernetes, name)
 		}
 		assert.NotRegexp(t, "mends that|kept as it was", c.Run("refresh"))
 	})
 	stage("a shrink to one", func() { c.up("c6", "w1", "w2") })
 	writer.assertNothingLost(t, c.Client())
 	c.AssertNoLeak("PRIVATE KEY", "client-key-data")
-	assert.NotRegexp(t, `\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, c.Transcript.String()+c.host("w1").Run(t, "cat /var/log/slipway/*"), "a token")
+	logs := c.Transcript.String() + c.host("w1").Run(t, "cat /var/log/slipway/*")
+	assert.NotRegexp(t, `\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, logs, "a token")
 
 	c.host("w2").Kill()
 	assert.Contains(t, c.Run("destroy", "--yes"), "w2 was not reset")
-	assert.Empty(t, c.host("c6").Run(t, "ls -d /etc/kubernetes 2>/dev/null || true; pgrep -lx 'etcd|kubelet|kube-apiserver' || true"))
+	const leftovers = "ls -d /etc/kubernetes 2>/dev/null || true; pgrep -lx 'etcd|kubelet|kube-apiserver' || true"
+	assert.Empty(t, c.host("c6").Run(t, leftovers))
 }
 
 // pinPod runs a pod that may not be disrupted, until the returned function is called.
 func (c *cluster) pinPod(node string) (release func()) {
-	client, ctx, labels := c.Client(), c.t.Context(), map[string]string{"app": "pinned"}
+	client := c.Client()
+	ctx := c.t.Context()
+	labels := map[string]string{"app": "pinned"}
 	_, err := client.CoreV1().Pods(metav1.NamespaceDefault).Create(ctx, &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: "pinned", Labels: labels},
 		Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: "app", Image: "app"}}},
@@ -133,7 +145,10 @@ func (c *cluster) pinPod(node string) (release func()) {
 	budgets := client.PolicyV1().PodDisruptionBudgets(metav1.NamespaceDefault)
 	_, err = budgets.Create(ctx, &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Name: "pinned"},
-		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: labels}},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			MinAvailable: new(intstr.FromInt32(1)),
+			Selector:     &metav1.LabelSelector{MatchLabels: labels},
+		},
 	}, metav1.CreateOptions{})
 	require.NoError(c.t, err)
 	harness.Eventually(c.t, "the budget to count its pod", func(ctx context.Context) error {
@@ -151,20 +166,26 @@ func TestAClusterOfOneNode(t *testing.T) {
 	host := c.host("c1")
 	c.timeout = "3m"
 	c.configure()
-	c.KillWhen(func(ctx context.Context) error { _, err := host.Try(ctx, "test -d /var/lib/etcd/member"); return err }, "up", "--yes")
+	c.KillWhen(func(ctx context.Context) error {
+		_, err := host.Try(ctx, "test -d /var/lib/etcd/member")
+		return err
+	}, "up", "--yes")
 	c.Run("cancel")
 	c.up()
 	canary := c.put("canary", "planted-canary")
 
 	served := func() string {
-		return host.Run(t, "openssl s_client -connect 127.0.0.1:6443 </dev/null 2>/dev/null | openssl x509 -noout -serial -ext subjectAltName")
+		return host.Run(t, `openssl s_client -connect 127.0.0.1:6443 </dev/null 2>/dev/null |
+			openssl x509 -noout -serial -ext subjectAltName`)
 	}
-	const operator = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA it's $(an) operator"
+	const operator = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA " +
+		"it's $(an) operator"
 	keys := func() string { return host.Run(t, "cat ~"+lab.User+"/.ssh/authorized_keys") }
 	const own = "# somebody else's"
 	host.Run(t, fmt.Sprintf("cd ~%s; mkdir -p .ssh; echo %q >.ssh/authorized_keys", lab.User, own))
 	good := "auditLog: {enabled: true}, extraSANs: [k8s.example.com], certificateDays: 20, kubeletArgs: {max-pods: 50},"
-	c.kubeadm, c.login = good+"oidc: {issuerURL: 'https://"+c.lab.Gateway+":1', clientID: kubernetes}", fmt.Sprintf("sshKeys: [%q],", operator)
+	c.kubeadm = good + "oidc: {issuerURL: 'https://" + c.lab.Gateway + ":1', clientID: kubernetes}"
+	c.login = fmt.Sprintf("sshKeys: [%q],", operator)
 	c.up()
 	assert.Contains(t, served(), "DNS:k8s.example.com")
 	assert.Contains(t, keys(), operator)
@@ -173,7 +194,8 @@ func TestAClusterOfOneNode(t *testing.T) {
 	c.put("audited", "planted-audited")
 	host.Run(t, "grep -q audited /var/log/kubernetes/audit.log; ! grep -q planted /var/log/kubernetes/audit.log")
 
-	c.kubeadm, c.login = good+"apiServerArgs: {no-such-flag: x}", ""
+	c.kubeadm = good + "apiServerArgs: {no-such-flag: x}"
+	c.login = ""
 	c.configure()
 	out := c.Fail("up", "--yes")
 	assert.Regexp(t, `host c1 \([.\d]+\): step configure failed`, out)
@@ -190,8 +212,10 @@ func TestAClusterOfOneNode(t *testing.T) {
 	host.Run(t, "slipway-renew 400")
 	c.awaitServing("c1")
 	assert.NotEqual(t, before, served())
-	assert.Equal(t, host.Run(t, "openssl x509 -noout -serial -in /etc/kubernetes/pki/etcd/server.crt"),
-		host.Run(t, "(openssl s_client -connect 127.0.0.1:2379 </dev/null 2>/dev/null || true) | openssl x509 -noout -serial"))
+	etcdOnDisk := host.Run(t, "openssl x509 -noout -serial -in /etc/kubernetes/pki/etcd/server.crt")
+	etcdServed := host.Run(t, `(openssl s_client -connect 127.0.0.1:2379 </dev/null 2>/dev/null || true) |
+		openssl x509 -noout -serial`)
+	assert.Equal(t, etcdOnDisk, etcdServed)
 	c.up().AssertEmpty(t)
 
 	host.Run(t, "systemctl stop kubelet")

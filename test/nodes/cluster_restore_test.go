@@ -38,16 +38,18 @@ func (c *cluster) backups() []string {
 func (c *cluster) assertLacks(name string) {
 	harness.Eventually(c.t, name+" to be gone", func(ctx context.Context) error {
 		_, err := c.Client().CoreV1().Secrets(metav1.NamespaceDefault).Get(ctx, name, metav1.GetOptions{})
-		if require.Error(c.t, err); apierrors.IsNotFound(err) {
+		require.Error(c.t, err)
+		if apierrors.IsNotFound(err) {
 			return nil
 		}
 		return err
 	})
 }
 
-// assertMustRelist resumes a watch from before a restore.
+// assertMustRelist checks that a watch from before a restore cannot be resumed, so that clients list anew.
 func (c *cluster) assertMustRelist(from string) {
-	old, err := c.Client().CoreV1().Secrets(metav1.NamespaceDefault).Watch(c.t.Context(), metav1.ListOptions{ResourceVersion: from})
+	secrets := c.Client().CoreV1().Secrets(metav1.NamespaceDefault)
+	old, err := secrets.Watch(c.t.Context(), metav1.ListOptions{ResourceVersion: from})
 	if err == nil {
 		defer old.Stop()
 		event := <-old.ResultChan() // the client's timeout ends it
@@ -68,12 +70,15 @@ func TestBackupsRestore(t *testing.T) {
 	keys := t.TempDir()
 	harness.WriteFiles(t, keys, map[string]string{"backup.key": key.String(), "wrong.key": wrong.String()})
 	keyFile := filepath.Join(keys, "backup.key")
-	c.rest = fmt.Sprintf("slipway:backup: {recipients: [%s], keep: 2, s3: {endpoint: %q, bucket: %s, accessKey: %s, secretKey: %s}}",
+	c.rest = fmt.Sprintf(`slipway:backup:
+  recipients: [%s]
+  keep: 2
+  s3: {endpoint: %q, bucket: %s, accessKey: %s, secretKey: %s}`,
 		key.Recipient(), store.URL, store.Name, store.AccessKey, harness.Secret(store.SecretKey))
 	c.up()
-	assert.Contains(t, c.runbook("Looking", keyFile, 1), "there is no backup")
+	assert.Contains(t, c.runbook("Checking", keyFile, 1), "there is no backup")
 
-	// What the timers run: one control plane takes the first, and none takes a second before it is due.
+	// This is what the timers run. One control plane takes the first backup, and none takes another before it is due.
 	for _, name := range []string{"c1", "c2", "c3", "c1", "c2", "c3"} {
 		c.host(name).Run(t, "slipway-backup")
 	}
@@ -84,17 +89,19 @@ func TestBackupsRestore(t *testing.T) {
 	forgetAgent := c.addAgent("w1")
 	c.runbook("Before a risky change", keyFile, 0)
 	forgetAgent()
-	b, kept := c.put("b", "planted-b"), c.backups()
+	b := c.put("b", "planted-b")
+	kept := c.backups()
 	require.Len(t, kept, 2)
 	assert.NotContains(t, kept, scheduled[0])
-	c.runbook("Looking", keyFile, 0)
+	c.runbook("Checking", keyFile, 0)
 
 	store.Refuse(http.MethodPut)
 	assert.Contains(t, c.Fail("backup"), "step backup failed")
 	store.Refuse("")
 	assert.Equal(t, kept, c.backups(), "a failed upload costs no older backup")
 
-	require.NoError(t, store.RemoveObject(t.Context(), store.Name, "prod/"+kept[0]+"/snapshot.db.age", minio.RemoveObjectOptions{}))
+	snapshot := "prod/" + kept[0] + "/snapshot.db.age"
+	require.NoError(t, store.RemoveObject(t.Context(), store.Name, snapshot, minio.RemoveObjectOptions{}))
 	assert.Contains(t, c.Fail("restore", kept[0], "--key", keyFile, "--yes"), "Nothing was changed")
 	assert.Contains(t, c.Fail("restore", "--key", filepath.Join(keys, "wrong.key"), "--yes"), "encrypted to another key")
 	assert.Contains(t, c.Fail("restore", "--key", keyFile), "no terminal to ask")
@@ -124,12 +131,12 @@ func TestBackupsRestore(t *testing.T) {
 	restored("onto three blank control planes", start)
 	assert.Equal(t, worker, c.host("w1").Run(t, "pgrep -x kubelet"), "a worker returns by itself")
 
-	// Quorum is lost with the data still there, so is the state, and the first try is killed halfway.
+	// The quorum is lost while the data is still there. The state is lost too, and the first restore is killed halfway.
 	b = c.put("b", "planted-b")
 	for _, name := range []string{"c2", "c3"} {
 		c.host(name).Run(t, "systemctl stop kubelet; pkill -9 -x etcd")
 	}
-	assert.Contains(t, c.runbook("Looking", keyFile, 1), "no quorum")
+	assert.Contains(t, c.runbook("Checking", keyFile, 1), "no quorum")
 	require.NoError(t, os.RemoveAll(filepath.Join(c.Dir, ".pulumi")))
 	c.KillWhen(func(ctx context.Context) error {
 		_, err := c.host("c2").Try(ctx, "ls -d /var/lib/slipway/replaced-*/member")
@@ -166,10 +173,12 @@ func (c *cluster) addAgent(node string) (remove func()) {
 	return func() { require.NoError(c.t, pods.Delete(c.t.Context(), "agent", *metav1.NewDeleteOptions(0))) }
 }
 
-// assertAgentsRestarted finds the backup's agent gone. A DaemonSet would make another, which publishes its key.
+// assertAgentsRestarted checks that the agent's pod from the backup was deleted. In a real cluster, its DaemonSet
+// then makes another, which publishes its key.
 func (c *cluster) assertAgentsRestarted() {
 	agent, err := c.Client().CoreV1().Pods(metav1.NamespaceSystem).Get(c.t.Context(), "agent", metav1.GetOptions{})
-	assert.True(c.t, apierrors.IsNotFound(err) || err == nil && agent.DeletionTimestamp != nil, "the backup's agent: %v", err)
+	terminating := err == nil && agent.DeletionTimestamp != nil
+	assert.True(c.t, apierrors.IsNotFound(err) || terminating, "the backup's agent: %v", err)
 }
 
 // runbook runs a section's commands, and checks the exit code of the last.

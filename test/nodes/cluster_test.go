@@ -38,7 +38,15 @@ type cluster struct {
 
 func newCluster(t *testing.T, version string, nodes ...string) *cluster {
 	t.Parallel() // each spends most of its time waiting
-	c := &cluster{t: t, lab: lab.New(t), hosts: map[string]*lab.Host{}, generations: map[string]int{}, nodes: nodes, version: version, timeout: "8m"}
+	c := &cluster{
+		t:           t,
+		lab:         lab.New(t),
+		hosts:       map[string]*lab.Host{},
+		generations: map[string]int{},
+		nodes:       nodes,
+		version:     version,
+		timeout:     "8m",
+	}
 	for _, name := range nodes {
 		c.host(name)
 	}
@@ -57,7 +65,8 @@ func (c *cluster) host(name string) *lab.Host {
 func (c *cluster) configure() {
 	pools := map[byte]string{}
 	for _, name := range c.nodes {
-		pools[name[0]] += fmt.Sprintf("%s: {address: %s, generation: %d}, ", name, c.host(name).Address, 1+c.generations[name])
+		address := c.host(name).Address
+		pools[name[0]] += fmt.Sprintf("%s: {address: %s, generation: %d}, ", name, address, 1+c.generations[name])
 	}
 	c.Configure(fmt.Sprintf(`slipway:cluster:
   provider: hosts
@@ -68,7 +77,12 @@ func (c *cluster) configure() {
     pools: {control: {role: control-plane, nodes: {%s}}, apps: {nodes: {%s}}}}
 slipway:ingress: {enabled: false}
 slipway:certManager: {enabled: false}
-%s`, c.version, c.timeout, c.lab.Downloads(), c.kubeadm, c.lab.Endpoint, lab.User, harness.Secret(c.lab.PrivateKey), c.login, pools['c'], pools['w'], c.rest))
+%s`,
+		c.version,
+		c.timeout, c.lab.Downloads(), c.kubeadm,
+		c.lab.Endpoint, lab.User, harness.Secret(c.lab.PrivateKey), c.login,
+		pools['c'], pools['w'],
+		c.rest))
 }
 
 // up changes the nodes, if any are given, and checks that the cluster then has exactly those.
@@ -103,9 +117,11 @@ func (c *cluster) assertMembers() {
 	})
 }
 
-const etcdctl = "cd /etc/kubernetes/pki/etcd; etcdctl --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key "
+const etcdctl = "cd /etc/kubernetes/pki/etcd; " +
+	"etcdctl --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key "
 
-func (c *cluster) voters(on string) (names []string) {
+// voters lists etcd's members as one control plane sees them, and checks that none is a learner.
+func (c *cluster) voters(on string) []string {
 	var list struct {
 		Members []struct {
 			Name      string
@@ -113,6 +129,7 @@ func (c *cluster) voters(on string) (names []string) {
 		}
 	}
 	require.NoError(c.t, json.Unmarshal([]byte(c.host(on).Run(c.t, etcdctl+"member list -w json")), &list))
+	var names []string
 	for _, member := range list.Members {
 		assert.False(c.t, member.IsLearner, member.Name)
 		names = append(names, member.Name)
@@ -120,19 +137,24 @@ func (c *cluster) voters(on string) (names []string) {
 	return names
 }
 
-// put writes a Secret through the load balancer, and returns it.
-func (c *cluster) put(name, value string) (secret *corev1.Secret) {
+// put creates a Secret through the load balancer unless it exists, and returns it.
+func (c *cluster) put(name, value string) *corev1.Secret {
 	secrets := c.Client().CoreV1().Secrets(metav1.NamespaceDefault)
-	harness.Eventually(c.t, "a write", func(ctx context.Context) (err error) {
+	var stored *corev1.Secret
+	harness.Eventually(c.t, "a write", func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
-		secret, err = secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, StringData: map[string]string{"key": value}}, metav1.CreateOptions{})
+		var err error
+		stored, err = secrets.Create(ctx, &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Name: name},
+			StringData: map[string]string{"key": value},
+		}, metav1.CreateOptions{})
 		if apierrors.IsAlreadyExists(err) {
-			secret, err = secrets.Get(ctx, name, metav1.GetOptions{})
+			stored, err = secrets.Get(ctx, name, metav1.GetOptions{})
 		}
 		return err
 	})
-	return secret
+	return stored
 }
 
 func (c *cluster) assertHas(want *corev1.Secret) {
@@ -154,23 +176,37 @@ type writer struct {
 
 func (c *cluster) startWriter() *writer {
 	config := c.RESTConfig()
-	config.Timeout, config.NextProtos = 2*time.Second, []string{"http/1.1"} // so that a timeout ends the connection
+	config.Timeout = 2 * time.Second
+	config.NextProtos = []string{"http/1.1"} // With HTTP/1.1, a timeout ends the connection.
 	ctx, cancel := context.WithCancel(c.t.Context())
 	done := make(chan bool)
-	w := &writer{client: kubernetes.NewForConfigOrDie(config), last: time.Now(), stop: func() { cancel(); <-done }}
+	w := &writer{client: kubernetes.NewForConfigOrDie(config), last: time.Now()}
+	w.stop = func() {
+		cancel()
+		<-done
+	}
 	go func() {
 		defer close(done)
 		for i := 0; ctx.Err() == nil; i++ {
-			name := fmt.Sprint("write-", i)
-			if _, err := w.client.CoreV1().ConfigMaps(metav1.NamespaceDefault).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{}); err == nil {
-				w.mu.Lock()
-				w.acked, w.longest, w.last = append(w.acked, name), max(w.longest, time.Since(w.last)), time.Now()
-				w.mu.Unlock()
-			}
+			w.write(ctx, fmt.Sprint("write-", i))
 			time.Sleep(200 * time.Millisecond)
 		}
 	}()
 	return w
+}
+
+// write tries once to create a ConfigMap, and records it if that is acknowledged.
+func (w *writer) write(ctx context.Context, name string) {
+	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	_, err := w.client.CoreV1().ConfigMaps(metav1.NamespaceDefault).Create(ctx, configMap, metav1.CreateOptions{})
+	if err != nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.acked = append(w.acked, name)
+	w.longest = max(w.longest, time.Since(w.last))
+	w.last = time.Now()
 }
 
 // gap returns and forgets the longest time between two acknowledged writes.
@@ -192,5 +228,6 @@ func (w *writer) assertNothingLost(t *testing.T, client *kubernetes.Clientset) {
 	}
 	t.Logf("%d writes were acknowledged", len(w.acked))
 	assert.Greater(t, len(w.acked), 100)
-	assert.Empty(t, strings.Join(slices.DeleteFunc(w.acked, func(name string) bool { return kept[name] }), " "), "lost writes")
+	lost := slices.DeleteFunc(w.acked, func(name string) bool { return kept[name] })
+	assert.Empty(t, strings.Join(lost, " "), "lost writes")
 }

@@ -27,7 +27,7 @@ const earlierSlipway = "SLIPWAY_EARLIER_BINARY"
 // renewAsTheTimerDoes runs the command of the timer's service.
 const renewAsTheTimerDoes = `$(sed -n 's/^ExecStart=//p' /etc/systemd/system/slipway-renew.service)`
 
-// halfAYearPasses leaves 30 days to the certificate by which the renewal tells its time.
+// halfAYearPasses reissues one certificate with 30 days left. It is the one from which the renewal tells if it is due.
 const halfAYearPasses = `cd /etc/kubernetes/pki
 openssl x509 -x509toreq -in apiserver-kubelet-client.crt -key apiserver-kubelet-client.key -copy_extensions copy |
   openssl x509 -req -CA ca.crt -CAkey ca.key -copy_extensions copy -days 30 -out aged.crt
@@ -36,10 +36,12 @@ mv aged.crt apiserver-kubelet-client.crt`
 func TestCertificatesRenewAfterTwoUpgrades(t *testing.T) {
 	planes := []string{"c1", "c2"} // one runs `kubeadm upgrade apply`, and the other `kubeadm upgrade node`
 	c := newCluster(t, lab.NewKubernetes, "c1", "c2", "w1")
-	c.timeout, c.Timeout = "20m", time.Hour
+	c.timeout = "20m"
+	c.Timeout = time.Hour
 	c.Binary = cmp.Or(os.Getenv(earlierSlipway), harness.Binary)
 	c.up()
-	uid, canary := c.uid(), c.put("canary", "planted-canary")
+	uid := c.uid()
+	canary := c.put("canary", "planted-canary")
 
 	for _, next := range lab.LaterKubernetes {
 		began := time.Now()
@@ -89,14 +91,15 @@ func TestCertificatesRenewAfterTwoUpgrades(t *testing.T) {
 
 func (c *cluster) apiVersionOf(name string) string {
 	var info version.Info
-	out := c.host(name).Run(c.t, lab.Kubectl+" --kubeconfig /etc/kubernetes/admin.conf get --raw /version")
+	out := c.host(name).Run(c.t, getRaw+"/version")
 	require.NoError(c.t, json.Unmarshal([]byte(out), &info))
 	return info.GitVersion
 }
 
 // assertRenews judges by what the API server and etcd serve, and not by their files.
 func (c *cluster) assertRenews(name string) {
-	t, host := c.t, c.host(name)
+	t := c.t
+	host := c.host(name)
 	before := map[string]*x509.Certificate{}
 	for _, port := range []string{"6443", "2379", "2380"} {
 		before[port] = servedCertificate(t, net.JoinHostPort(host.Address, port))
@@ -114,12 +117,14 @@ func (c *cluster) assertRenews(name string) {
 	host.Run(t, "openssl x509 -in /etc/kubernetes/pki/apiserver-kubelet-client.crt -noout -checkend $((364 * 86400))")
 }
 
-func servedCertificate(t *testing.T, address string) (served *x509.Certificate) {
+func servedCertificate(t *testing.T, address string) *x509.Certificate {
 	// etcd ends the handshake of a client without a certificate, but only after it has shown its own.
-	dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error {
+	var served *x509.Certificate
+	record := func(state tls.ConnectionState) error {
 		served = state.PeerCertificates[0]
 		return nil
-	}}}
+	}
+	dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true, VerifyConnection: record}}
 	harness.Eventually(t, "the certificate of "+address, func(ctx context.Context) error {
 		conn, err := dialer.DialContext(ctx, "tcp", address)
 		if err == nil {

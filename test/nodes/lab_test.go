@@ -18,9 +18,15 @@ import (
 func TestLabHostComesBack(t *testing.T) {
 	l := lab.New(t)
 	h := l.Host("a")
-	h.Run(t, `printf '[Service]\nExecStart=/usr/bin/sleep 1000\n' >/etc/systemd/system/idle.service; systemctl enable idle`)
-	const bootID, machineID = "cat /proc/sys/kernel/random/boot_id", "cat /etc/machine-id"
-	boot, machine, key := h.Run(t, bootID), h.Run(t, machineID), h.HostKey
+	h.Run(t, `printf '[Service]\nExecStart=/usr/bin/sleep 1000\n' >/etc/systemd/system/idle.service
+systemctl enable idle`)
+	const (
+		bootID    = "cat /proc/sys/kernel/random/boot_id"
+		machineID = "cat /etc/machine-id"
+	)
+	boot := h.Run(t, bootID)
+	machine := h.Run(t, machineID)
+	key := h.HostKey
 
 	h.Kill()
 	_, err := h.Try(t.Context(), "true")
@@ -38,16 +44,21 @@ func TestLabHostComesBack(t *testing.T) {
 
 func TestLabBalancerHasNoHairpin(t *testing.T) {
 	l := lab.New(t)
-	server, other := l.Host("server"), l.Host("other")
+	server := l.Host("server")
+	other := l.Host("other")
 	server.Run(t, `cd /root
 openssl req -x509 -newkey ed25519 -nodes -subj /CN=server -keyout key -out cert
-printf '[Service]\nExecStart=/usr/bin/openssl s_server -www -accept 6443 -key /root/key -cert /root/cert\n' >/etc/systemd/system/api.service
+cat >/etc/systemd/system/api.service <<'END'
+[Service]
+ExecStart=/usr/bin/openssl s_server -www -accept 6443 -key /root/key -cert /root/cert
+END
 systemctl start api`)
 	get := fmt.Sprintf("curl -fsSk --max-time 10 https://%s/readyz", l.Endpoint)
-	require.NoError(t, wait.For(t.Context(), "the balancer to find the server", time.Minute, func(ctx context.Context) error {
+	fromOther := func(ctx context.Context) error {
 		_, err := other.Try(ctx, get)
 		return err
-	}))
+	}
+	require.NoError(t, wait.For(t.Context(), "the balancer to find the server", time.Minute, fromOther))
 	_, err := server.Try(t.Context(), get)
 	assert.ErrorContains(t, err, "curl: (35)", "the balancer should hang up")
 }

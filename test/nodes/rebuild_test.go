@@ -89,13 +89,13 @@ type observer struct {
 	client  *kubernetes.Clientset
 	waiting map[string]time.Time
 
-	mu              sync.Mutex
-	now, fewest     [2]int
+	mu sync.Mutex
+	// now is the latest count, and fewest the lowest of each role since awaitAll.
+	now, fewest     nodeCount
 	looks, failures int
 }
 
-// The indexes of an observer's counts.
-const planes, workers = 0, 1
+type nodeCount struct{ controlPlanes, workers int }
 
 func (o *observer) run(ctx context.Context) {
 	for ctx.Err() == nil {
@@ -106,11 +106,16 @@ func (o *observer) run(ctx context.Context) {
 
 func (o *observer) look(ctx context.Context) {
 	list, err := o.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-	var serving [2]int
+	var serving nodeCount
 	for _, node := range list.Items {
-		if o.initialize(ctx, node) && !node.Spec.Unschedulable && kube.Readiness(&node).Status == corev1.ConditionTrue {
-			_, isPlane := node.Labels[config.ControlPlaneKey]
-			serving[map[bool]int{true: planes, false: workers}[isPlane]]++
+		initialized := o.initialize(ctx, node)
+		if !initialized || node.Spec.Unschedulable || kube.Readiness(&node).Status != corev1.ConditionTrue {
+			continue
+		}
+		if _, isControlPlane := node.Labels[config.ControlPlaneKey]; isControlPlane {
+			serving.controlPlanes++
+		} else {
+			serving.workers++
 		}
 	}
 	o.mu.Lock()
@@ -121,14 +126,14 @@ func (o *observer) look(ctx context.Context) {
 	}
 	o.looks++
 	o.now = serving
-	for role, count := range serving {
-		o.fewest[role] = min(o.fewest[role], count)
-	}
+	o.fewest.controlPlanes = min(o.fewest.controlPlanes, serving.controlPlanes)
+	o.fewest.workers = min(o.fewest.workers, serving.workers)
 }
 
 // initialize takes a node's taint away 20 seconds after it is first seen, and tells whether it was gone before.
 func (o *observer) initialize(ctx context.Context, node corev1.Node) bool {
-	others := slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t corev1.Taint) bool { return t.Key == uninitialized })
+	isUninitialized := func(taint corev1.Taint) bool { return taint.Key == uninitialized }
+	others := slices.DeleteFunc(slices.Clone(node.Spec.Taints), isUninitialized)
 	if len(others) == len(node.Spec.Taints) {
 		return true
 	}
@@ -147,15 +152,17 @@ func (o *observer) awaitAll(t *testing.T) {
 	harness.Eventually(t, "all nodes to serve", func(context.Context) error {
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		if o.now != [2]int{3, 3} {
-			return fmt.Errorf("these control planes and workers do: %v", o.now)
+		if o.now != (nodeCount{controlPlanes: 3, workers: 3}) {
+			return fmt.Errorf("only these serve: %+v", o.now)
 		}
-		o.fewest, o.looks, o.failures = o.now, 0, 0
+		o.fewest = o.now
+		o.looks = 0
+		o.failures = 0
 		return nil
 	})
 }
 
-// runAgents gives each node a pod that passes for Cilium's agent, so that the gate tries the network with a pod.
+// runAgents gives each node a pod that passes for Cilium's agent, so that Slipway probes each new node's network.
 func runAgents(t *testing.T, client *kubernetes.Clientset) {
 	labels := map[string]string{"k8s-app": "cilium"}
 	_, err := client.AppsV1().DaemonSets(metav1.NamespaceSystem).Create(t.Context(), &appsv1.DaemonSet{
@@ -199,7 +206,8 @@ func TestRebuildOnSealedHosts(t *testing.T) {
 	servers := &sealedServers{t: t, lab: l, hosts: map[string]*lab.Host{}}
 	api, env := official.Start(t, servers.options())
 	c := &cluster{t: t, lab: l, Project: harness.NewProject(t, "prod", "")}
-	c.Env, c.Timeout = append(c.Env, env...), time.Hour
+	c.Timeout = time.Hour
+	c.Env = append(c.Env, env...)
 	c.Env = append(c.Env, "NO_PROXY=127.0.0.1,"+l.Subnet)
 	configure := func(generation int) {
 		c.Configure(fmt.Sprintf(rebuildStack, lab.NewKubernetes, l.Downloads(), l.Subnet, lab.User,
@@ -216,21 +224,25 @@ func TestRebuildOnSealedHosts(t *testing.T) {
 	configure(1)
 	c.Run("up", "--yes")
 	restConfig := c.RESTConfig()
-	restConfig.Timeout, restConfig.NextProtos, restConfig.QPS = 2*time.Second, []string{"http/1.1"}, -1
+	restConfig.Timeout = 2 * time.Second
+	restConfig.NextProtos = []string{"http/1.1"}
+	restConfig.QPS = -1
 	watcher := &observer{client: kubernetes.NewForConfigOrDie(restConfig), waiting: map[string]time.Time{}}
 	go watcher.run(t.Context())
 	runAgents(t, c.Client())
 	watcher.awaitAll(t)
-	canary, before := c.put("canary", "planted-canary"), serverIDs()
+	canary := c.put("canary", "planted-canary")
+	before := serverIDs()
 
-	writer, start := c.startWriter(), time.Now()
+	writer := c.startWriter()
+	start := time.Now()
 	configure(2)
 	out, err := c.Runbook("Rebuilding a pool", strings.NewReplacer())
 	require.NoError(t, err, out)
 	watcher.mu.Lock()
-	t.Logf("the rebuild took %s; at least %d control planes and %d workers served, in %d looks (%d more failed)",
-		time.Since(start).Round(time.Second), watcher.fewest[planes], watcher.fewest[workers], watcher.looks, watcher.failures)
-	assert.Equal(t, [2]int{2, 2}, watcher.fewest)
+	t.Logf("the rebuild took %s; at least %+v served, in %d looks (%d more failed)",
+		time.Since(start).Round(time.Second), watcher.fewest, watcher.looks, watcher.failures)
+	assert.Equal(t, nodeCount{controlPlanes: 2, workers: 2}, watcher.fewest)
 	watcher.mu.Unlock()
 	t.Logf("the longest gap between writes: %s", writer.gap())
 	assert.Equal(t, 6, strings.Count(string(out), "It is the turn of"))
@@ -249,6 +261,7 @@ func TestRebuildOnSealedHosts(t *testing.T) {
 	for _, member := range api.Members("api") {
 		behind = append(behind, member.IP)
 	}
-	assert.ElementsMatch(t, []string{c.host(names[0]).Address, c.host(names[1]).Address, c.host(names[2]).Address}, behind)
+	addresses := []string{c.host(names[0]).Address, c.host(names[1]).Address, c.host(names[2]).Address}
+	assert.ElementsMatch(t, addresses, behind)
 	c.Run("up", "--yes").AssertEmpty(t)
 }

@@ -18,10 +18,12 @@ import (
 	"github.com/slipway-platform/slipway/test/nodes/lab"
 )
 
-// The seal is read, never tried: were it broken, trying it would take the machine down.
+// This test only reads the limits of a host, and never tries to break them. If they were missing, an attempt would
+// take the machine down.
 func TestSeal(t *testing.T) {
 	l := lab.New(t)
-	a, b := l.Host("a"), l.Host("b")
+	a := l.Host("a")
+	b := l.Host("b")
 
 	t.Run("namespaces are its own", func(t *testing.T) {
 		for _, kind := range []string{"net", "pid", "mnt", "uts", "ipc"} {
@@ -58,7 +60,8 @@ func TestSeal(t *testing.T) {
 				writable[fields[1]] = fields[2]
 			}
 		}
-		assert.Equal(t, map[string]string{"/": "tmpfs", "/usr/local": "tmpfs", "/run": "tmpfs", "/dev": "tmpfs"}, writable)
+		want := map[string]string{"/": "tmpfs", "/usr/local": "tmpfs", "/run": "tmpfs", "/dev": "tmpfs"}
+		assert.Equal(t, want, writable)
 		for _, path := range []string{"/sys", "/proc/sys"} {
 			assert.Regexp(t, "^ro,", a.Run(t, "findmnt -no VFS-OPTIONS --target "+path), path)
 		}

@@ -46,67 +46,90 @@ func (n netns) run(stdin string, args ...string) {
 	require.NoError(n.t, err, "%s\n%s", out, stdin)
 }
 
-// inside makes sockets in the namespace. The thread ends with the goroutine, so nothing else ever runs on it.
-func (n netns) inside(do func()) {
-	done := make(chan error)
+// inside calls a function whose sockets must be in the namespace, and returns its error.
+func (n netns) inside(do func() error) error {
+	var result error
+	entered := make(chan error)
 	go func() {
-		runtime.LockOSThread()
-		file, err := os.Open("/var/run/netns/" + n.name)
+		err := n.enter()
 		if err == nil {
-			defer file.Close()
-			if err = unix.Setns(int(file.Fd()), unix.CLONE_NEWNET); err == nil {
-				do()
-			}
+			result = do()
 		}
-		done <- err
+		entered <- err
 	}()
-	require.NoError(n.t, <-done)
+	require.NoError(n.t, <-entered)
+	return result
 }
 
-// reaches tells whether a request gets from one address to another, and its reply back.
-func reaches(t *testing.T, protocol string, from netns, source string, to netns, destination string) (answered bool) {
+// enter moves the calling goroutine's thread into the namespace. The thread stays locked, so it ends with the
+// goroutine and nothing else ever runs on it.
+func (n netns) enter() error {
+	runtime.LockOSThread()
+	file, err := os.Open("/var/run/netns/" + n.name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return unix.Setns(int(file.Fd()), unix.CLONE_NEWNET)
+}
+
+// listen accepts TCP connections, or answers one UDP packet.
+func listen(ctx context.Context, protocol, address string) (io.Closer, error) {
+	if protocol == "tcp" {
+		return new(net.ListenConfig).Listen(ctx, protocol, address)
+	}
+	conn, err := new(net.ListenConfig).ListenPacket(ctx, protocol, address)
+	if err != nil {
+		return nil, err
+	}
+	go func() {
+		_, client, err := conn.ReadFrom(make([]byte, 1))
+		if err == nil {
+			_, _ = conn.WriteTo([]byte{1}, client)
+		}
+	}()
+	return conn, nil
+}
+
+// request opens a TCP connection, or sends a UDP packet and waits for the answer.
+func request(ctx context.Context, protocol, source, destination string) error {
+	deadline := time.Now().Add(time.Second) // Only a dropped packet takes this long.
+	local := netip.MustParseAddrPort(source)
+	dialer := net.Dialer{Deadline: deadline, LocalAddr: net.TCPAddrFromAddrPort(local)}
+	if protocol == "udp" {
+		dialer.LocalAddr = net.UDPAddrFromAddrPort(local)
+	}
+	conn, err := dialer.DialContext(ctx, protocol, destination)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		return tcp.SetLinger(0) // This frees the source port at once.
+	}
+	_ = conn.SetDeadline(deadline)
+	if _, err := conn.Write([]byte{1}); err != nil {
+		return err
+	}
+	_, err = conn.Read(make([]byte, 1))
+	return err
+}
+
+// reaches reports whether a request gets from one address to another, and its reply back.
+func reaches(t *testing.T, protocol string, from netns, source string, to netns, destination string) bool {
 	t.Helper()
-	deadline := time.Now().Add(time.Second) // only a dropped packet takes this long
 	var server io.Closer
-	var err error
-	to.inside(func() {
-		if protocol == "tcp" {
-			server, err = new(net.ListenConfig).Listen(t.Context(), protocol, destination)
-			return
-		}
-		var conn net.PacketConn
-		if conn, err = new(net.ListenConfig).ListenPacket(t.Context(), protocol, destination); err == nil {
-			server = conn
-			go func() {
-				if _, client, err := conn.ReadFrom(make([]byte, 1)); err == nil {
-					_, _ = conn.WriteTo([]byte{1}, client)
-				}
-			}()
-		}
+	err := to.inside(func() error {
+		var err error
+		server, err = listen(t.Context(), protocol, destination)
+		return err
 	})
 	require.NoError(t, err)
 	defer server.Close()
-	from.inside(func() {
-		local := netip.MustParseAddrPort(source)
-		dialer := net.Dialer{Deadline: deadline, LocalAddr: net.TCPAddrFromAddrPort(local)}
-		if protocol == "udp" {
-			dialer.LocalAddr = net.UDPAddrFromAddrPort(local)
-		}
-		var conn net.Conn
-		if conn, err = dialer.DialContext(t.Context(), protocol, destination); err != nil {
-			return
-		}
-		defer conn.Close()
-		if tcp, ok := conn.(*net.TCPConn); ok {
-			err = tcp.SetLinger(0) // frees the source port at once
-			return
-		}
-		_ = conn.SetDeadline(deadline)
-		if _, err = conn.Write([]byte{1}); err == nil {
-			_, err = conn.Read(make([]byte, 1))
-		}
-	})
-	require.True(t, err == nil || os.IsTimeout(err) || errors.Is(err, unix.EPERM), "neither passed nor dropped: %v", err)
+
+	err = from.inside(func() error { return request(t.Context(), protocol, source, destination) })
+	dropped := os.IsTimeout(err) || errors.Is(err, unix.EPERM)
+	require.True(t, err == nil || dropped, "neither passed nor dropped: %v", err)
 	return err == nil
 }
 
@@ -123,7 +146,10 @@ func nftables(rules []map[string]string) string {
 			}
 			line = fmt.Sprintf("meta nfproto %s meta l4proto %s ", strings.ToLower(r["family"]), protocol)
 			for field, match := range map[string]string{
-				"sourceAddress": family + " saddr", "destinationAddress": family + " daddr", "sourcePort": "th sport", "destinationPort": "th dport",
+				"sourceAddress":      family + " saddr",
+				"destinationAddress": family + " daddr",
+				"sourcePort":         "th sport",
+				"destinationPort":    "th dport",
 			} {
 				if first, last := r[field+"Start"], r[field+"End"]; first != "" {
 					line += fmt.Sprintf("%s >= %s %[1]s <= %[3]s ", match, first, last)
@@ -135,14 +161,26 @@ func nftables(rules []map[string]string) string {
 		}
 		chains[r["direction"]] += line + r["action"] + "\n"
 	}
-	return fmt.Sprintf("table inet server {\nchain in {\ntype filter hook input priority 0\n%s}\nchain out {\ntype filter hook output priority 0\n%s}\n}\n", chains["in"], chains["out"])
+	return fmt.Sprintf(`table inet server {
+chain in {
+type filter hook input priority 0
+%s}
+chain out {
+type filter hook output priority 0
+%s}
+}
+`, chains["in"], chains["out"])
 }
 
 func TestRulesPassAndBlockRealConnections(t *testing.T) {
 	t.Parallel()
 	_, err := exec.LookPath("nft")
 	require.NoError(t, err, "install the package nftables")
-	const file, server4, server6 = "examples/upcloud/Pulumi.everything.yaml", "192.0.2.1", "2001:db8:ffff::1"
+	const (
+		file    = "examples/upcloud/Pulumi.everything.yaml"
+		server4 = "192.0.2.1"
+		server6 = "2001:db8:ffff::1"
+	)
 	stdout, stderr, err := harness.Offline(t, "plan", "--format", "json", "--config-file", file)
 	require.NoError(t, err, stderr)
 	var planned struct {
@@ -153,19 +191,24 @@ func TestRulesPassAndBlockRealConnections(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(stdout), &planned))
 
-	server, world := newNetns(t, "server"), newNetns(t, "world")
+	server := newNetns(t, "server")
+	world := newNetns(t, "world")
 	server.run("link add eth0 type veth peer name eth0 netns "+world.name, "ip", "-batch", "-")
-	wire := func(n netns, addresses ...string) {
+	bringUp := func(n netns, addresses ...string) {
 		batch := "link set eth0 up\n"
 		for _, address := range addresses {
 			batch += "address add " + address + " dev eth0 nodad\n"
 		}
 		n.run(batch+"route add 0.0.0.0/0 dev eth0\nroute add ::/0 dev eth0\n", "ip", "-batch", "-")
 	}
-	wire(server, server4, server6)
-	wire(world, "203.0.113.7", "203.0.113.9", "198.51.100.20", "198.51.100.21", "198.51.100.25", "192.0.2.66", "192.0.2.53", "2001:db8::5", "2001:db8:1::5")
+	bringUp(server, server4, server6)
+	bringUp(world, "203.0.113.7", "203.0.113.9", "198.51.100.20", "198.51.100.21", "198.51.100.25",
+		"192.0.2.66", "192.0.2.53", "2001:db8::5", "2001:db8:1::5")
 	serverFor := func(peer string) string {
-		return map[bool]string{false: server4, true: server6}[strings.Contains(peer, ":")]
+		if strings.Contains(peer, ":") {
+			return server6
+		}
+		return server4
 	}
 
 	for pool, node := range map[string]string{"control": "control-1", "apps": "apps-1"} {
@@ -175,25 +218,45 @@ func TestRulesPassAndBlockRealConnections(t *testing.T) {
 			}
 		}
 		verdicts := map[bool]int{}
-		for _, c := range []string{
-			"tcp 203.0.113.7 50000 22", "tcp 203.0.113.9 50000 22", "tcp 198.51.100.20 50000 6443", "tcp 198.51.100.21 50000 6443",
-			"tcp 2001:db8::5 50000 6443", "tcp 2001:db8:1::5 50000 6443", "tcp 203.0.113.9 50000 9100", "udp 198.51.100.21 50000 51821",
-			"tcp 192.0.2.66 443 22", "tcp 192.0.2.66 443 10250", "tcp 192.0.2.53 53 2379", "udp 192.0.2.66 123 30080",
+		for _, c := range []struct{ protocol, from, sourcePort, port string }{
+			{"tcp", "203.0.113.7", "50000", "22"},
+			{"tcp", "203.0.113.9", "50000", "22"},
+			{"tcp", "198.51.100.20", "50000", "6443"},
+			{"tcp", "198.51.100.21", "50000", "6443"},
+			{"tcp", "2001:db8::5", "50000", "6443"},
+			{"tcp", "2001:db8:1::5", "50000", "6443"},
+			{"tcp", "203.0.113.9", "50000", "9100"},
+			{"udp", "198.51.100.21", "50000", "51821"},
+			{"tcp", "192.0.2.66", "443", "22"},
+			{"tcp", "192.0.2.66", "443", "10250"},
+			{"tcp", "192.0.2.53", "53", "2379"},
+			{"udp", "192.0.2.66", "123", "30080"},
 		} {
-			f := strings.Fields(c)
-			predicted, stderr, err := harness.Offline(t, "firewall", "check", "--config-file", file, "--protocol", f[0], "--from", f[1], "--source-port", f[2], "--port", f[3])
+			predicted, stderr, err := harness.Offline(t, "firewall", "check", "--config-file", file,
+				"--protocol", c.protocol, "--from", c.from, "--source-port", c.sourcePort, "--port", c.port)
 			require.NoError(t, err, stderr)
-			got := reaches(t, f[0], world, net.JoinHostPort(f[1], f[2]), server, net.JoinHostPort(serverFor(f[1]), f[3]))
-			assert.Equal(t, strings.Contains(predicted, "accept  pool "+pool), got, "%s on %s:\n%s", c, pool, predicted)
+			source := net.JoinHostPort(c.from, c.sourcePort)
+			destination := net.JoinHostPort(serverFor(c.from), c.port)
+			got := reaches(t, c.protocol, world, source, server, destination)
+			assert.Equal(t, strings.Contains(predicted, "accept  pool "+pool), got, "%v on %s:\n%s", c, pool, predicted)
 			verdicts[got]++
 		}
 		assert.GreaterOrEqual(t, min(verdicts[true], verdicts[false]), 3)
 	}
-	for c, want := range map[string]bool{
-		"tcp 192.0.2.66 443": true, "tcp 2001:db8:1::5 443": true, "udp 192.0.2.53 53": true, "udp 192.0.2.66 123": true, "tcp 198.51.100.25 587": true,
-		"udp 192.0.2.66 53": false, "tcp 192.0.2.66 587": false,
+	for _, c := range []struct {
+		protocol, to, port string
+		passes             bool
+	}{
+		{"tcp", "192.0.2.66", "443", true},
+		{"tcp", "2001:db8:1::5", "443", true},
+		{"udp", "192.0.2.53", "53", true},
+		{"udp", "192.0.2.66", "123", true},
+		{"tcp", "198.51.100.25", "587", true},
+		{"udp", "192.0.2.66", "53", false},
+		{"tcp", "192.0.2.66", "587", false},
 	} {
-		f := strings.Fields(c)
-		assert.Equal(t, want, reaches(t, f[0], server, net.JoinHostPort(serverFor(f[1]), "0"), world, net.JoinHostPort(f[1], f[2])), "outbound "+c)
+		source := net.JoinHostPort(serverFor(c.to), "0")
+		destination := net.JoinHostPort(c.to, c.port)
+		assert.Equal(t, c.passes, reaches(t, c.protocol, server, source, world, destination), "outbound %v", c)
 	}
 }

@@ -34,7 +34,8 @@ backend all
   default-server check check-ssl verify none inter 1s rise 4 fall 2
 `
 
-// balancerConfig gives each host a backend that lacks it, as some clouds cannot send a server's traffic back to it.
+// balancerConfig sends each host's requests only to the other hosts. That imitates the clouds whose load balancers
+// cannot send a server's traffic back to it.
 func (l *Lab) balancerConfig() string {
 	var config, frontend strings.Builder
 	config.WriteString(balancerHead)
@@ -58,8 +59,9 @@ func (l *Lab) startBalancer() {
 	require.NoError(l.t, err)
 	path := filepath.Join(l.t.TempDir(), "haproxy.cfg")
 	require.NoError(l.t, os.WriteFile(path, []byte(l.balancerConfig()), 0o600))
-	// Each change is logged for every backend; one line says it.
-	harness.Start(l.t, nil, "/bin/bash", "-c", `exec "$0" -db -f "$1" 2> >(grep --line-buffered -v from-)`, haproxy, path)
+	// HAProxy logs each change of a server once for every backend, so the copies are filtered out.
+	const script = `exec "$0" -db -f "$1" 2> >(grep --line-buffered -v from-)`
+	harness.Start(l.t, nil, "/bin/bash", "-c", script, haproxy, path)
 	require.NoError(l.t, wait.For(l.t.Context(), "HAProxy", 30*time.Second, func(ctx context.Context) error {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", l.Endpoint)
 		if err != nil {

@@ -26,12 +26,19 @@ UsePAM no
 LogLevel ERROR
 `
 
+// permitAll is a PAM configuration that checks nothing.
+const permitAll = `auth required pam_permit.so
+account required pam_permit.so
+session required pam_permit.so
+`
+
 // format gives the host a blank disk, with a new identity. Its /etc is made here, so no secret of the machine is in it.
 func (h *Host) format() {
 	t := h.lab.t
 	require.NoError(t, os.RemoveAll(h.root))
 	hostKey, signer := harness.SSHKey(t)
-	h.HostKey, h.hostKey = harness.PublicKey(signer), signer.PublicKey()
+	h.HostKey = harness.PublicKey(signer)
+	h.hostKey = signer.PublicKey()
 	write := func(path, text string, mode os.FileMode) {
 		path = filepath.Join(h.root, path)
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
@@ -46,14 +53,15 @@ func (h *Host) format() {
 		"etc/passwd": "root:*:0:0::/root:/bin/bash\nsshd:*:100:65534::/run/sshd:/usr/sbin/nologin\n" +
 			User + ":*:1000:1000::/home/" + User + ":/bin/bash\n",
 		"etc/group":               "root:x:0:\nnogroup:x:65534:\n" + User + ":x:1000:\n",
-		"etc/pam.d/other":         "auth required pam_permit.so\naccount required pam_permit.so\nsession required pam_permit.so\n",
+		"etc/pam.d/other":         permitAll,
 		"etc/ssh/sshd_config":     sshdConfig,
 		"etc/ssh/authorized_keys": harness.PublicKey(h.lab.signer) + "\n",
 	} {
 		write(path, text, 0o644)
 	}
 	write("etc/ssh/ssh_host_ed25519_key", hostKey, 0o600)
-	write("etc/sudoers", "Defaults !fqdn, secure_path=\""+searchPath+"\"\nroot,"+User+" ALL=(ALL) NOPASSWD: ALL\n", 0o440)
+	sudoers := fmt.Sprintf("Defaults !fqdn, secure_path=%q\nroot,%s ALL=(ALL) NOPASSWD: ALL\n", searchPath, User)
+	write("etc/sudoers", sudoers, 0o440)
 	for _, path := range []string{"/etc/os-release", "/etc/ssl/openssl.cnf"} {
 		data, err := os.ReadFile(path)
 		require.NoError(t, err)

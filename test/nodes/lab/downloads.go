@@ -25,7 +25,8 @@ func (l *Lab) Downloads() string {
 	if l.downloads != "" {
 		return l.downloads
 	}
-	m, dir := mirror.New(l.t), l.t.TempDir()
+	m := mirror.New(l.t)
+	dir := l.t.TempDir()
 	standin, err := os.ReadFile(programs.Standin)
 	require.NoError(l.t, err)
 	for version, bin := range programs.Kubernetes {

@@ -29,7 +29,8 @@ type Host struct {
 	// HostKey is sshd's public key, as "ssh-ed25519 AAAA...".
 	HostKey string
 
-	lab     *Lab
+	lab *Lab
+	// last is the last byte of its address.
 	last    int
 	root    string
 	hostKey ssh.PublicKey
@@ -72,16 +73,22 @@ func (h *Host) Start() {
 	defer console.Close()
 	args := append([]string{"-c", seal, "seal", h.Name, h.Address, h.lab.Gateway}, lentPrograms()...)
 	cmd := exec.CommandContext(context.Background(), "bash", args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = h.root, []string{"PATH=" + searchPath}, console, console
+	cmd.Dir = h.root
+	cmd.Env = []string{"PATH=" + searchPath}
+	cmd.Stdout = console
+	cmd.Stderr = console
 	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Setsid:     true,
-		Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
+		Setsid: true,
+		Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS |
+			syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
 	}
+	// The script waits for a line on its input, which says that its network interface is there.
 	plugged, err := cmd.StdinPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
 	h.first = cmd
-	h.lab.ip("link add %s master %s up type veth peer name eth0 address %s netns %d", h.cable(), h.lab.bridge(), h.lab.mac(h.last), cmd.Process.Pid)
+	h.lab.ip("link add %s master %s up type veth peer name eth0 address %s netns %d",
+		h.cable(), h.lab.bridge(), h.lab.mac(h.last), cmd.Process.Pid)
 	// The balancer has been asking for this address in vain, and that failure would be remembered for a while.
 	h.lab.ip("neighbour replace %s lladdr %s nud stale dev %s", h.Address, h.lab.mac(h.last), h.lab.bridge())
 	_, err = io.WriteString(plugged, "\n")
@@ -92,7 +99,7 @@ func (h *Host) Start() {
 	}))
 }
 
-// Kill cuts the power: peers get no goodbye, and the disk stays for [Host.Start].
+// Kill cuts the host's power, so its connections hang instead of closing. The disk stays for [Host.Start].
 func (h *Host) Kill() {
 	if h.first == nil {
 		return
@@ -106,6 +113,7 @@ func (h *Host) Kill() {
 	h.lab.ip("link delete %s", h.cable())
 }
 
+// cable names the bridge's end of the host's veth pair.
 func (h *Host) cable() string { return fmt.Sprintf("%s-%d", h.lab.bridge(), h.last) }
 
 func (h *Host) console() string { return filepath.Join(filepath.Dir(h.root), "console") }
@@ -113,7 +121,8 @@ func (h *Host) console() string { return filepath.Join(filepath.Dir(h.root), "co
 // Kubectl is the path of kubectl in a host. It is not on PATH, as real hosts have none.
 const Kubectl = "/lab/v" + NewKubernetes + "/kubectl"
 
-// lentPrograms pairs each program that stands for an image with its path in a host. The real kubelet is not one.
+// lentPrograms lists the programs that stand in for container images, each followed by its path in a host. The real
+// kubelet is never among them.
 func lentPrograms() []string {
 	kubectl := filepath.Join(programs.Kubernetes[NewKubernetes], "kubectl")
 	pairs := []string{programs.Standin, "/lab/standin", harness.Sandbox.Etcd, "/lab/etcd", kubectl, Kubectl}

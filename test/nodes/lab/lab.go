@@ -55,9 +55,11 @@ func New(t *testing.T) *Lab {
 	if os.Geteuid() != 0 {
 		t.Skip("needs root, to make namespaces")
 	}
-	require.NotEmpty(t, programs.Standin, "TestMain must call lab.Main, or the lab would be on the machine's own network")
+	require.NotEmpty(t, programs.Standin,
+		"TestMain must call lab.Main, or the lab would be on the machine's own network")
 	l := &Lab{t: t, number: int(labs.Add(1))}
-	l.Subnet, l.Gateway = l.address(0)+"/24", l.address(gateway)
+	l.Subnet = l.address(0) + "/24"
+	l.Gateway = l.address(gateway)
 	l.Endpoint = l.Gateway + ":6443"
 	l.PrivateKey, l.signer = harness.SSHKey(t)
 	l.ip("link add %s address %s up type bridge", l.bridge(), l.mac(gateway))

@@ -5,7 +5,6 @@ package lab
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,11 +15,11 @@ import (
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
-// programsVariable carries the programs' paths into the namespaces, and so tells a process that it is there.
+// programsVariable carries the programs' paths into the namespaces. A process that has it knows that it is inside.
 const programsVariable = "SLIPWAY_LAB_PROGRAMS"
 
-// enclose is the first process of the tests' namespaces. It stays, to reap orphans. With it go all other processes,
-// the network, and the temporary files, which are in memory for that reason.
+// enclose is the first process of the tests' namespaces, and stays to reap orphans. When it ends, so do all other
+// processes, the network and the temporary files, which are kept in memory for that reason.
 const enclose = `set -e
 [ $$ = 1 ]
 mount --make-rprivate /
@@ -36,12 +35,16 @@ func Main(m *testing.M, fetch ...func(context.Context) error) {
 	if os.Geteuid() != 0 {
 		os.Exit(m.Run()) // New skips each test
 	}
-	var err error
-	if paths := os.Getenv(programsVariable); paths == "" {
-		err = runEnclosed(context.Background(), fetch)
-	} else if err = json.Unmarshal([]byte(paths), &programs); err == nil {
-		harness.Main(m)
+	paths := os.Getenv(programsVariable)
+	if paths == "" {
+		exitOnError(runEnclosed(context.Background(), fetch))
+		return
 	}
+	exitOnError(json.Unmarshal([]byte(paths), &programs))
+	harness.Main(m)
+}
+
+func exitOnError(err error) {
 	if err != nil {
 		harness.Say(err.Error())
 		os.Exit(1)
@@ -59,18 +62,26 @@ func runEnclosed(ctx context.Context, fetch []func(context.Context) error) error
 		}
 	}
 	paths, err := json.Marshal(found)
-	self, selfErr := os.Executable()
-	if err := errors.Join(err, selfErr); err != nil {
+	if err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, "bash", append([]string{"-c", enclose, "lab", self}, os.Args[1:]...)...)
-	cmd.Env = append(harness.EnvWithoutProxies(), programsVariable+"="+string(paths), "SLIPWAY_OFFLINE=1", "GOPROXY=off")
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Env = append(harness.EnvWithoutProxies(),
+		programsVariable+"="+string(paths),
+		"SLIPWAY_OFFLINE=1",
+		"GOPROXY=off",
+	)
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS,
 		Pdeathsig:  syscall.SIGKILL,
 	}
-	runtime.LockOSThread() // the death signal follows the thread
+	runtime.LockOSThread() // Pdeathsig is sent when the thread that started the process ends.
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("running the tests in their namespaces: %w", err)
 	}

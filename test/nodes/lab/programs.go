@@ -32,8 +32,16 @@ var programs programPaths
 func getPrograms(ctx context.Context) (programPaths, error) {
 	found := programPaths{Kubernetes: map[string]string{}}
 	for program, pkg := range map[string]string{
-		"/usr/sbin/sshd": "openssh-server", "haproxy": "haproxy", "sudo": "sudo", "ip": "iproute2",
-		"curl": "curl", "pgrep": "procps", "openssl": "openssl", "setpriv": "util-linux", "age": "age", "rclone": "rclone",
+		"/usr/sbin/sshd": "openssh-server",
+		"haproxy":        "haproxy",
+		"sudo":           "sudo",
+		"ip":             "iproute2",
+		"curl":           "curl",
+		"pgrep":          "procps",
+		"openssl":        "openssl",
+		"setpriv":        "util-linux",
+		"age":            "age",
+		"rclone":         "rclone",
 	} {
 		if _, err := exec.LookPath(program); err != nil {
 			return found, fmt.Errorf("install the package %s: %w", pkg, err)
@@ -75,10 +83,12 @@ func getPrograms(ctx context.Context) (programPaths, error) {
 		return found, err
 	}
 	// Go's cache notices a change to the stand-in's source, which toolchain.Built would not.
-	if found.Standin, err = goOutput(ctx, root+"/tools/nodes", "tool", "-n", "nodes"); err != nil {
+	found.Standin, err = goOutput(ctx, root+"/tools/nodes", "tool", "-n", "nodes")
+	if err != nil {
 		return found, err
 	}
-	if found.Etcdctl, err = goOutput(ctx, root+"/tools/sandbox", "tool", "-n", "etcdctl"); err != nil {
+	found.Etcdctl, err = goOutput(ctx, root+"/tools/sandbox", "tool", "-n", "etcdctl")
+	if err != nil {
 		return found, err
 	}
 	found.Etcdutl, err = goOutput(ctx, root+"/tools/sandbox", "tool", "-n", "etcdutl")
@@ -88,7 +98,8 @@ func getPrograms(ctx context.Context) (programPaths, error) {
 // goOutput runs go with Pulumi's flags, so that compiled packages are shared.
 func goOutput(ctx context.Context, dir string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	cmd.Dir = dir
+	cmd.Stderr = os.Stderr
 	cmd.Env = append(os.Environ(), "GOWORK=off", "GOFLAGS="+os.Getenv("GOFLAGS")+" -trimpath -buildvcs=false")
 	out, err := cmd.Output()
 	if err != nil {

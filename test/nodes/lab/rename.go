@@ -16,8 +16,11 @@ func (h *Host) RenameInterface(name string) {
 	t.Helper()
 	namespace := fmt.Sprintf("--net=/proc/%d/ns/net", h.first.Process.Pid)
 	cmd := exec.CommandContext(t.Context(), "nsenter", namespace, "ip", "-batch", "-")
-	cmd.Stdin = strings.NewReader(fmt.Sprintf(
-		"link set eth0 down\nlink set eth0 name %s\nlink set %[1]s up\nroute replace default via %s\n", name, h.lab.Gateway))
+	cmd.Stdin = strings.NewReader(fmt.Sprintf(`link set eth0 down
+link set eth0 name %[1]s
+link set %[1]s up
+route replace default via %[2]s
+`, name, h.lab.Gateway))
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, string(out))
 }

@@ -34,7 +34,9 @@ func (h *Host) Try(ctx context.Context, script string) (string, error) {
 	}
 	context.AfterFunc(ctx, func() { conn.Close() })
 	secured, channels, requests, err := ssh.NewClientConn(conn, h.Address+":22", &ssh.ClientConfig{
-		User: User, Auth: []ssh.AuthMethod{ssh.PublicKeys(h.lab.signer)}, HostKeyCallback: ssh.FixedHostKey(h.hostKey),
+		User:            User,
+		Auth:            []ssh.AuthMethod{ssh.PublicKeys(h.lab.signer)},
+		HostKeyCallback: ssh.FixedHostKey(h.hostKey),
 	})
 	if err != nil {
 		return "", err
@@ -46,8 +48,10 @@ func (h *Host) Try(ctx context.Context, script string) (string, error) {
 	var stdout, stderr strings.Builder
 	// The braces keep a command that reads its input from eating the script.
 	session.Stdin = strings.NewReader("set -euo pipefail\n{\n" + script + "\n} </dev/null\n")
-	session.Stdout, session.Stderr = &stdout, &stderr
-	if err = session.Run("sudo -n bash -s"); err != nil {
+	session.Stdout = &stdout
+	session.Stderr = &stderr
+	err = session.Run("sudo -n bash -s")
+	if err != nil {
 		err = fmt.Errorf("on %s: %w\n%s%s", h.Name, err, &stdout, &stderr)
 	}
 	return strings.TrimSpace(stdout.String()), err

@@ -92,7 +92,7 @@ func (r Request) String() string { return r.Method + " " + r.Path }
 // Verb is what a request did.
 type Verb string
 
-// Only servers stop and start.
+// The verbs. Stop and Start are only for servers.
 const (
 	Create Verb = "create"
 	Update Verb = "update"
@@ -125,7 +125,7 @@ func (a *API) Changes() []Change {
 	return changes
 }
 
-// FailWhen answers 503 to the requests for which the function, if any, says so. It must not call the API.
+// FailWhen answers 503 to each request for which fail returns true. It must not call the API. Nil lets all succeed.
 func (a *API) FailWhen(fail func(Request) bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

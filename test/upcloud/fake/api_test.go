@@ -34,8 +34,10 @@ func newServer(t *testing.T, api *fake.API, network, hostname, cluster string) s
 	t.Helper()
 	return create(t, api, "/server", fmt.Sprintf(`{"server": {"hostname": %q, "zone": "fi-hel2", "plan": "2xCPU-4GB",
 		"labels": {"label": [{"key": "cluster", "value": %q}]}, "login_user": {"ssh_keys": {"ssh_key": ["a key"]}},
-		"storage_devices": {"storage_device": [{"action": "clone", "storage": "01000000-0000-4000-8000-000020070100", "size": 10, "title": "root"}]},
-		"networking": {"interfaces": {"interface": [{"type": "private", "network": %q}, {"type": "public"}]}}}}`, hostname, cluster, network))
+		"storage_devices": {"storage_device": [
+			{"action": "clone", "storage": "01000000-0000-4000-8000-000020070100", "size": 10, "title": "root"}]},
+		"networking": {"interfaces": {"interface": [{"type": "private", "network": %q}, {"type": "public"}]}}}}`,
+		hostname, cluster, network))
 }
 
 func newBalancer(t *testing.T, api *fake.API, network string) (path string) {
@@ -68,7 +70,8 @@ func send(t *testing.T, api *fake.API, token, method, path string) string {
 
 func TestAServerWaitsForItsCallback(t *testing.T) {
 	t.Parallel()
-	calls, release := make(chan string, 1), make(chan bool, 1)
+	calls := make(chan string, 1)
+	release := make(chan bool, 1)
 	api := fake.New(t, fake.Options{
 		Address: func(_, access string) string { return map[string]string{"private": "172.16.3.3"}[access] },
 		OnServer: func(verb fake.Verb, s fake.Server) {
@@ -81,7 +84,10 @@ func TestAServerWaitsForItsCallback(t *testing.T) {
 	})
 	path := "/server/" + newServer(t, api, newNetwork(t, api), "a", "shop")
 	for _, step := range []struct{ verb, during, after string }{
-		{"create", "maintenance", "started"}, {"stop", "started", "stopped"}, {"start", "maintenance", "started"}, {"stop", "started", "stopped"},
+		{"create", "maintenance", "started"},
+		{"stop", "started", "stopped"},
+		{"start", "maintenance", "started"},
+		{"stop", "started", "stopped"},
 	} {
 		if step.verb != "create" {
 			api.Call(http.MethodPost, path+"/"+step.verb, "{}")
@@ -144,13 +150,16 @@ func TestALoadBalancer(t *testing.T) {
 	t.Parallel()
 	api := fake.New(t, fake.Options{DNSName: func(name, access string) string { return name + "." + access + ".test" }})
 	path := newBalancer(t, api, newNetwork(t, api))
-	assert.Regexp(t, `"running".*"dns_name":"lb.public.test".*"dns_name":"lb.private.test"`, api.Call(http.MethodGet, path, ""))
+	created := api.Call(http.MethodGet, path, "")
+	assert.Regexp(t, `"running".*"dns_name":"lb.public.test".*"dns_name":"lb.private.test"`, created)
 
-	api.Call(http.MethodPost, path+"/backends", `{"name": "api", "properties": {"timeout_server": 99, "outbound_proxy_protocol": "v2"}}`)
+	api.Call(http.MethodPost, path+"/backends",
+		`{"name": "api", "properties": {"timeout_server": 99, "outbound_proxy_protocol": "v2"}}`)
 	merged := api.Call(http.MethodPatch, path+"/backends/api", `{"properties": {"outbound_proxy_protocol": null}}`)
 	assert.Regexp(t, `"timeout_server":99,"timeout_tunnel":3600.*"outbound_proxy_protocol":""`, merged)
 
-	api.Call(http.MethodPost, path+"/backends/api/members", `{"name": "c1", "ip": "172.16.0.2", "port": 6443, "enabled": true}`)
+	api.Call(http.MethodPost, path+"/backends/api/members",
+		`{"name": "c1", "ip": "172.16.0.2", "port": 6443, "enabled": true}`)
 	api.Call(http.MethodPatch, path+"/backends/api/members/c1", `{"ip": "172.16.0.3"}`)
 	assert.Equal(t, []fake.Member{{Name: "c1", IP: "172.16.0.3", Port: 6443, Enabled: true}}, api.Members("api"))
 }

@@ -74,8 +74,14 @@ func (a *API) routeBackends() {
 
 func (a *API) createBackend(c *call, parent *balancer) (any, error) {
 	b := &backend{balancer: parent, Properties: backendProperties{
-		TimeoutServer: 10, TimeoutTunnel: 3600, HealthCheckType: "tcp", HealthCheckURL: "/",
-		HealthCheckExpectedStatus: http.StatusOK, HealthCheckInterval: 10, HealthCheckRise: 3, HealthCheckFall: 3,
+		TimeoutServer:             10,
+		TimeoutTunnel:             3600,
+		HealthCheckType:           "tcp",
+		HealthCheckURL:            "/",
+		HealthCheckExpectedStatus: http.StatusOK,
+		HealthCheckInterval:       10,
+		HealthCheckRise:           3,
+		HealthCheckFall:           3,
 	}}
 	if err := c.decode(b); err != nil {
 		return nil, err
@@ -88,7 +94,8 @@ func (a *API) createBackend(c *call, parent *balancer) (any, error) {
 }
 
 func (a *API) deleteBackend(_ *call, b *backend) (any, error) {
-	if slices.ContainsFunc(b.balancer.Frontends, func(f *frontend) bool { return f.DefaultBackend == b.Name }) { // a guess
+	// That the API refuses this is a guess.
+	if slices.ContainsFunc(b.balancer.Frontends, func(f *frontend) bool { return f.DefaultBackend == b.Name }) {
 		return nil, refuse(http.StatusBadRequest, "INVALID_REQUEST", "The backend %s is in use.", b.Name)
 	}
 	b.balancer.Backends.remove(b)

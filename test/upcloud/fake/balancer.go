@@ -69,7 +69,8 @@ func (a *API) createBalancer(c *call) (any, error) {
 	b.UUID = a.newUUID("0a")
 	a.nameNetworks(b)
 	reply := *b // it has no nodes until it runs
-	b.OperationalState, b.Nodes = running, []balancerNode{{running}}
+	b.OperationalState = running
+	b.Nodes = []balancerNode{{OperationalState: running}}
 	a.note(Create, "Loadbalancer", b.UUID)
 	return reply, nil
 }

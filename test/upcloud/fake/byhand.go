@@ -39,15 +39,17 @@ func (a *API) byHand(hostname string, change func(*server)) Server {
 
 // DeleteServer deletes a server with its root disk.
 func (a *API) DeleteServer(hostname string) {
-	a.tell(Delete, a.byHand(hostname, func(s *server) {
+	deleted := a.byHand(hostname, func(s *server) {
 		a.servers.remove(s)
 		a.storages.remove(s.devices[0].disk)
-	}))
+	})
+	a.tell(Delete, deleted)
 }
 
 // StopServer stops a server.
 func (a *API) StopServer(hostname string) {
-	a.tell(Stop, a.byHand(hostname, func(s *server) { s.State = stopped }))
+	changed := a.byHand(hostname, func(s *server) { s.State = stopped })
+	a.tell(Stop, changed)
 }
 
 // MoveServer puts a server on another host, as UpCloud does for maintenance.

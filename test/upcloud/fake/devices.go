@@ -68,8 +68,14 @@ func (s *server) deviceViews() []deviceView {
 	var views []deviceView
 	for _, d := range s.devices {
 		views = append(views, deviceView{
-			Address: d.address, Type: "disk", BootDisk: "0",
-			Storage: d.disk.UUID, Title: d.disk.Title, Size: d.disk.Size, Tier: d.disk.Tier, Encrypted: d.disk.Encrypted,
+			Address:   d.address,
+			Type:      "disk",
+			BootDisk:  "0",
+			Storage:   d.disk.UUID,
+			Title:     d.disk.Title,
+			Size:      d.disk.Size,
+			Tier:      d.disk.Tier,
+			Encrypted: d.disk.Encrypted,
 		})
 	}
 	return views
@@ -103,7 +109,8 @@ func (a *API) addDevice(s *server, d deviceRequest) error {
 		if !known {
 			return refuse(http.StatusBadRequest, "STORAGE_INVALID", "The storage %s is invalid.", d.Storage)
 		}
-		s.template, d.Zone = title, s.Zone
+		s.template = title
+		d.Zone = s.Zone
 		d.Storage = a.addStorage(d.storage).UUID
 	}
 	disk, err := a.storages.find("STORAGE", d.Storage)
@@ -155,7 +162,8 @@ func (a *API) detachStorage(c *call, s *server) (any, error) {
 // connect completes an interface and adds it to a server.
 func (a *API) connect(s *server, nic *networkInterface) error {
 	ip := nic.ip()
-	ip.Family, ip.Floating = cmp.Or(ip.Family, "IPv4"), "no"
+	ip.Family = cmp.Or(ip.Family, "IPv4")
+	ip.Floating = "no"
 	if ip.Address == "" && ip.Family == "IPv4" && a.options.Address != nil {
 		ip.Address = a.options.Address(s.Hostname, nic.Type)
 	}
@@ -164,22 +172,28 @@ func (a *API) connect(s *server, nic *networkInterface) error {
 		if err != nil {
 			return err
 		}
-		ip.Address = cmp.Or(ip.Address, n.nextAddress())
+		next := n.nextAddress()
+		ip.Address = cmp.Or(ip.Address, next)
 	} else {
 		nic.Network = "03000000-0000-4000-8095-000000000000"
-		ip.Address = cmp.Or(ip.Address, a.publicAddress(ip.Family))
+		next := a.publicAddress(ip.Family)
+		ip.Address = cmp.Or(ip.Address, next)
 	}
 	a.serial++
 	nic.MAC = fmt.Sprintf("da:45:00:00:%02x:%02x", a.serial/256, a.serial%256)
 	nic.Index = cmp.Or(nic.Index, len(s.interfaces)+1)
-	nic.Bootable, nic.SourceIPFiltering = cmp.Or(nic.Bootable, "no"), cmp.Or(nic.SourceIPFiltering, "yes")
+	nic.Bootable = cmp.Or(nic.Bootable, "no")
+	nic.SourceIPFiltering = cmp.Or(nic.SourceIPFiltering, "yes")
 	s.interfaces = append(s.interfaces, nic)
 	return nil
 }
 
 func (a *API) createInterface(c *call, s *server) (any, error) {
+	if err := s.need(stopped); err != nil {
+		return nil, err
+	}
 	nic := &networkInterface{}
-	if err := cmp.Or(s.need(stopped), c.unwrap("interface", nic)); err != nil {
+	if err := c.unwrap("interface", nic); err != nil {
 		return nil, err
 	}
 	if err := a.connect(s, nic); err != nil {

@@ -1,9 +1,6 @@
 package fake
 
-import (
-	"cmp"
-	"net/http"
-)
+import "net/http"
 
 // FirewallRule is one rule of a server. What is unset comes back as "".
 type FirewallRule struct {
@@ -40,8 +37,11 @@ func showRules(_ *call, s *server) (any, error) {
 
 // setRules is also how the plugin creates rules and, with null, deletes them.
 func (a *API) setRules(c *call, s *server) (any, error) {
+	if err := s.need(started, stopped); err != nil {
+		return nil, err
+	}
 	var list ruleList
-	if err := cmp.Or(s.need(started, stopped), c.unwrap("firewall_rules", &list)); err != nil {
+	if err := c.unwrap("firewall_rules", &list); err != nil {
 		return nil, err
 	}
 	for i := range list.Rules {

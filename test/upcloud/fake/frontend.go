@@ -62,7 +62,8 @@ func (a *API) createFrontend(c *call, parent *balancer) (any, error) {
 	if _, err := parent.Backends.find("RESOURCE", f.DefaultBackend); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(parent.Frontends, func(other *frontend) bool { return other.Port == f.Port }) { // a guess
+	// That the API refuses this is a guess.
+	if slices.ContainsFunc(parent.Frontends, func(other *frontend) bool { return other.Port == f.Port }) {
 		return nil, refuse(http.StatusBadRequest, "DUPLICATE_RESOURCE", "The port %d is already in use.", f.Port)
 	}
 	if len(f.Networks) == 0 {

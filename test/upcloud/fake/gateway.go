@@ -70,9 +70,17 @@ func defaultIPsec() ipsec {
 	integrity := []string{"sha256", "sha384", "sha512"}
 	groups := []int{14, 16, 18, 19, 20, 21}
 	return ipsec{
-		ChildRekeyTime: 1440, RekeyTime: 14400, IKELifetime: 86400, DPDDelay: 30, DPDTimeout: 120,
-		Phase1Algorithms: algorithms, Phase1Integrity: integrity, Phase1DHGroups: groups,
-		Phase2Algorithms: slices.Clone(algorithms), Phase2Integrity: slices.Clone(integrity), Phase2DHGroups: slices.Clone(groups),
+		ChildRekeyTime:   1440,
+		RekeyTime:        14400,
+		IKELifetime:      86400,
+		DPDDelay:         30,
+		DPDTimeout:       120,
+		Phase1Algorithms: algorithms,
+		Phase1Integrity:  integrity,
+		Phase1DHGroups:   groups,
+		Phase2Algorithms: slices.Clone(algorithms),
+		Phase2Integrity:  slices.Clone(integrity),
+		Phase2DHGroups:   slices.Clone(groups),
 	}
 }
 
@@ -115,7 +123,8 @@ func (a *API) createGateway(c *call) (any, error) {
 	}
 	g.UUID = a.newUUID("10")
 	reply := *g // it has no address until it runs
-	g.OperationalState, g.Addresses[0].Address = running, a.publicAddress("IPv4")
+	g.OperationalState = running
+	g.Addresses[0].Address = a.publicAddress("IPv4")
 	a.note(Create, "Gateway", g.UUID)
 	return reply, nil
 }
@@ -159,7 +168,8 @@ func (a *API) createTunnel(c *call, parent *connection) (any, error) {
 		return nil, err
 	}
 	if t.LocalAddress.Name != parent.gateway.Addresses[0].Name {
-		return nil, refuse(http.StatusBadRequest, "INVALID_REQUEST", "The gateway has no address %s.", t.LocalAddress.Name)
+		return nil, refuse(http.StatusBadRequest, "INVALID_REQUEST",
+			"The gateway has no address %s.", t.LocalAddress.Name)
 	}
 	if err := parent.Tunnels.addUnique(t); err != nil {
 		return nil, err

@@ -56,7 +56,7 @@ func wrap[T any](key string, value T) map[string]T { return map[string]T{key: va
 // handler returns what to send as JSON, or nil. It runs under the API's lock.
 type handler func(c *call) (any, error)
 
-// on makes a handler of one that works on what the path names.
+// on makes a handler that finds the object which the path names, and passes it to handle.
 func on[T any](find func(*call) (T, error), handle func(*call, T) (any, error)) handler {
 	return func(c *call) (any, error) {
 		found, err := find(c)
@@ -105,16 +105,19 @@ func (a *API) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	r.URL.Path = strings.TrimSuffix(r.URL.Path, "/")
-	if a.record(Request{Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, version), Body: string(body)}) {
+	fails := a.record(Request{Method: r.Method, Path: strings.TrimPrefix(r.URL.Path, version), Body: string(body)})
+	if fails {
 		writeProblem(w, r, refuse(http.StatusServiceUnavailable, "SERVICE_UNAVAILABLE", "injected failure"))
 		return
 	}
-	if a.Account.Admit(w, r) {
+	admitted := a.Account.Admit(w, r)
+	if admitted {
 		a.mux.ServeHTTP(w, r)
 	}
 }
 
-func (a *API) record(r Request) (fails bool) {
+// record adds a request to [API.Requests], and reports whether [API.FailWhen] makes it fail.
+func (a *API) record(r Request) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.requests = append(a.requests, r)

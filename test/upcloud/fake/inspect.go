@@ -2,10 +2,10 @@ package fake
 
 import "slices"
 
-// Server is a copy of what the API knows about one.
+// Server is a copy of what the API knows about a server.
 type Server struct {
 	UUID, Hostname, State string
-	// Template is the title of the one that its root disk came from.
+	// Template is the title of the template that its root disk came from.
 	Template, Plan string
 	Cores, Memory  int
 	User, UserData string
@@ -20,10 +20,18 @@ type Server struct {
 
 func (s *server) snapshot() Server {
 	copied := Server{
-		UUID: s.UUID, Hostname: s.Hostname, State: s.State,
-		Template: s.template, Plan: s.Plan, Cores: int(s.Cores), Memory: int(s.Memory),
-		User: s.login.Username, UserData: s.userData, SSHKeys: slices.Clone(s.login.SSHKeys.SSHKey),
-		Labels: map[string]string{}, Rules: slices.Clone(s.rules),
+		UUID:     s.UUID,
+		Hostname: s.Hostname,
+		State:    s.State,
+		Template: s.template,
+		Plan:     s.Plan,
+		Cores:    int(s.Cores),
+		Memory:   int(s.Memory),
+		User:     s.login.Username,
+		UserData: s.userData,
+		SSHKeys:  slices.Clone(s.login.SSHKeys.SSHKey),
+		Labels:   map[string]string{},
+		Rules:    slices.Clone(s.rules),
 	}
 	for _, l := range s.labels() {
 		copied.Labels[l.Key] = l.Value
@@ -54,7 +62,7 @@ func (a *API) Servers() []Server {
 	return all
 }
 
-// Server returns the newest one of a host name.
+// Server returns the newest server with a host name.
 func (a *API) Server(hostname string) (Server, bool) {
 	for _, s := range slices.Backward(a.Servers()) {
 		if s.Hostname == hostname {

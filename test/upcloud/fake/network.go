@@ -63,7 +63,8 @@ func (a *API) publicAddress(family string) string {
 }
 
 func (a *API) routeNetworks() {
-	routerAt, networkAt := a.routers.byID("ROUTER"), a.networks.byID("NETWORK")
+	routerAt := a.routers.byID("ROUTER")
+	networkAt := a.networks.byID("NETWORK")
 	a.handle("POST /router", http.StatusCreated, a.createRouter)
 	a.handle("GET /router", http.StatusOK, a.listRouters)
 	a.handle("GET /router/{id}", http.StatusOK, on(routerAt, a.showRouter))
@@ -131,7 +132,7 @@ func (a *API) updateRouter(c *call, r *router) (any, error) {
 
 func (a *API) deleteRouter(_ *call, r *router) (any, error) {
 	hasGateway := slices.ContainsFunc(a.gateways, func(g *gateway) bool { return g.Routers[0].UUID == r.UUID })
-	if hasGateway || len(a.networksOf(r)) > 0 { // a guess
+	if hasGateway || len(a.networksOf(r)) > 0 { // That the API refuses this is a guess.
 		return nil, refuse(http.StatusConflict, "ROUTER_ATTACHED", "The router is in use.")
 	}
 	a.routers.remove(r)
@@ -172,7 +173,7 @@ func (a *API) deleteNetwork(_ *call, n *network) (any, error) {
 		slices.ContainsFunc(a.balancers, func(b *balancer) bool { return b.isOn(n) }) ||
 		slices.ContainsFunc(a.clusters, func(k *cluster) bool { return k.Network == n.UUID }) ||
 		slices.ContainsFunc(a.peerings, func(p *peering) bool { return p.Network.UUID == n.UUID })
-	if inUse { // a guess
+	if inUse { // That the API refuses this is a guess.
 		return nil, refuse(http.StatusConflict, "NETWORK_NOT_EMPTY", "The network is in use.")
 	}
 	a.networks.remove(n)

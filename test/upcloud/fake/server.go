@@ -53,12 +53,13 @@ func (s *server) key() string     { return s.UUID }
 func (s *server) name() string    { return s.Hostname }
 func (s *server) labels() []label { return s.Labels.Label }
 
-// need refuses a call in any other state.
+// need returns the API's error unless the server is in one of the states.
 func (s *server) need(states ...string) error {
 	if slices.Contains(states, s.State) {
 		return nil
 	}
-	return refuse(http.StatusConflict, "SERVER_STATE_ILLEGAL", "The operation is not allowed while the server is in state '%s'.", s.State)
+	return refuse(http.StatusConflict, "SERVER_STATE_ILLEGAL",
+		"The operation is not allowed while the server is in state '%s'.", s.State)
 }
 
 func (a *API) routeServers() {
@@ -83,22 +84,25 @@ type serverRequest struct {
 }
 
 func (a *API) createServer(c *call) (any, error) {
-	var wanted serverRequest
-	wanted.serverSettings = serverSettings{Firewall: "off", Metadata: "no", Plan: customPlan, Cores: 1, Memory: 1024}
-	if err := c.unwrap("server", &wanted); err != nil {
+	var request serverRequest
+	request.serverSettings = serverSettings{Firewall: "off", Metadata: "no", Plan: customPlan, Cores: 1, Memory: 1024}
+	if err := c.unwrap("server", &request); err != nil {
 		return nil, err
 	}
-	s := &wanted.server
-	s.UUID, s.State, s.login, s.userData = a.newUUID("00"), maintenance, wanted.Login, wanted.UserData
+	s := &request.server
+	s.UUID = a.newUUID("00")
+	s.State = maintenance
+	s.login = request.Login
+	s.userData = request.UserData
 	if err := a.applyPlan(&s.serverSettings); err != nil {
 		return nil, err
 	}
-	for _, nic := range wanted.Networking.Interfaces.Interface {
+	for _, nic := range request.Networking.Interfaces.Interface {
 		if err := a.connect(s, nic); err != nil {
 			return nil, err
 		}
 	}
-	if err := a.addDevices(s, wanted.Devices.Device); err != nil {
+	if err := a.addDevices(s, request.Devices.Device); err != nil {
 		return nil, err
 	}
 	a.servers = append(a.servers, s)
@@ -115,7 +119,8 @@ func (a *API) applyPlan(s *serverSettings) error {
 	if !known {
 		return refuse(http.StatusBadRequest, "PLAN_INVALID", "The plan %s does not exist.", s.Plan)
 	}
-	s.Cores, s.Memory = number(plan.Cores), number(plan.MemoryMB)
+	s.Cores = number(plan.Cores)
+	s.Memory = number(plan.MemoryMB)
 	return nil
 }
 
@@ -127,7 +132,8 @@ func (a *API) transition(verb Verb, s *server, next string) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.serial++
-		s.State, s.host = next, a.serial
+		s.State = next
+		s.host = a.serial
 	}
 	a.callbacks.Go(func() {
 		defer arrive() // even if the callback ends its test
@@ -177,8 +183,13 @@ func showServer(_ *call, s *server) (any, error) {
 		Devices    map[string][]deviceView `json:"storage_devices"`
 		Networking networking              `json:"networking"`
 	}{
-		serverSummary: s.summary(), BootOrder: "disk", NICModel: "virtio", VideoModel: "cirrus", Timezone: "UTC",
-		Tags: wrap("tag", []string{}), Devices: wrap("storage_device", s.deviceViews()),
+		serverSummary: s.summary(),
+		BootOrder:     "disk",
+		NICModel:      "virtio",
+		VideoModel:    "cirrus",
+		Timezone:      "UTC",
+		Tags:          wrap("tag", []string{}),
+		Devices:       wrap("storage_device", s.deviceViews()),
 	}
 	view.Networking.Interfaces.Interface = s.interfaces
 	return wrap("server", view), nil
@@ -226,7 +237,7 @@ func (a *API) startServer(c *call, s *server) (any, error) {
 	return showServer(c, s)
 }
 
-// deleteServer leaves the disks, the root disk too.
+// deleteServer keeps the server's disks, even its root disk.
 func (a *API) deleteServer(c *call, s *server) (any, error) {
 	if err := s.need(stopped); err != nil {
 		return nil, err

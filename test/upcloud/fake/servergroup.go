@@ -53,11 +53,11 @@ func (a *API) showGroup(_ *call, g *serverGroup) (any, error) {
 }
 
 func (a *API) updateGroup(c *call, g *serverGroup) (any, error) {
-	wanted := groupWithMembers{serverGroup: g}
-	if err := c.unwrap("server_group", &wanted); err != nil {
+	request := groupWithMembers{serverGroup: g}
+	if err := c.unwrap("server_group", &request); err != nil {
 		return nil, err
 	}
-	if members := wanted.Servers["server"]; members != nil {
+	if members := request.Servers["server"]; members != nil {
 		a.setMembers(g, members)
 	}
 	a.note(Update, "ServerGroup", g.UUID)

@@ -35,18 +35,22 @@ func (a *API) routeStorages() {
 }
 
 func (a *API) addStorage(s storage) *storage {
-	s.UUID, s.Access, s.Type, s.State = a.newUUID("01"), "private", "normal", "online"
-	s.Tier, s.Encrypted = cmp.Or(s.Tier, "hdd"), cmp.Or(s.Encrypted, "no")
+	s.UUID = a.newUUID("01")
+	s.Access = "private"
+	s.Type = "normal"
+	s.State = "online"
+	s.Tier = cmp.Or(s.Tier, "hdd")
+	s.Encrypted = cmp.Or(s.Encrypted, "no")
 	a.storages = append(a.storages, &s)
 	return &s
 }
 
 func (a *API) createStorage(c *call) (any, error) {
-	var wanted storage
-	if err := c.unwrap("storage", &wanted); err != nil {
+	var request storage
+	if err := c.unwrap("storage", &request); err != nil {
 		return nil, err
 	}
-	s := a.addStorage(wanted)
+	s := a.addStorage(request)
 	a.note(Create, "Storage", s.UUID)
 	return a.showStorage(c, s)
 }

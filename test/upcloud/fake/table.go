@@ -12,8 +12,9 @@ import (
 // row is an object of the API.
 type row interface {
 	comparable
-	// key names it in a path, and name to people.
+	// key identifies the object in a path.
 	key() string
+	// name is what people call it.
 	name() string
 }
 
@@ -22,7 +23,7 @@ type table[T row] []T
 
 func (t table[T]) MarshalJSON() ([]byte, error) { return json.Marshal(append([]T{}, t...)) }
 
-// find takes the word that starts the code of its error.
+// find returns the object with a key. If there is none, the code of its error starts with word.
 func (t table[T]) find(word, key string) (T, error) {
 	for _, r := range t {
 		if r.key() == key {
@@ -131,7 +132,11 @@ const (
 )
 
 // below finds the child that a path's wildcard names.
-func below[P any, T row](parentAt func(*call) (P, error), wildcard string, children func(P) table[T]) func(*call) (T, error) {
+func below[P any, T row](
+	parentAt func(*call) (P, error),
+	wildcard string,
+	children func(P) table[T],
+) func(*call) (T, error) {
 	return func(c *call) (T, error) {
 		parent, err := parentAt(c)
 		if err != nil {
