@@ -9,12 +9,18 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 
 	"github.com/slipway-platform/slipway/internal/run/engine"
+	"github.com/slipway-platform/slipway/provider/plugin"
 )
 
 // plainUp stands for `pulumi up`: one run of the engine, with none of the command's own checks.
 func plainUp(ctx context.Context, name string) error {
-	say := func(message string) { log.Print(message) }
-	stack, err := engine.Open(ctx, engine.Options{Dir: ".", Stack: name, Program: program, Say: say, Plain: true})
+	stack, err := engine.Open(ctx, engine.Options{
+		Dir:         ".",
+		Stack:       name,
+		Program:     program,
+		Say:         func(message string) { log.Print(message) },
+		ServePlugin: func(ctx context.Context) (int, error) { return plugin.Serve(ctx, "") },
+	})
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/run/engine"
+	"github.com/slipway-platform/slipway/provider/plugin"
 )
 
 func main() {
@@ -23,8 +24,13 @@ func main() {
 }
 
 func up(ctx context.Context, name string) error {
-	say := func(message string) { log.Print(message) }
-	stack, err := engine.Open(ctx, engine.Options{Dir: ".", Stack: name, Program: program, Say: say, Plain: true})
+	stack, err := engine.Open(ctx, engine.Options{
+		Dir:         ".",
+		Stack:       name,
+		Program:     program,
+		Say:         func(message string) { log.Print(message) },
+		ServePlugin: func(ctx context.Context) (int, error) { return plugin.Serve(ctx, "") },
+	})
 	if err != nil {
 		return err
 	}
