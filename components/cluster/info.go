@@ -37,6 +37,8 @@ type Info struct {
 	// IngressServiceType, if set, is the default of ingress.service.type. It is set where a LoadBalancer Service
 	// would buy a load balancer that the settings turned off, or would never get an address.
 	IngressServiceType string
+	// Related holds the settings that an add-on's own settings are checked against, as they are in a stack file.
+	Related config.Related
 	// GatewayAPI tells that the Gateway API's CRDs are there.
 	GatewayAPI bool
 	// Charts says where charts and images come from.
