@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// Disks says where the disks of a CSI driver really are. That driver knows a node by its name.
+// Disks says where the cloud has attached the disks of a CSI driver. The driver must use a node's name as its ID.
 type Disks struct {
 	Driver string
 	// Nodes has the node of each disk that is attached, by volume handle.
@@ -30,10 +30,10 @@ func (c *Client) attachments() dynamic.ResourceInterface {
 	return c.Dynamic.Resource(storagev1.SchemeGroupVersion.WithResource("volumeattachments"))
 }
 
-// CorrectAttachments makes the cluster's records say where the disks are, and returns the handles of those that it
-// has no volume for. It moves no disk. The controller manager does that, safely, but reads the records only when it
-// starts.
-func (c *Client) CorrectAttachments(ctx context.Context, disks Disks) (unknown []string, err error) {
+// CorrectAttachments makes the cluster's VolumeAttachments match where the disks are, and returns the handles of the
+// disks for which the cluster has no volume. It moves no disk. The controller manager does that safely afterwards, but
+// it reads the VolumeAttachments only when it starts.
+func (c *Client) CorrectAttachments(ctx context.Context, disks Disks) ([]string, error) {
 	volumes, err := c.PersistentVolumes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
@@ -42,18 +42,19 @@ func (c *Client) CorrectAttachments(ctx context.Context, disks Disks) (unknown [
 	if err != nil {
 		return nil, err
 	}
-	left := maps.Clone(disks.Nodes)
+	withoutVolume := maps.Clone(disks.Nodes)
 	for _, volume := range volumes.Items {
 		csi := volume.Spec.CSI
 		if csi == nil || csi.Driver != disks.Driver {
 			continue
 		}
-		delete(left, csi.VolumeHandle)
-		if err := c.correctVolume(ctx, &volume, recorded[volume.Name], disks.Nodes[csi.VolumeHandle]); err != nil {
+		delete(withoutVolume, csi.VolumeHandle)
+		actualNode := disks.Nodes[csi.VolumeHandle]
+		if err := c.correctVolume(ctx, &volume, recorded[volume.Name], actualNode); err != nil {
 			return nil, fmt.Errorf("recording where volume %s is attached: %w", volume.Name, err)
 		}
 	}
-	return slices.Sorted(maps.Keys(left)), nil
+	return slices.Sorted(maps.Keys(withoutVolume)), nil
 }
 
 // attachedNodes lists, by volume, the nodes that have a VolumeAttachment for it.
@@ -71,13 +72,15 @@ func (c *Client) attachedNodes(ctx context.Context) (map[string][]string, error)
 	return nodes, nil
 }
 
-// correctVolume takes the empty node for a disk that is attached nowhere.
-func (c *Client) correctVolume(ctx context.Context, volume *corev1.PersistentVolume, recorded []string, node string) error {
+// correctVolume replaces the recorded nodes of a volume by the actual one, which is empty for a detached disk.
+func (c *Client) correctVolume(
+	ctx context.Context, volume *corev1.PersistentVolume, recorded []string, node string,
+) error {
 	for _, other := range recorded {
 		if other == node {
 			continue
 		}
-		if err := c.forget(ctx, attachment{volume, other}); err != nil {
+		if err := c.deleteAttachment(ctx, attachment{volume, other}); err != nil {
 			return err
 		}
 	}
@@ -85,13 +88,13 @@ func (c *Client) correctVolume(ctx context.Context, volume *corev1.PersistentVol
 	case node == "":
 		return nil
 	case slices.Contains(recorded, node):
-		return c.doubtIfNodeIsGone(ctx, attachment{volume, node})
+		return c.markDetachedIfNodeIsGone(ctx, attachment{volume, node})
 	default:
-		return c.record(ctx, attachment{volume, node})
+		return c.createAttachment(ctx, attachment{volume, node})
 	}
 }
 
-// attachment is a CSI volume on a node. Its names are those that Kubernetes derives.
+// attachment is a CSI volume on a node. Its methods derive the same names for it as Kubernetes does.
 type attachment struct {
 	volume *corev1.PersistentVolume
 	node   string
@@ -107,7 +110,7 @@ func (a attachment) nameOnNode() corev1.UniqueVolumeName {
 	return corev1.UniqueVolumeName("kubernetes.io/csi/" + csi.Driver + "^" + csi.VolumeHandle)
 }
 
-func (c *Client) forget(ctx context.Context, a attachment) error {
+func (c *Client) deleteAttachment(ctx context.Context, a attachment) error {
 	err := c.editNodeStatus(ctx, a.node, func(status *corev1.NodeStatus) {
 		status.VolumesAttached = slices.DeleteFunc(status.VolumesAttached, func(v corev1.AttachedVolume) bool {
 			return v.Name == a.nameOnNode()
@@ -123,7 +126,7 @@ func (c *Client) forget(ctx context.Context, a attachment) error {
 	return err
 }
 
-func (c *Client) record(ctx context.Context, a attachment) error {
+func (c *Client) createAttachment(ctx context.Context, a attachment) error {
 	// The disk counts as mounted, and so stays attached, until the kubelet says otherwise.
 	err := c.editNodeStatus(ctx, a.node, func(status *corev1.NodeStatus) {
 		if !slices.Contains(status.VolumesInUse, a.nameOnNode()) {
@@ -155,8 +158,9 @@ func (c *Client) record(ctx context.Context, a attachment) error {
 	return err
 }
 
-// doubtIfNodeIsGone has the attacher look again, since a node that joins anew may be another server.
-func (c *Client) doubtIfNodeIsGone(ctx context.Context, a attachment) error {
+// markDetachedIfNodeIsGone makes the attacher check the disk again, since a node that joins under the same name may
+// be another server.
+func (c *Client) markDetachedIfNodeIsGone(ctx context.Context, a attachment) error {
 	_, err := c.Nodes().Get(ctx, a.node, metav1.GetOptions{})
 	if !apierrors.IsNotFound(err) {
 		return err
@@ -169,7 +173,7 @@ func (c *Client) doubtIfNodeIsGone(ctx context.Context, a attachment) error {
 	return err
 }
 
-// editNodeStatus does nothing to a node that is gone.
+// editNodeStatus edits the status of a node, unless the node is gone.
 func (c *Client) editNodeStatus(ctx context.Context, name string, edit func(*corev1.NodeStatus)) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		node, err := c.Nodes().Get(ctx, name, metav1.GetOptions{})

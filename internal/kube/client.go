@@ -1,8 +1,8 @@
-// Package kube is what Slipway does on a Kubernetes API server itself, beside Pulumi's Kubernetes plugin.
+// Package kube is Slipway's own Kubernetes client, for what Pulumi's Kubernetes plugin does not do: it drains nodes,
+// waits for workloads, explains why pods do not start, and repairs volume attachments after a restore.
 package kube
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -51,12 +51,22 @@ func Connect(kubeconfig string) (*Client, error) {
 
 // New makes a client with a transport of the caller's.
 func New(config *rest.Config) (*Client, error) {
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	leases, leasesErr := coordinationclient.NewForConfig(config)
-	core, coreErr := corev1client.NewForConfig(config)
-	objects, objectsErr := dynamic.NewForConfig(config)
-	kinds, kindsErr := discovery.NewDiscoveryClientForConfig(config)
-	if err := cmp.Or(coreErr, objectsErr, kindsErr, leasesErr); err != nil {
+	config.QPS = -1 // This turns the client's rate limit off.
+	config.WarningHandler = rest.NoWarnings{}
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	kinds, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	leases, err := coordinationclient.NewForConfig(config)
+	if err != nil {
 		return nil, err
 	}
 	return &Client{
@@ -68,23 +78,29 @@ func New(config *rest.Config) (*Client, error) {
 	}, nil
 }
 
-// Access asks the cluster who it is.
+// Access returns the client's kubeconfig and endpoint, with the UID that identifies the cluster behind them.
 func (c *Client) Access(ctx context.Context) (protocol.Access, error) {
 	namespace, err := c.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
 		return protocol.Access{}, err
 	}
-	return protocol.Access{Kubeconfig: c.kubeconfig, Endpoint: c.endpoint, UID: string(namespace.UID), Status: protocol.Running}, nil
+	return protocol.Access{
+		Kubeconfig: c.kubeconfig,
+		Endpoint:   c.endpoint,
+		UID:        string(namespace.UID),
+		Status:     protocol.Running,
+	}, nil
 }
 
 // AwaitReady waits until the API server is ready and the controller manager has begun its work.
 func (c *Client) AwaitReady(ctx context.Context, limit time.Duration) (protocol.Access, error) {
 	var access protocol.Access
-	err := wait.For(ctx, "the control plane at "+c.endpoint, limit, func(ctx context.Context) (err error) {
+	err := wait.For(ctx, "the control plane at "+c.endpoint, limit, func(ctx context.Context) error {
 		if err := c.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
 			return err
 		}
-		if _, err := c.ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
+		_, err := c.ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+		if err != nil {
 			return fmt.Errorf("the controller manager has not run yet: %w", err)
 		}
 		access, err = c.Access(ctx)

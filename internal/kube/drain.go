@@ -16,20 +16,22 @@ import (
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-// Cordon closes a node to new pods, or opens it.
-func (c *Client) Cordon(ctx context.Context, node string, closed bool) error {
-	_, err := c.Nodes().Patch(ctx, node, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, closed), metav1.PatchOptions{})
+// SetUnschedulable cordons a node, or uncordons it.
+func (c *Client) SetUnschedulable(ctx context.Context, node string, unschedulable bool) error {
+	patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, unschedulable)
+	_, err := c.Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
 }
 
-// Evictable lists the pods that a drain moves: all that run, but those that belong to their node. The empty node
-// means any.
-func (c *Client) Evictable(ctx context.Context, node string) ([]corev1.Pod, error) {
+// EvictablePods lists the pods that a drain moves: all that have not finished, except static pods and those of
+// DaemonSets. If node is empty, it lists those of all nodes.
+func (c *Client) EvictablePods(ctx context.Context, node string) ([]corev1.Pod, error) {
 	selector := "spec.nodeName!="
 	if node != "" {
 		selector = "spec.nodeName=" + node
 	}
-	pods, err := c.Pods("").List(ctx, metav1.ListOptions{FieldSelector: selector + ",status.phase!=Succeeded,status.phase!=Failed"})
+	selector += ",status.phase!=Succeeded,status.phase!=Failed"
+	pods, err := c.Pods("").List(ctx, metav1.ListOptions{FieldSelector: selector})
 	if err != nil {
 		return nil, err
 	}
@@ -40,19 +42,22 @@ func (c *Client) Evictable(ctx context.Context, node string) ([]corev1.Pod, erro
 }
 
 // Drain cordons a node and evicts its pods within their disruption budgets, by kubectl's rules: it takes the pods
-// that are there at the start, and knows each by its UID. It ends early if the node is lost, since nothing there
-// would confirm that a pod has stopped.
+// that are there at the start, and knows each by its UID. It ends early if the node is unreachable, since nothing
+// there would confirm that a pod has stopped.
 func (c *Client) Drain(ctx context.Context, node string, limit time.Duration) error {
-	if err := c.Cordon(ctx, node, true); err != nil {
+	if err := c.SetUnschedulable(ctx, node, true); err != nil {
 		return err
 	}
 	var leaving map[types.UID]bool
 	return wait.For(ctx, "node "+node+" to drain", limit, func(ctx context.Context) error {
 		live, err := c.Nodes().Get(ctx, node, metav1.GetOptions{})
-		if err != nil || Lost(live) {
+		if err != nil {
 			return err
 		}
-		pods, err := c.Evictable(ctx, node)
+		if Unreachable(live) {
+			return nil
+		}
+		pods, err := c.EvictablePods(ctx, node)
 		if err != nil {
 			return err
 		}
@@ -63,13 +68,13 @@ func (c *Client) Drain(ctx context.Context, node string, limit time.Duration) er
 				leaving[pod.UID] = true
 			}
 		}
-		var left []error
+		var remaining []error
 		for _, pod := range pods {
 			if leaving[pod.UID] && !overdue(&pod, live) {
-				left = append(left, c.Evict(ctx, &pod))
+				remaining = append(remaining, c.Evict(ctx, &pod))
 			}
 		}
-		return errors.Join(left...)
+		return errors.Join(remaining...)
 	})
 }
 
@@ -80,7 +85,8 @@ func overdue(pod *corev1.Pod, node *corev1.Node) bool {
 	return !ready && pod.DeletionTimestamp != nil && time.Now().After(pod.DeletionTimestamp.Time)
 }
 
-// Evict asks a pod to leave, and never its namesake. It returns nil only once the pod is gone.
+// Evict evicts a pod by its UID, so that a later pod of the same name is safe. It returns nil only once the pod is
+// gone, so call it until then.
 func (c *Client) Evict(ctx context.Context, pod *corev1.Pod) error {
 	ending := fmt.Errorf("pod %s/%s is still ending", pod.Namespace, pod.Name)
 	if pod.DeletionTimestamp != nil {
@@ -90,7 +96,7 @@ func (c *Client) Evict(ctx context.Context, pod *corev1.Pod) error {
 		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
 	}
-	// Without retries, since the client would sit out each refusal's Retry-After.
+	// Retries are off, since the client would wait out the Retry-After of each refusal.
 	err := c.RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
 		MaxRetries(0).Body(eviction).Do(ctx).Error()
 	if cause, blocked := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); blocked {

@@ -15,7 +15,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-// probeLabel marks the pods with which the pod network is tried.
+// probeLabel marks the pods that test the pod network. Its value tells one test from another.
 const probeLabel = "slipway/network-probe"
 
 // CiliumAgentSelector selects the pods of Cilium's agent.
@@ -24,7 +24,7 @@ const CiliumAgentSelector = "k8s-app=cilium"
 // Agents are the pods of Cilium's agent, by their node. A cluster with another network plugin has none.
 type Agents map[string]corev1.Pod
 
-// CiliumAgents lists them, in whichever namespace they run.
+// CiliumAgents lists Cilium's agents, in whichever namespace they run.
 func (c *Client) CiliumAgents(ctx context.Context) (Agents, error) {
 	pods, err := c.Pods("").List(ctx, metav1.ListOptions{LabelSelector: CiliumAgentSelector})
 	if err != nil {
@@ -45,7 +45,7 @@ func (a Agents) Check(node string) error {
 	ready := slices.ContainsFunc(agent.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
-	if !found || ready && agent.DeletionTimestamp == nil {
+	if !found || (ready && agent.DeletionTimestamp == nil) {
 		return nil
 	}
 	return fmt.Errorf("the Cilium agent on node %s, pod %s/%s, is not ready", node, agent.Namespace, agent.Name)
@@ -57,10 +57,10 @@ func (c *Client) ProbeNetwork(ctx context.Context, agents Agents, limit time.Dur
 	if len(agents) == 0 {
 		return nil
 	}
-	round := strings.ToLower(rand.Text()[:8])
-	defer c.deleteProbes(ctx, agents, round)
+	probeID := strings.ToLower(rand.Text()[:8])
+	defer c.deleteProbes(ctx, agents, probeID)
 	return wait.For(ctx, "a new pod to get an address", limit, func(ctx context.Context) error {
-		list, err := c.Pods("").List(ctx, metav1.ListOptions{LabelSelector: probeLabel + "=" + round})
+		list, err := c.Pods("").List(ctx, metav1.ListOptions{LabelSelector: probeLabel + "=" + probeID})
 		if err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func (c *Client) ProbeNetwork(ctx context.Context, agents Agents, limit time.Dur
 		for _, pod := range list.Items {
 			started[pod.Spec.NodeName] = pod.Status
 		}
-		now, err := c.CiliumAgents(ctx)
+		currentAgents, err := c.CiliumAgents(ctx)
 		if err != nil {
 			return err
 		}
@@ -76,34 +76,34 @@ func (c *Client) ProbeNetwork(ctx context.Context, agents Agents, limit time.Dur
 		for node, agent := range agents {
 			status, found := started[node]
 			if !found {
-				_, err := c.Pods(agent.Namespace).Create(ctx, networkProbe(agent, round), metav1.CreateOptions{})
+				_, err := c.Pods(agent.Namespace).Create(ctx, networkProbe(agent, probeID), metav1.CreateOptions{})
 				pending = append(pending, err)
 			}
-			lacking := hasNetwork(node, status)
-			if lacking != nil && status.Phase == corev1.PodFailed {
-				// The kubelet turned it away, which is final for this pod but may not be for the next.
-				c.deleteProbes(ctx, Agents{node: agent}, round)
+			noAddress := checkPodAddress(node, status)
+			if noAddress != nil && status.Phase == corev1.PodFailed {
+				// The kubelet rejected this pod for good, but it may admit a new one.
+				c.deleteProbes(ctx, Agents{node: agent}, probeID)
 			}
-			pending = append(pending, lacking, now.Check(node))
+			pending = append(pending, noAddress, currentAgents.Check(node))
 		}
 		return errors.Join(pending...)
 	})
 }
 
-func hasNetwork(node string, status corev1.PodStatus) error {
+func checkPodAddress(node string, status corev1.PodStatus) error {
 	if status.PodIP != "" || status.Phase == corev1.PodRunning || status.Phase == corev1.PodSucceeded {
 		return nil
 	}
 	return errors.New(strings.TrimSpace("a new pod on node " + node + " has no address yet. " + status.Message))
 }
 
-func probeName(node, round string) string { return "slipway-probe-" + round + "-" + node }
+func probeName(node, probeID string) string { return "slipway-probe-" + probeID + "-" + node }
 
 // networkProbe runs the agent's image, since the node has that already.
-func networkProbe(agent corev1.Pod, round string) *corev1.Pod {
+func networkProbe(agent corev1.Pod, probeID string) *corev1.Pod {
 	node := agent.Spec.NodeName
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: probeName(node, round), Labels: map[string]string{probeLabel: round}},
+		ObjectMeta: metav1.ObjectMeta{Name: probeName(node, probeID), Labels: map[string]string{probeLabel: probeID}},
 		Spec: corev1.PodSpec{
 			NodeName:                     node,
 			RestartPolicy:                corev1.RestartPolicyNever,
@@ -121,11 +121,11 @@ func networkProbe(agent corev1.Pod, round string) *corev1.Pod {
 }
 
 // deleteProbes ignores failures: a probe that stays has ended, and does no harm.
-func (c *Client) deleteProbes(ctx context.Context, agents Agents, round string) {
+func (c *Client) deleteProbes(ctx context.Context, agents Agents, probeID string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	for node, agent := range agents {
-		now := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}
-		_ = c.Pods(agent.Namespace).Delete(ctx, probeName(node, round), now)
+		immediately := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}
+		_ = c.Pods(agent.Namespace).Delete(ctx, probeName(node, probeID), immediately)
 	}
 }

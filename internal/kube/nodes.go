@@ -13,15 +13,15 @@ import (
 	"github.com/slipway-platform/slipway/config"
 )
 
-// ShapeNode gives a node the labels and taints of next and takes away those that only previous had.
+// UpdateLabelsAndTaints gives a node the labels and taints of next, and removes those that only previous had.
 // What others put on the node stays.
-func (c *Client) ShapeNode(ctx context.Context, name string, previous, next config.Node) error {
+func (c *Client) UpdateLabelsAndTaints(ctx context.Context, name string, previous, next config.Node) error {
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		node, err := c.Nodes().Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
-		Shape(node, previous, next)
+		SetLabelsAndTaints(node, previous, next)
 		_, err = c.Nodes().Update(ctx, node, metav1.UpdateOptions{})
 		return err
 	})
@@ -31,8 +31,8 @@ func (c *Client) ShapeNode(ctx context.Context, name string, previous, next conf
 	return nil
 }
 
-// Shape is ShapeNode on an object in memory.
-func Shape(node *corev1.Node, previous, next config.Node) {
+// SetLabelsAndTaints makes the edit of [Client.UpdateLabelsAndTaints] on an object in memory.
+func SetLabelsAndTaints(node *corev1.Node, previous, next config.Node) {
 	if node.Labels == nil {
 		node.Labels = map[string]string{}
 	}
@@ -41,17 +41,24 @@ func Shape(node *corev1.Node, previous, next config.Node) {
 	}
 	maps.Copy(node.Labels, next.Labels)
 
-	// kubeadm taints every control plane; whether that stays is the configured shape's to say.
-	ours := slices.Concat(previous.Taints, next.Taints, []config.Taint{{Key: config.ControlPlaneKey, Effect: "NoSchedule"}})
+	// kubeadm taints every control plane. That taint stays only if next has it too.
+	kubeadmTaint := config.Taint{Key: config.ControlPlaneKey, Effect: "NoSchedule"}
+	managed := slices.Concat(previous.Taints, next.Taints, []config.Taint{kubeadmTaint})
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(live corev1.Taint) bool {
-		return slices.ContainsFunc(ours, func(t config.Taint) bool { return t.Key == live.Key && t.Effect == string(live.Effect) })
+		return slices.ContainsFunc(managed, func(taint config.Taint) bool {
+			return taint.Key == live.Key && taint.Effect == string(live.Effect)
+		})
 	})
-	for _, t := range next.Taints {
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
+	for _, taint := range next.Taints {
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{
+			Key:    taint.Key,
+			Value:  taint.Value,
+			Effect: corev1.TaintEffect(taint.Effect),
+		})
 	}
 }
 
-// Readiness is a node's Ready condition.
+// Readiness returns a node's Ready condition.
 func Readiness(node *corev1.Node) corev1.NodeCondition {
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
@@ -61,5 +68,5 @@ func Readiness(node *corev1.Node) corev1.NodeCondition {
 	return corev1.NodeCondition{Status: corev1.ConditionFalse, Message: "it has not reported yet"}
 }
 
-// Lost tells that a node's kubelet has fallen silent.
-func Lost(node *corev1.Node) bool { return Readiness(node).Status == corev1.ConditionUnknown }
+// Unreachable tells whether a node's kubelet has stopped reporting.
+func Unreachable(node *corev1.Node) bool { return Readiness(node).Status == corev1.ConditionUnknown }

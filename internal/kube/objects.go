@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +25,12 @@ type Ref struct {
 
 // RefTo names an object.
 func RefTo(object *unstructured.Unstructured) Ref {
-	return Ref{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+	return Ref{
+		APIVersion: object.GetAPIVersion(),
+		Kind:       object.GetKind(),
+		Namespace:  object.GetNamespace(),
+		Name:       object.GetName(),
+	}
 }
 
 func (r Ref) String() string { return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
@@ -36,10 +40,12 @@ func (c *Client) Resource(ref Ref) (dynamic.ResourceInterface, error) {
 	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
 	mapping, err := c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	if err != nil {
-		c.mapper.Reset() // its CRD may be new
-		if mapping, err = c.mapper.RESTMapping(kind.GroupKind(), kind.Version); err != nil {
-			return nil, err
-		}
+		// The kind's CRD may be newer than the mapper's cache.
+		c.mapper.Reset()
+		mapping, err = c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
 		return c.Dynamic.Resource(mapping.Resource), nil
@@ -60,20 +66,34 @@ const kindCRD = "CustomResourceDefinition"
 
 // Apply sends objects by server-side apply: namespaces and CRDs first, then the rest once their kinds are served.
 func (c *Client) Apply(ctx context.Context, objects []*unstructured.Unstructured, options metav1.ApplyOptions) error {
-	isFirst := func(o *unstructured.Unstructured) bool { return o.GetKind() == "Namespace" || o.GetKind() == kindCRD }
-	first := slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool { return !isFirst(o) })
-	for _, stage := range [][]*unstructured.Unstructured{first, slices.DeleteFunc(slices.Clone(objects), isFirst)} {
-		for _, object := range stage {
-			if err := c.apply(ctx, object, options); err != nil {
-				return fmt.Errorf("applying %s: %w", RefTo(object), err)
-			}
+	var first, rest []*unstructured.Unstructured
+	for _, object := range objects {
+		if object.GetKind() == "Namespace" || object.GetKind() == kindCRD {
+			first = append(first, object)
+		} else {
+			rest = append(rest, object)
 		}
-		for _, object := range stage {
-			if object.GetKind() == kindCRD {
-				if err := c.AwaitCondition(ctx, RefTo(object), "Established", time.Minute); err != nil {
-					return err
-				}
-			}
+	}
+	if err := c.applyAll(ctx, first, options); err != nil {
+		return err
+	}
+	for _, object := range first {
+		if object.GetKind() != kindCRD {
+			continue
+		}
+		if err := c.AwaitCondition(ctx, RefTo(object), "Established", time.Minute); err != nil {
+			return err
+		}
+	}
+	return c.applyAll(ctx, rest, options)
+}
+
+func (c *Client) applyAll(
+	ctx context.Context, objects []*unstructured.Unstructured, options metav1.ApplyOptions,
+) error {
+	for _, object := range objects {
+		if err := c.apply(ctx, object, options); err != nil {
+			return fmt.Errorf("applying %s: %w", RefTo(object), err)
 		}
 	}
 	return nil
@@ -81,22 +101,27 @@ func (c *Client) Apply(ctx context.Context, objects []*unstructured.Unstructured
 
 func (c *Client) apply(ctx context.Context, object *unstructured.Unstructured, options metav1.ApplyOptions) error {
 	var api dynamic.ResourceInterface
-	err := wait.For(ctx, "its kind to be served", requestTimeout, func(context.Context) (err error) {
+	err := wait.For(ctx, "its kind to be served", requestTimeout, func(context.Context) error {
+		var err error
 		api, err = c.Resource(RefTo(object))
 		return err
 	})
-	if err == nil {
-		_, err = api.Apply(ctx, object.GetName(), object, options)
+	if err != nil {
+		return err
 	}
+	_, err = api.Apply(ctx, object.GetName(), object, options)
 	return err
 }
 
 // AwaitCondition waits until an object has a true condition.
 func (c *Client) AwaitCondition(ctx context.Context, ref Ref, condition string, limit time.Duration) error {
-	return wait.For(ctx, ref.String()+" to be "+condition, limit, func(ctx context.Context) error { return c.Condition(ctx, ref, condition) })
+	return wait.For(ctx, ref.String()+" to be "+condition, limit, func(ctx context.Context) error {
+		return c.Condition(ctx, ref, condition)
+	})
 }
 
-// Condition returns nil if the object's condition is true of its present spec, and otherwise its controller's words.
+// Condition returns nil if the object's condition is true for its current spec. Otherwise the error quotes the
+// object's controller.
 func (c *Client) Condition(ctx context.Context, ref Ref, condition string) error {
 	object, err := c.Get(ctx, ref)
 	if err != nil {

@@ -11,47 +11,60 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Explain adds a namespace's troubles to the error of a wait that failed.
+// Explain adds the problems of a namespace's pods to the error of a wait that failed.
 func (c *Client) Explain(ctx context.Context, namespace string, failure error) error {
-	if troubles, _ := c.Troubles(ctx, namespace); len(troubles) > 0 {
-		return fmt.Errorf("%w\n%s", failure, strings.Join(troubles, "\n"))
+	problems, err := c.PodProblems(ctx, namespace)
+	if err != nil || len(problems) == 0 {
+		return failure
 	}
-	return failure
+	return fmt.Errorf("%w\n%s", failure, strings.Join(problems, "\n"))
 }
 
-// Troubles says, a line each, which pods of a namespace are not ready and why, and which could not be created.
-// The empty namespace means all.
-func (c *Client) Troubles(ctx context.Context, namespace string) ([]string, error) {
+// PodProblems says, a line each, which pods of a namespace are not ready and why, and which could not be created.
+// If namespace is empty, it looks at all of them.
+func (c *Client) PodProblems(ctx context.Context, namespace string) ([]string, error) {
 	pods, err := c.Pods(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
+	warnings, err := c.latestWarnings(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
+	for _, pod := range pods.Items {
+		why := notReady(&pod)
+		if why == "" {
+			continue
+		}
+		warning, found := warnings[Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}]
+		if found && !strings.Contains(why, warning.Message) {
+			why += "; last warning: " + warning.Message
+		}
+		lines = append(lines, fmt.Sprintf("pod %s/%s %s", pod.Namespace, pod.Name, why))
+	}
+	for owner, warning := range warnings {
+		if warning.Reason == "FailedCreate" && !ownsAny(pods.Items, owner.Name) {
+			lines = append(lines, fmt.Sprintf("%s cannot create its pods: %s", owner, warning.Message))
+		}
+	}
+	slices.Sort(lines)
+	return lines, nil
+}
+
+// latestWarnings returns the latest warning about each object. Its keys have no APIVersion.
+func (c *Client) latestWarnings(ctx context.Context, namespace string) (map[Ref]corev1.Event, error) {
 	events, err := c.Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=Warning"})
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
-	latest := map[corev1.ObjectReference]corev1.Event{}
+	latest := map[Ref]corev1.Event{}
 	for _, event := range events.Items {
-		o := event.InvolvedObject
-		latest[corev1.ObjectReference{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}] = event
+		object := event.InvolvedObject
+		latest[Ref{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}] = event
 	}
-	var lines []string
-	for _, pod := range pods.Items {
-		if why := notReady(&pod); why != "" {
-			if event, ok := latest[corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}]; ok && !strings.Contains(why, event.Message) {
-				why += "; last warning: " + event.Message
-			}
-			lines = append(lines, fmt.Sprintf("pod %s/%s %s", pod.Namespace, pod.Name, why))
-		}
-	}
-	for owner, event := range latest {
-		if event.Reason == "FailedCreate" && !ownsAny(pods.Items, owner.Name) {
-			lines = append(lines, fmt.Sprintf("%s %s/%s cannot create its pods: %s", owner.Kind, owner.Namespace, owner.Name, event.Message))
-		}
-	}
-	slices.Sort(lines)
-	return lines, nil
+	return latest, nil
 }
 
 func ownsAny(pods []corev1.Pod, owner string) bool {
@@ -61,7 +74,7 @@ func ownsAny(pods []corev1.Pod, owner string) bool {
 	})
 }
 
-// notReady completes a sentence that starts with the pod, or is empty.
+// notReady says why a pod is not ready, in words that follow its name. It is empty for a pod with no problem.
 func notReady(pod *corev1.Pod) string {
 	if pod.Status.Phase == corev1.PodSucceeded || pod.DeletionTimestamp != nil {
 		return ""
@@ -75,19 +88,19 @@ func notReady(pod *corev1.Pod) string {
 		}
 	}
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if why := containerTrouble(container); why != "" {
+		if why := containerProblem(container); why != "" {
 			return fmt.Sprintf("is not ready: container %s%s", container.Name, why)
 		}
 	}
 	return "is " + string(pod.Status.Phase)
 }
 
-// containerTrouble completes a sentence that ends with the container's name, or is empty.
-func containerTrouble(container corev1.ContainerStatus) string {
+// containerProblem says what is wrong with a container, in words that follow its name, or is empty.
+func containerProblem(container corev1.ContainerStatus) string {
 	var why string
 	switch state := container.State; {
 	case state.Terminated != nil && state.Terminated.ExitCode != 0:
-		return " " + exit(state.Terminated)
+		return " " + describeExit(state.Terminated)
 	case state.Waiting != nil:
 		why = strings.TrimSuffix(fmt.Sprintf(": %s: %s", state.Waiting.Reason, state.Waiting.Message), ": ")
 	case state.Running != nil && !container.Ready:
@@ -97,13 +110,13 @@ func containerTrouble(container corev1.ContainerStatus) string {
 	}
 	// In a crash loop, only the run before says what is wrong.
 	if last := container.LastTerminationState.Terminated; last != nil {
-		why += "; it last " + exit(last)
+		why += "; it last " + describeExit(last)
 	}
 	return why
 }
 
-// exit says on one line how a container ended. Its message may be the tail of its log, so the end counts most.
-func exit(state *corev1.ContainerStateTerminated) string {
+// describeExit says on one line how a container ended. A long message is the tail of a log, so its end is kept.
+func describeExit(state *corev1.ContainerStateTerminated) string {
 	const longest = 500
 	text := fmt.Sprintf("exited with code %d (%s)", state.ExitCode, state.Reason)
 	message := []rune(OneLine(state.Message))
@@ -116,7 +129,7 @@ func exit(state *corev1.ContainerStateTerminated) string {
 	return text
 }
 
-// OneLine keeps the words of a container or controller on one line, and from steering the terminal.
+// OneLine joins the text of a container or controller into one line, and drops the terminal's control characters.
 func OneLine(text string) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	return strings.Join(words, " ")

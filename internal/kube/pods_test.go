@@ -11,16 +11,27 @@ import (
 )
 
 func TestNotReady(t *testing.T) {
-	for status, want := range map[string]string{
-		`{phase: Succeeded}`:                            "",
-		`{conditions: [{type: Ready, status: "True"}]}`: "",
-		`{containerStatuses: [{name: app, state: {waiting: {reason: ImagePullBackOff, message: no such image}}}]}`:                                 "is not ready: container app: ImagePullBackOff: no such image",
-		`{initContainerStatuses: [{name: setup, state: {terminated: {exitCode: 2, reason: Error}}}], containerStatuses: [{state: {waiting: {}}}]}`: "is not ready: container setup exited with code 2 (Error)",
-		`{initContainerStatuses: [{state: {terminated: {exitCode: 0}}}], containerStatuses: [{name: app, state: {running: {}}}]}`:                  "is not ready: container app runs but has not passed its readiness probe",
+	for _, test := range []struct{ status, want string }{
+		{status: `{phase: Succeeded}`},
+		{status: `{conditions: [{type: Ready, status: "True"}]}`},
+		{
+			status: `{containerStatuses: [{name: app, state: {waiting: {reason: ImagePullBackOff, message: no such image}}}]}`,
+			want:   "is not ready: container app: ImagePullBackOff: no such image",
+		},
+		{
+			status: `{initContainerStatuses: [{name: setup, state: {terminated: {exitCode: 2, reason: Error}}}],
+				containerStatuses: [{state: {waiting: {}}}]}`,
+			want: "is not ready: container setup exited with code 2 (Error)",
+		},
+		{
+			status: `{initContainerStatuses: [{state: {terminated: {exitCode: 0}}}],
+				containerStatuses: [{name: app, state: {running: {}}}]}`,
+			want: "is not ready: container app runs but has not passed its readiness probe",
+		},
 	} {
 		var pod corev1.Pod
-		require.NoError(t, yaml.Unmarshal([]byte(status), &pod.Status))
-		assert.Equal(t, want, notReady(&pod), status)
+		require.NoError(t, yaml.Unmarshal([]byte(test.status), &pod.Status))
+		assert.Equal(t, test.want, notReady(&pod), test.status)
 	}
 }
 
@@ -32,7 +43,7 @@ func TestACrashIsExplained(t *testing.T) {
 	}
 	backOff := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
 	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
-	for name, c := range map[string]struct {
+	for name, test := range map[string]struct {
 		now, before corev1.ContainerState
 		want        string
 	}{
@@ -43,8 +54,8 @@ func TestACrashIsExplained(t *testing.T) {
 		"a log's tail": {backOff, crash("starting\r\n\x1b[2Jfatal\n"), "(Error): starting [2Jfatal"},
 		"a long log":   {backOff, crash(strings.Repeat("é", 4000)), "(Error): ..." + strings.Repeat("é", 500)},
 	} {
-		status := corev1.ContainerStatus{Name: "app", State: c.now, LastTerminationState: c.before}
+		status := corev1.ContainerStatus{Name: "app", State: test.now, LastTerminationState: test.before}
 		why := notReady(&corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{status}}})
-		assert.True(t, strings.HasSuffix(why, c.want), "%s: %s", name, why)
+		assert.True(t, strings.HasSuffix(why, test.want), "%s: %s", name, why)
 	}
 }

@@ -31,7 +31,8 @@ func (c *Client) Address() string { return c.RESTClient().Get().URL().Host }
 // Probe asks the API server once, without retries, whether it is ready.
 func (c *Client) Probe(ctx context.Context) (Server, error) {
 	var server Server
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.RESTClient().Get().AbsPath("/readyz").URL().String(), nil)
+	readyz := c.RESTClient().Get().AbsPath("/readyz").URL()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, readyz.String(), nil)
 	if err != nil {
 		return server, err
 	}
@@ -55,17 +56,26 @@ func (c *Client) Probe(ctx context.Context) (Server, error) {
 		}
 	}
 	if response.StatusCode != http.StatusOK {
-		return server, apierrors.NewGenericServerResponse(response.StatusCode, http.MethodGet, schema.GroupResource{}, "", response.Status, 0, false)
+		return server, apierrors.NewGenericServerResponse(
+			response.StatusCode, http.MethodGet, schema.GroupResource{}, "", response.Status, 0, false)
 	}
-	var info version.Info
-	if body, err = c.RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(ctx); err == nil {
-		err = json.Unmarshal(body, &info)
-	}
-	server.Version = info.GitVersion
+	server.Version, err = c.serverVersion(ctx)
 	return server, err
 }
 
-// ClientCertificate is the one that the kubeconfig holds. It is nil if that logs in some other way.
+func (c *Client) serverVersion(ctx context.Context) (string, error) {
+	body, err := c.RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(ctx)
+	if err != nil {
+		return "", err
+	}
+	var info version.Info
+	if err := json.Unmarshal(body, &info); err != nil {
+		return "", err
+	}
+	return info.GitVersion, nil
+}
+
+// ClientCertificate returns the certificate in the kubeconfig, or nil if the kubeconfig logs in some other way.
 func (c *Client) ClientCertificate() (*x509.Certificate, error) {
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(c.kubeconfig))
 	if err != nil {

@@ -49,8 +49,12 @@ func rolledOut(workload *unstructured.Unstructured) error {
 // ReleaseRolledOut returns nil if all pods of a Helm release are ready.
 func (c *Client) ReleaseRolledOut(ctx context.Context, namespace, release string) error {
 	workloads, err := c.Workloads(ctx, namespace, release)
-	for _, workload := range workloads {
-		err = errors.Join(err, rolledOut(&workload))
+	if err != nil {
+		return err
 	}
-	return err
+	var pending []error
+	for _, workload := range workloads {
+		pending = append(pending, rolledOut(&workload))
+	}
+	return errors.Join(pending...)
 }

@@ -79,7 +79,7 @@ type AnswerOutputs struct {
 	Answered string `json:"answered"`
 }
 
-// FluxInstall is the input of Flux as a kustomize folder has it.
+// FluxInstall is the input of a Flux that is installed from a kustomize folder.
 type FluxInstall struct {
 	InCluster
 	Path           string `json:"path"`
@@ -89,10 +89,12 @@ type FluxInstall struct {
 // FluxSync is the input of a wait for Flux. Any change makes it wait again.
 type FluxSync struct {
 	InCluster
-	Namespace      string `json:"namespace"`
-	Repository     string `json:"repository"`
-	Kustomization  string `json:"kustomization"`
-	Following      string `json:"following"`
+	Namespace     string `json:"namespace"`
+	Repository    string `json:"repository"`
+	Kustomization string `json:"kustomization"`
+	// Following says, for messages, which repository and revision Flux follows.
+	Following string `json:"following"`
+	// PublicKey is the deploy key, which an error shows if the repository refuses it.
 	PublicKey      string `json:"publicKey,omitempty"`
 	TimeoutSeconds int    `json:"timeoutSeconds"`
 }

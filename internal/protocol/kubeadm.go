@@ -18,12 +18,13 @@ const (
 	AccessType       = "slipway:kubeadm:Access"
 )
 
-// Connection is what it takes to work on a cluster and its hosts. Nothing in it changes when nodes come and go.
+// Connection holds the credentials and limits for working on a cluster and its hosts. Every host and node has it as
+// an input, so it holds nothing that changes when nodes come and go.
 type Connection struct {
-	// Identity holds the cluster's root keys, and SSHKey opens its hosts. Both are secret.
+	// Identity holds the cluster's root keys, and SSHKey is the private key for its hosts. Both are secret.
 	Identity string `json:"identity"`
 	SSHKey   string `json:"sshKey"`
-	// API is the HOST:PORT at which operators reach it.
+	// API is the HOST:PORT at which operators reach the API server.
 	API            string `json:"api"`
 	TimeoutSeconds int    `json:"timeoutSeconds"`
 	DrainSeconds   int    `json:"drainSeconds"`
@@ -31,32 +32,33 @@ type Connection struct {
 }
 
 // Timeout bounds one step.
-func (r Connection) Timeout() time.Duration { return time.Duration(r.TimeoutSeconds) * time.Second }
+func (c Connection) Timeout() time.Duration { return time.Duration(c.TimeoutSeconds) * time.Second }
 
 // LivenessTimeout is how long something may stay silent before it counts as dead.
-func (r Connection) LivenessTimeout() time.Duration { return r.Timeout() / 20 }
+func (c Connection) LivenessTimeout() time.Duration { return c.Timeout() / 20 }
 
-// Member is a node that the stack wants.
+// Member is one node in a ClusterSpec.
 type Member struct {
 	Name string      `json:"name"`
 	Role config.Role `json:"role"`
-	// Server changes when the node is replaced.
+	// Server identifies the node's server. A change of it replaces the node.
 	Server string `json:"server"`
-	// Address is set where the stack file chooses it.
+	// Address is the node's private address. It is empty if the cloud assigns that.
 	Address string `json:"address,omitempty"`
 }
 
-// ClusterSpec is the cluster as a whole.
+// ClusterSpec is the desired state of the cluster as a whole.
 type ClusterSpec struct {
 	Version string `json:"version"`
 	// Fixed are the settings that cannot change, by their key.
 	Fixed   map[string]string `json:"fixed"`
 	Members []Member          `json:"members"`
-	// Backups asks for one before each upgrade, and before a control plane is removed.
+	// Backups asks for a backup before each upgrade, and before a control plane is removed.
 	Backups bool `json:"backups,omitempty"`
 }
 
-// ClusterCheck is the input of the resource that refuses unsafe edits. It holds nothing of a server's, so a preview knows all of it.
+// ClusterCheck is the input of the resource that refuses unsafe edits. It should hold no output of a server,
+// because a preview can check it only if it knows every value.
 type ClusterCheck struct {
 	Connection
 	ClusterSpec ClusterSpec `json:"wanted"`
@@ -64,14 +66,15 @@ type ClusterCheck struct {
 	Restarts map[string]string `json:"restarts,omitempty"`
 }
 
-// Route leads to an SSH server.
+// Route says how to log in to a server over SSH.
 type Route struct {
 	Address string `json:"address"`
 	Port    int    `json:"port"`
 	User    string `json:"user"`
 	// HostKey is empty only before first contact.
 	HostKey string `json:"hostKey,omitempty"`
-	Via     *Route `json:"via,omitempty"`
+	// Via is the bastion, if the connection goes through one.
+	Via *Route `json:"via,omitempty"`
 }
 
 // File is one download.
@@ -85,7 +88,8 @@ type Software struct {
 	Version string `json:"version"`
 	// Files are by architecture and short name.
 	Files map[string]map[string]File `json:"files"`
-	Pause string                     `json:"pause"`
+	// Pause is the image of the pause container.
+	Pause string `json:"pause"`
 }
 
 // Host is the input of a server that is made ready for a node, or of a bastion.
@@ -96,18 +100,20 @@ type Host struct {
 	Login Route `json:"login"`
 	// Machine is the cloud's ID of a server that the stack owns, and empty otherwise.
 	Machine string `json:"machine,omitempty"`
-	// AuthorizedKeys are all that an owned server has, and are added to any other.
+	// AuthorizedKeys replace the keys of a server that the stack owns. On any other server they are added.
 	AuthorizedKeys []string `json:"authorizedKeys,omitempty"`
-	Prepare        bool     `json:"prepare,omitempty"`
-	// Software is nil for a bastion, which alone has OSUpdates.
+	// Prepare lets Slipway install packages and set up the kernel.
+	Prepare bool `json:"prepare,omitempty"`
+	// Software is nil for a bastion. OSUpdates is set only for a bastion, since a node has it in its Setup.
 	Software  *Software `json:"software,omitempty"`
 	OSUpdates string    `json:"osUpdates,omitempty"`
-	// Upkeep changes with the scripts that Slipway leaves on a node, so that a deployed host gets the new ones.
+	// Upkeep is a checksum of the scripts that Slipway leaves on a node, so that a deployed host gets new ones.
 	Upkeep string `json:"upkeep,omitempty"`
 }
 
 // HostOutputs is the output of a Host.
 type HostOutputs struct {
+	// Route is the login, with the host key that the server showed at first contact.
 	Route Route `json:"route"`
 }
 
@@ -168,7 +174,8 @@ type Setup struct {
 	IgnorePreflightErrors []string          `json:"ignorePreflightErrors,omitempty"`
 	OSUpdates             string            `json:"osUpdates,omitempty"`
 	Prepare               bool              `json:"prepare,omitempty"`
-	// ControlPlane is nil for workers, so that its edits leave them alone. So is PublicName, the operators' name for the API.
+	// PublicName is the operators' name for the API server. It and the fields below are empty for workers, so that
+	// their edits leave workers alone.
 	PublicName   string        `json:"publicName,omitempty"`
 	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
 	Backup       *Backup       `json:"backup,omitempty"`
@@ -225,7 +232,7 @@ type NodeOutputs struct {
 	Drift string `json:"drift"`
 }
 
-// AdminKubeconfig is the input of the kubeconfig.
+// AdminKubeconfig is the input of the administrator's kubeconfig.
 type AdminKubeconfig struct {
 	Identity string `json:"identity"`
 	API      string `json:"api"`
@@ -235,7 +242,7 @@ type AdminKubeconfig struct {
 	Days    int    `json:"days"`
 }
 
-// AdminKubeconfigOutputs is the output of the kubeconfig.
+// AdminKubeconfigOutputs is the output of an AdminKubeconfig.
 type AdminKubeconfigOutputs struct {
 	Access
 	RenewAfter time.Time `json:"renewAfter"`

@@ -32,7 +32,7 @@ func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
 	return config.ReadInput(path)
 }
 
-// resolve gives each file one path, also a file that does not exist.
+// resolve returns the one absolute path of a file, with the links in its folder resolved. The file need not exist.
 func resolve(path string) string {
 	dir, _, err := filesys.MakeFsOnDisk().CleanedAbs(filepath.Dir(path))
 	if err != nil {
@@ -49,21 +49,21 @@ func readKustomization(path string) (*types.Kustomization, error) {
 	if _, err := Documents(path, text); err != nil {
 		return nil, err
 	}
-	k := &types.Kustomization{}
-	if err := k.Unmarshal(text); err != nil {
+	kustomization := &types.Kustomization{}
+	if err := kustomization.Unmarshal(text); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	k.FixKustomization()
-	k.Resources = slices.DeleteFunc(k.Resources, func(entry string) bool { return entry == "" })
-	return k, nil
+	kustomization.FixKustomization()
+	kustomization.Resources = slices.DeleteFunc(kustomization.Resources, func(entry string) bool { return entry == "" })
+	return kustomization, nil
 }
 
 // remote matches what kustomize would download or clone.
 var remote = regexp.MustCompile(`(?i)^(git::)?([a-z]+://|[a-z][a-z0-9-]*@|github\.com[/:])`)
 
 // checkReferences checks what the kustomization at path refers to.
-func (c *checkedFiles) checkReferences(path string, k *types.Kustomization) error {
-	for _, entry := range references(k) {
+func (c *checkedFiles) checkReferences(path string, kustomization *types.Kustomization) error {
+	for _, entry := range references(kustomization) {
 		if remote.MatchString(entry) {
 			// The entry may hold a password.
 			shown := entry[strings.LastIndex(entry, "@")+1:]
@@ -71,7 +71,7 @@ func (c *checkedFiles) checkReferences(path string, k *types.Kustomization) erro
 				path, shown)
 		}
 	}
-	for _, entry := range slices.Concat(k.Resources, k.Components) {
+	for _, entry := range slices.Concat(kustomization.Resources, kustomization.Components) {
 		if err := c.checkEntry(path, entry); err != nil {
 			return err
 		}
@@ -80,23 +80,32 @@ func (c *checkedFiles) checkReferences(path string, k *types.Kustomization) erro
 }
 
 // references lists the entries of a kustomization that kustomize may load.
-func references(k *types.Kustomization) []string {
-	all := slices.Concat(k.Resources, k.Components, k.Crds, k.Configurations, k.Generators, k.Transformers, k.Validators)
-	all = append(all, k.OpenAPI["path"])
-	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Users still write it.
+func references(kustomization *types.Kustomization) []string {
+	all := slices.Concat(
+		kustomization.Resources,
+		kustomization.Components,
+		kustomization.Crds,
+		kustomization.Configurations,
+		kustomization.Generators,
+		kustomization.Transformers,
+		kustomization.Validators,
+	)
+	all = append(all, kustomization.OpenAPI["path"])
+	//nolint:staticcheck // Users still write the deprecated field.
+	for _, patch := range slices.Concat(kustomization.Patches, kustomization.PatchesJson6902) {
 		all = append(all, patch.Path)
 	}
-	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Users still write it.
+	for _, patch := range kustomization.PatchesStrategicMerge { //nolint:staticcheck // Users still write it.
 		all = append(all, string(patch))
 	}
-	for _, replacement := range k.Replacements {
+	for _, replacement := range kustomization.Replacements {
 		all = append(all, replacement.Path)
 	}
 	var sources []types.KvPairSources
-	for _, generator := range k.ConfigMapGenerator {
+	for _, generator := range kustomization.ConfigMapGenerator {
 		sources = append(sources, generator.KvPairSources)
 	}
-	for _, generator := range k.SecretGenerator {
+	for _, generator := range kustomization.SecretGenerator {
 		sources = append(sources, generator.KvPairSources)
 	}
 	for _, source := range sources {
@@ -113,9 +122,10 @@ func references(k *types.Kustomization) []string {
 func (c *checkedFiles) checkEntry(from, entry string) error {
 	path := entry
 	if !filepath.IsAbs(entry) {
-		// A folder that is a link has its own parent.
+		// If the folder is a link, .. means the parent of its target.
 		path = filepath.Join(filepath.Dir(resolve(from)), entry)
 	}
+	// Errors show the path as the user wrote it, where that leads to the same file.
 	shown := filepath.Join(filepath.Dir(from), entry)
 	if resolve(shown) == resolve(path) {
 		path = shown
@@ -140,15 +150,15 @@ func (c *checkedFiles) checkBase(dir string) error {
 	if _, checked := c.texts[resolve(path)]; checked {
 		return nil
 	}
-	k, err := readKustomization(path)
+	kustomization, err := readKustomization(path)
 	if err != nil {
 		return err
 	}
-	c.texts[resolve(path)], err = json.Marshal(k)
+	c.texts[resolve(path)], err = json.Marshal(kustomization)
 	if err != nil {
 		return err
 	}
-	return c.checkReferences(path, k)
+	return c.checkReferences(path, kustomization)
 }
 
 func (c *checkedFiles) checkManifests(path string) error {

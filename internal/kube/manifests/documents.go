@@ -15,7 +15,7 @@ import (
 	"github.com/slipway-platform/slipway/config"
 )
 
-// ReadText reads a file that the user named, and undoes what Windows editors add.
+// ReadText reads a file that the user named, and drops the byte order mark and carriage returns of Windows.
 func ReadText(path string) ([]byte, error) {
 	data, err := config.ReadInput(path)
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))

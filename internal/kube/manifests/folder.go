@@ -137,7 +137,7 @@ func withOrigins(dir string, built resmap.ResMap) ([]Manifest, error) {
 			return nil, err
 		}
 		if origin != nil {
-			// One of the two is empty.
+			// An object from a file has only Path, and a generated one only ConfiguredIn.
 			manifest.File = filepath.Join(dir, origin.Path, origin.ConfiguredIn)
 		}
 		if err := object.SetOrigin(nil); err != nil {

@@ -23,9 +23,11 @@ func Parse(data []byte) ([]*unstructured.Unstructured, error) {
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096)
 	for {
 		object := &unstructured.Unstructured{}
-		if err := decoder.Decode(&object.Object); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&object.Object)
+		if errors.Is(err, io.EOF) {
 			return objects, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		if len(object.Object) > 0 {
@@ -50,6 +52,7 @@ func Kustomize(dir string) ([]*unstructured.Unstructured, error) {
 // building lets one build run at a time, as kustomize keeps its schema in a global variable.
 var building sync.Mutex
 
+// build runs kustomize, and turns its panics into errors.
 func build(files filesys.FileSystem, dir string) (built resmap.ResMap, err error) {
 	building.Lock()
 	defer building.Unlock()

@@ -51,7 +51,7 @@ func TestDNSOutlastsOneNode(t *testing.T) {
 	nodes, err := cluster.Nodes().List(ctx, metav1.ListOptions{})
 	require.NoError(t, err)
 	for _, node := range nodes.Items {
-		require.NoError(t, cluster.Cordon(ctx, node.Name, true))
+		require.NoError(t, cluster.SetUnschedulable(ctx, node.Name, true))
 	}
 	const node = "---\n{apiVersion: v1, kind: Node, metadata: {name: %s, labels: {kubernetes.io/hostname: %[1]s}}}"
 	cluster.ApplyYAML(fmt.Sprintf(node, "first"))
@@ -71,8 +71,8 @@ func TestDNSOutlastsOneNode(t *testing.T) {
 	})
 	assert.NotEqual(t, pods[0].Spec.NodeName, pods[1].Spec.NodeName)
 
-	require.NoError(t, cluster.Cordon(ctx, "first", true))
-	require.NoError(t, cluster.Cordon(ctx, "second", true))
+	require.NoError(t, cluster.SetUnschedulable(ctx, "first", true))
+	require.NoError(t, cluster.SetUnschedulable(ctx, "second", true))
 	assert.ErrorContains(t, cluster.Evict(ctx, &pods[0]), "still ending")
 	assert.ErrorContains(t, cluster.Evict(ctx, &pods[1]), "cannot be evicted", "the last pod stays")
 

@@ -195,7 +195,7 @@ func configure(ctx context.Context, engine containers.Engine, previous, next pro
 	}
 	old := nodesByKindName(previous)
 	for name, node := range nodesByKindName(next) {
-		err := wait.For(ctx, "node "+name, readyTimeout, func(ctx context.Context) error { return client.ShapeNode(ctx, name, old[name], node) })
+		err := wait.For(ctx, "node "+name, readyTimeout, func(ctx context.Context) error { return client.UpdateLabelsAndTaints(ctx, name, old[name], node) })
 		if err != nil {
 			return protocol.Access{}, err
 		}

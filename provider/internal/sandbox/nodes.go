@@ -96,10 +96,10 @@ func ensureNode(ctx context.Context, client *kube.Client, previous, next config.
 		corev1.LabelOSStable:   "linux",
 		corev1.LabelArchStable: runtime.GOARCH,
 	}}}
-	kube.Shape(node, config.Node{}, next)
+	kube.SetLabelsAndTaints(node, config.Node{}, next)
 	_, err := client.Nodes().Create(ctx, node, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
-		return client.ShapeNode(ctx, next.Name, previous, next)
+		return client.UpdateLabelsAndTaints(ctx, next.Name, previous, next)
 	}
 	return err
 }
