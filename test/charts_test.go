@@ -56,8 +56,8 @@ func TestKilledInstallAndUpgradeRecover(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			troubles, _ := cluster.Troubles(ctx, "ingress")
-			if len(records.Items) == 0 || len(troubles) == 0 {
+			problems, _ := cluster.PodProblems(ctx, "ingress")
+			if len(records.Items) == 0 || len(problems) == 0 {
 				return errors.New("Helm is not waiting yet")
 			}
 			return nil

@@ -45,9 +45,9 @@ slipway:gitops: {url: "git@github.com:example/fleet.git", secrets: {extra: {data
 func assertAllPodsReady(t *testing.T, cluster harness.Objects) {
 	t.Helper()
 	harness.Eventually(t, "every pod to be ready", func(ctx context.Context) error {
-		troubles, err := cluster.Troubles(ctx, "")
-		if err == nil && len(troubles) > 0 {
-			return fmt.Errorf("%s", strings.Join(troubles, "\n"))
+		problems, err := cluster.PodProblems(ctx, "")
+		if err == nil && len(problems) > 0 {
+			return fmt.Errorf("%s", strings.Join(problems, "\n"))
 		}
 		return err
 	})
