@@ -1,5 +1,23 @@
-// Package plugin assembles Slipway's resource plugin, for its own executable and for the slipway command, which
-// serves it in process.
+// Package plugin is Slipway's Pulumi resource plugin. It provides the resources that no published plugin does: local
+// clusters, the hosts and nodes of a cluster that kubeadm builds, generated keys, and waits for workloads. The
+// components register them, and their type tokens begin with "slipway:".
+//
+// The slipway command serves the plugin in its own process, so a program that calls cli.Main needs nothing more. Under
+// plain `pulumi up`, Pulumi compiles and starts the plugin from a folder of the project. That folder holds a
+// PulumiPlugin.yaml with the line "runtime: go", and this main.go:
+//
+//	package main
+//
+//	import "github.com/slipway-platform/slipway/provider/plugin"
+//
+//	func main() { plugin.Main() }
+//
+// The project's Pulumi.yaml names the folder:
+//
+//	plugins:
+//	  providers:
+//	    - name: slipway
+//	      path: provider
 package plugin
 
 import (
@@ -35,14 +53,15 @@ func Serve(ctx context.Context, engine string) (int, error) {
 	return serve(ctx, engine, nodes.ClusterCheck{OneRun: true})
 }
 
-// ServeRestoring is Serve for the slipway command, which can run the engine several times. restore is nil unless
-// the command is `slipway restore`.
+// ServeRestoring is [Serve] for the slipway command. That can split a rebuild of servers into several runs of the
+// engine, so this plugin does not refuse an edit that is too large for one. restore is nil unless the command is
+// `slipway restore`.
 func ServeRestoring(ctx context.Context, engine string, restore *kubeadm.Pending) (int, error) {
 	return serve(ctx, engine, nodes.ClusterCheck{Restore: restore})
 }
 
-func serve(ctx context.Context, engine string, outline nodes.ClusterCheck) (int, error) {
-	restore := outline.Restore
+func serve(ctx context.Context, engine string, check nodes.ClusterCheck) (int, error) {
+	restore := check.Restore
 	service := lifecycle.NewServer(map[string]lifecycle.Handler{
 		protocol.KindCluster:      lifecycle.Handle(kind.Cluster{}),
 		protocol.SandboxCluster:   lifecycle.Handle(sandbox.Cluster{}),
@@ -58,11 +77,11 @@ func serve(ctx context.Context, engine string, outline nodes.ClusterCheck) (int,
 		protocol.AnswerType:       lifecycle.Handle(answer.Answer{}),
 		protocol.SSHKeyType:       lifecycle.Handle(keys.SSH{}),
 		protocol.IdentityType:     lifecycle.Handle(keys.Identity{}),
-		protocol.ClusterCheckType: lifecycle.Handle(outline),
+		protocol.ClusterCheckType: lifecycle.Handle(check),
 		protocol.HostType:         lifecycle.Handle(nodes.Host{}),
 		protocol.BootstrapType:    lifecycle.Handle(nodes.Bootstrap{Restore: restore}),
 		protocol.NodeType:         lifecycle.Handle(&nodes.Node{Restore: restore}),
-		protocol.AccessType:       lifecycle.Handle(nodes.Access{}),
+		protocol.AccessType:       lifecycle.Handle(nodes.AdminKubeconfig{}),
 		protocol.AuthorityType:    lifecycle.Handle(keys.Authority{}),
 	})
 	if engine != "" {
@@ -72,9 +91,10 @@ func serve(ctx context.Context, engine string, outline nodes.ClusterCheck) (int,
 	}
 	stop := make(chan bool)
 	context.AfterFunc(ctx, func() { close(stop) })
-	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Cancel: stop, Init: func(server *grpc.Server) error {
+	register := func(server *grpc.Server) error {
 		pulumirpc.RegisterResourceProviderServer(server, service)
 		return nil
-	}})
+	}
+	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Cancel: stop, Init: register})
 	return handle.Port, err
 }

@@ -20,6 +20,11 @@ type Outputs = protocol.AnswerOutputs
 
 type instance = lifecycle.Instance[protocol.Answer, Outputs]
 
+// Schema keeps a secret URL secret.
+func (Answer) Schema() lifecycle.Schema {
+	return lifecycle.Schema{DerivedFrom: map[string]string{"answered": "url"}}
+}
+
 // Preflight checks that there is something to request.
 func (Answer) Preflight(_ context.Context, in protocol.Answer) error {
 	_, err := newProbe(in)
@@ -34,12 +39,12 @@ func (Answer) Create(ctx context.Context, _ string, in protocol.Answer) (string,
 
 // Inspect asks for a wait if the URL does not answer now, as after a stopped cluster was started.
 func (Answer) Inspect(ctx context.Context, _ instance, next protocol.Answer) (lifecycle.Change, error) {
-	p, err := newProbe(next)
+	probe, err := newProbe(next)
 	if err != nil {
 		return lifecycle.Change{}, err
 	}
 	var change lifecycle.Change
-	if p.request(ctx) != nil {
+	if err := probe.request(ctx); err != nil {
 		change.Property = "answered"
 	}
 	return change, nil
@@ -51,12 +56,12 @@ func (Answer) Update(ctx context.Context, _ instance, next protocol.Answer) (Out
 }
 
 func await(ctx context.Context, in protocol.Answer) (Outputs, error) {
-	p, err := newProbe(in)
+	probe, err := newProbe(in)
 	if err != nil {
 		return Outputs{}, err
 	}
-	what := p.url + " to answer at " + p.address
+	what := probe.url + " to answer at " + probe.address
 	lifecycle.Progress(ctx, "Waiting for "+what)
-	err = wait.For(ctx, what, time.Duration(in.TimeoutSeconds)*time.Second, p.request)
-	return Outputs{Answered: p.url}, err
+	err = wait.For(ctx, what, time.Duration(in.TimeoutSeconds)*time.Second, probe.request)
+	return Outputs{Answered: probe.url}, err
 }

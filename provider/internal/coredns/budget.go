@@ -21,26 +21,27 @@ func budgetsOf(client *kube.Client) dynamic.ResourceInterface {
 	return client.Dynamic.Resource(resource).Namespace(metav1.NamespaceSystem)
 }
 
-// findBudget gives way to a budget of the user's, since a pod that has two cannot be evicted at all.
-func findBudget(ctx context.Context, client *kube.Client, redundant bool) (exists, wanted bool, err error) {
+// findBudget tells whether Slipway's disruption budget exists, and whether it should. It should not if the user has
+// one of their own, since a pod that has two cannot be evicted at all.
+func findBudget(ctx context.Context, client *kube.Client, redundant bool) (exists, needed bool, err error) {
 	list, err := budgetsOf(client).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return false, false, err
 	}
-	wanted = redundant
+	needed = redundant
 	for _, item := range list.Items {
 		if item.GetName() == budgetName {
 			exists = true
 		} else if coversCoreDNS(item) {
-			wanted = false
+			needed = false
 		}
 	}
-	return exists, wanted, nil
+	return exists, needed, nil
 }
 
 func setBudget(ctx context.Context, client *kube.Client, redundant bool) error {
-	exists, wanted, err := findBudget(ctx, client, redundant)
-	if err != nil || exists == wanted {
+	exists, needed, err := findBudget(ctx, client, redundant)
+	if err != nil || exists == needed {
 		return err
 	}
 	budgets := budgetsOf(client)

@@ -23,7 +23,7 @@ import (
 const (
 	timeout        = 2 * time.Minute
 	inspectTimeout = 5 * time.Second
-	mostEvictions  = 3
+	maxEvictions   = 3
 )
 
 // podLabels are those that kubeadm gives the pods.
@@ -36,13 +36,13 @@ type Spread struct {
 
 type instance = lifecycle.Instance[protocol.CoreDNS, struct{}]
 
-// Create sets the budget, and parts pods that share a node.
+// Create sets the budget, and spreads the pods if they share a node.
 func (Spread) Create(ctx context.Context, _ string, in protocol.CoreDNS) (string, struct{}, error) {
 	return "coredns", struct{}{}, apply(ctx, in)
 }
 
-// Inspect notices a budget that was lost, as in a restore, and one of the user's that has come since. A cluster that
-// is silent shows neither.
+// Inspect notices a budget that was lost, as in a restore, and one of the user's that has come since. If the cluster
+// does not answer, it asks for no change.
 func (Spread) Inspect(ctx context.Context, _ instance, next protocol.CoreDNS) (lifecycle.Change, error) {
 	client, err := kube.Connect(next.Kubeconfig)
 	if err != nil {
@@ -50,8 +50,8 @@ func (Spread) Inspect(ctx context.Context, _ instance, next protocol.CoreDNS) (l
 	}
 	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
-	exists, wanted, _ := findBudget(ctx, client, next.Redundant)
-	if exists != wanted {
+	exists, needed, _ := findBudget(ctx, client, next.Redundant)
+	if exists != needed {
 		return lifecycle.Change{Property: "budget"}, nil
 	}
 	return lifecycle.Change{}, nil
@@ -75,8 +75,8 @@ func apply(ctx context.Context, in protocol.CoreDNS) error {
 	}
 	evicted := map[types.UID]bool{}
 	err = wait.For(ctx, "CoreDNS's pods to be on two nodes", timeout, func(ctx context.Context) error {
-		err := part(ctx, client, evicted)
-		if errors.Is(err, errNotYet) && !in.Wait {
+		err := spreadPods(ctx, client, evicted)
+		if errors.Is(err, errNoOtherNode) && !in.Wait {
 			return nil
 		}
 		return err
@@ -88,11 +88,11 @@ func apply(ctx context.Context, in protocol.CoreDNS) error {
 	return err
 }
 
-var errNotYet = errors.New("no other node takes pods yet")
+var errNoOtherNode = errors.New("no other node takes pods yet")
 
-// part evicts one pod if all share a node. They start on the first node that is ready, and their preference for
+// spreadPods evicts one pod if all share a node. They start on the first node that is ready, and their preference for
 // different nodes counts only when one is scheduled.
-func part(ctx context.Context, client *kube.Client, evicted map[types.UID]bool) error {
+func spreadPods(ctx context.Context, client *kube.Client, evicted map[types.UID]bool) error {
 	selector := metav1.FormatLabelSelector(&metav1.LabelSelector{MatchLabels: podLabels})
 	list, err := client.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
@@ -103,7 +103,7 @@ func part(ctx context.Context, client *kube.Client, evicted map[types.UID]bool) 
 		return errors.New("a pod is still ending")
 	}
 	if slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" }) {
-		return fmt.Errorf("a pod is pending, as %w", errNotYet)
+		return fmt.Errorf("a pod is pending, as %w", errNoOtherNode)
 	}
 	elsewhere := func(pod corev1.Pod) bool { return pod.Spec.NodeName != pods[0].Spec.NodeName }
 	if len(pods) < 2 || slices.ContainsFunc(pods, elsewhere) {
@@ -115,16 +115,17 @@ func part(ctx context.Context, client *kube.Client, evicted map[types.UID]bool) 
 	}
 	hasRoom := func(node corev1.Node) bool { return node.Name != pods[0].Spec.NodeName && takesPods(node) }
 	if !slices.ContainsFunc(nodes.Items, hasRoom) {
-		return fmt.Errorf("all are on %s, and %w", pods[0].Spec.NodeName, errNotYet)
+		return fmt.Errorf("all are on %s, and %w", pods[0].Spec.NodeName, errNoOtherNode)
 	}
 	evicted[pods[0].UID] = true
-	if len(evicted) > mostEvictions {
+	if len(evicted) > maxEvictions {
 		return fmt.Errorf("the scheduler keeps choosing %s", pods[0].Spec.NodeName)
 	}
 	return client.Evict(ctx, &pods[0])
 }
 
-// takesPods goes by taints, which also show a node that is cordoned, not ready or without its network.
+// takesPods tells whether the pods can run on a node. Its taints also show if it is cordoned, not ready or without
+// its network.
 func takesPods(node corev1.Node) bool {
 	return !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
 		return protocol.RepelsCoreDNS(config.Taint{Key: taint.Key, Effect: string(taint.Effect)})

@@ -37,10 +37,11 @@ spec:
               podAffinityTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {k8s-app: kube-dns}}}`
 
 func TestDNSOutlastsOneNode(t *testing.T) {
-	p := harness.NewProject(t, "sandbox", harness.BareSandbox)
-	p.Run("up")
-	cluster, client, ctx := p.Objects(), p.Client(), t.Context()
-	in := protocol.CoreDNS{InCluster: protocol.InCluster{Kubeconfig: p.Output("kubeconfig")}, Redundant: true, Wait: true}
+	project := harness.NewProject(t, "sandbox", harness.BareSandbox)
+	project.Run("up")
+	cluster, client, ctx := project.Objects(), project.Client(), t.Context()
+	in := protocol.CoreDNS{Redundant: true, Wait: true}
+	in.Kubeconfig = project.Output("kubeconfig")
 	apply := func() {
 		_, _, err := coredns.Spread{}.Create(ctx, "", in)
 		require.NoError(t, err)

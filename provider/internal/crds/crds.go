@@ -52,24 +52,27 @@ func (Bundle) Inspect(ctx context.Context, current instance, next protocol.CRDBu
 		return lifecycle.Change{}, err
 	}
 	for _, ref := range current.Outputs.Objects {
-		if _, err := client.Get(ctx, ref); apierrors.IsNotFound(err) {
+		_, err := client.Get(ctx, ref)
+		if apierrors.IsNotFound(err) {
 			return lifecycle.Change{Property: "objects"}, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			break
 		}
 	}
-	return lifecycle.Change{}, nil //nolint:nilerr // the cluster's own resource reports an outage
+	return lifecycle.Change{}, nil //nolint:nilerr // The cluster's own resource reports an outage.
 }
 
 // Update applies the file, and takes no field from another owner.
 func (Bundle) Update(ctx context.Context, _ instance, next protocol.CRDBundle) (Outputs, error) {
 	data, err := fetch(ctx, next.Source)
 	if err != nil {
-		return Outputs{}, fmt.Errorf("cluster.gatewayAPI.source: %q cannot be read; set it to a copy of the file: %w", next.Source, err)
+		return Outputs{}, fmt.Errorf(
+			"cluster.gatewayAPI.source: %q cannot be read; set it to a copy of the file: %w", next.Source, err)
 	}
 	if sum := fmt.Sprintf("%x", sha256.Sum256(data)); sum != next.SHA256 {
-		return Outputs{}, fmt.Errorf("cluster.gatewayAPI.sha256: %q has the checksum %s, not %s; if that file is the one you mean, set this key to it",
-			next.Source, sum, next.SHA256)
+		return Outputs{}, fmt.Errorf("cluster.gatewayAPI.sha256: %q has the checksum %s, not %s; "+
+			"if that file is the one you mean, set this key to it", next.Source, sum, next.SHA256)
 	}
 	objects, err := manifests.Parse(data)
 	if err != nil {
@@ -79,9 +82,12 @@ func (Bundle) Update(ctx context.Context, _ instance, next protocol.CRDBundle) (
 	if err != nil {
 		return Outputs{}, err
 	}
-	if err := client.Apply(ctx, objects, metav1.ApplyOptions{FieldManager: "slipway"}); apierrors.IsConflict(err) {
-		return Outputs{}, fmt.Errorf("something else installed the Gateway API's CRDs; set cluster.gatewayAPI.installCRDs: false to leave them to it: %w", err)
-	} else if err != nil {
+	err = client.Apply(ctx, objects, metav1.ApplyOptions{FieldManager: "slipway"})
+	if apierrors.IsConflict(err) {
+		return Outputs{}, fmt.Errorf("something else installed the Gateway API's CRDs; "+
+			"set cluster.gatewayAPI.installCRDs: false to leave them to it: %w", err)
+	}
+	if err != nil {
 		return Outputs{}, err
 	}
 	var out Outputs

@@ -15,24 +15,26 @@ const (
 )
 
 var (
-	ours = regexp.MustCompile(`(?s)[ \t]*` + begin + `.*?` + end + `[^\n]*\n`)
+	ownEntries = regexp.MustCompile(`(?s)[ \t]*` + begin + `.*?` + end + `[^\n]*\n`)
 	// rootServer opens the server block that answers all names.
 	rootServer  = regexp.MustCompile(`(?m)^[ \t]*(dns://)?\.(:\d+)?[ \t]*\{[^\n]*\n`)
 	hostsPlugin = regexp.MustCompile(`^hosts(\s|\{|$)`)
 )
 
-// withHosts returns the Corefile with exactly these entries of ours. Every other byte stays.
+// withHosts returns the Corefile with Slipway's entries replaced by hosts. Every other byte stays.
 func withHosts(corefile string, hosts map[string]string) (string, error) {
-	corefile = ours.ReplaceAllString(corefile, "")
+	corefile = ownEntries.ReplaceAllString(corefile, "")
 	if len(hosts) == 0 {
 		return corefile, nil
 	}
-	at := rootServer.FindStringIndex(corefile)
-	if at == nil {
-		return "", errors.New("the Corefile has no server block for the root zone, such as `.:53 {`; add the entries to it yourself")
+	header := rootServer.FindStringIndex(corefile)
+	if header == nil {
+		return "", errors.New("the Corefile has no server block for the root zone, such as `.:53 {`; " +
+			"add the entries to it yourself")
 	}
-	if hasHosts(corefile[at[1]:]) {
-		return "", errors.New("the Corefile already uses the hosts plugin, which CoreDNS allows once; add the entries there instead")
+	if hasHosts(corefile[header[1]:]) {
+		return "", errors.New("the Corefile already uses the hosts plugin, which CoreDNS allows once; " +
+			"add the entries there instead")
 	}
 	var block strings.Builder
 	block.WriteString("    " + begin + "\n    hosts {\n")
@@ -40,10 +42,10 @@ func withHosts(corefile string, hosts map[string]string) (string, error) {
 		fmt.Fprintf(&block, "        %s %s\n", hosts[name], name)
 	}
 	block.WriteString("        fallthrough\n    }\n    " + end + "\n")
-	return corefile[:at[1]] + block.String() + corefile[at[1]:], nil
+	return corefile[:header[1]] + block.String() + corefile[header[1]:], nil
 }
 
-// hasHosts looks through the rest of a server block.
+// hasHosts tells whether a server block uses the hosts plugin. rest begins after the block's opening line.
 func hasHosts(rest string) bool {
 	depth := 1
 	for line := range strings.Lines(rest) {
@@ -51,7 +53,8 @@ func hasHosts(rest string) bool {
 		if depth == 1 && hostsPlugin.MatchString(strings.TrimSpace(line)) {
 			return true
 		}
-		if depth += strings.Count(line, "{") - strings.Count(line, "}"); depth <= 0 {
+		depth += strings.Count(line, "{") - strings.Count(line, "}")
+		if depth <= 0 {
 			break
 		}
 	}

@@ -11,7 +11,8 @@ import (
 func TestEntriesLeaveTheRestAlone(t *testing.T) {
 	for _, corefile := range []string{
 		".:53 {\n    errors\n    health {\n       lameduck 5s\n    }\n    forward . /etc/resolv.conf\n}\n",
-		"corp.example:53 {\n\thosts /etc/corp\n}\n. { # all else\r\n\t# hosts are elsewhere\r\n\tcache\r\n}\r\nother:53 {\n hosts\n}",
+		"corp.example:53 {\n\thosts /etc/corp\n}\n" +
+			". { # all else\r\n\t# hosts are elsewhere\r\n\tcache\r\n}\r\nother:53 {\n hosts\n}",
 	} {
 		first, err := withHosts(corefile, map[string]string{"b.io": "192.0.2.2", "a.io": "192.0.2.1"})
 		require.NoError(t, err)

@@ -35,7 +35,8 @@ func (Entries) Inspect(ctx context.Context, _ instance, next protocol.DNSHosts) 
 	if err != nil {
 		return lifecycle.Change{}, err
 	}
-	if _, changed, _ := edit(ctx, client, next.Hosts); changed {
+	// If the Corefile cannot be read, there is no sign that an update is needed.
+	if edited, _ := editedConfigMap(ctx, client, next.Hosts); edited != nil {
 		return lifecycle.Change{Property: "hosts"}, nil
 	}
 	return lifecycle.Change{}, nil
@@ -48,10 +49,11 @@ func (Entries) Update(ctx context.Context, _ instance, next protocol.DNSHosts) (
 
 // Delete takes the entries out.
 func (Entries) Delete(ctx context.Context, current instance) error {
-	if err := write(ctx, protocol.DNSHosts{InCluster: current.Inputs.InCluster}); !apierrors.IsNotFound(err) {
-		return err
+	err := write(ctx, protocol.DNSHosts{InCluster: current.Inputs.InCluster})
+	if apierrors.IsNotFound(err) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func write(ctx context.Context, in protocol.DNSHosts) error {
@@ -60,10 +62,11 @@ func write(ctx context.Context, in protocol.DNSHosts) error {
 		return err
 	}
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		configMap, changed, err := edit(ctx, client, in.Hosts)
-		if changed {
-			_, err = client.ConfigMaps(metav1.NamespaceSystem).Update(ctx, configMap, metav1.UpdateOptions{})
+		edited, err := editedConfigMap(ctx, client, in.Hosts)
+		if err != nil || edited == nil {
+			return err
 		}
+		_, err = client.ConfigMaps(metav1.NamespaceSystem).Update(ctx, edited, metav1.UpdateOptions{})
 		return err
 	})
 	if err != nil {
@@ -72,15 +75,16 @@ func write(ctx context.Context, in protocol.DNSHosts) error {
 	return nil
 }
 
-// edit returns CoreDNS's ConfigMap as it should be.
-func edit(ctx context.Context, client *kube.Client, hosts map[string]string) (configMap *corev1.ConfigMap, changed bool, err error) {
-	if configMap, err = client.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{}); err != nil {
-		return nil, false, err
+// editedConfigMap returns CoreDNS's ConfigMap with the entries in it, or nil if it has exactly those already.
+func editedConfigMap(ctx context.Context, client *kube.Client, hosts map[string]string) (*corev1.ConfigMap, error) {
+	configMap, err := client.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
+	if err != nil {
+		return nil, err
 	}
 	corefile, err := withHosts(configMap.Data[corefileKey], hosts)
 	if err != nil || corefile == configMap.Data[corefileKey] {
-		return nil, false, err
+		return nil, err
 	}
 	configMap.Data[corefileKey] = corefile
-	return configMap, true, nil
+	return configMap, nil
 }

@@ -32,7 +32,7 @@ func (Cluster) Preflight(ctx context.Context, in protocol.Existing) error {
 	return err
 }
 
-// Create records how to reach the cluster and who it is.
+// Create records the cluster's kubeconfig and its UID.
 func (Cluster) Create(ctx context.Context, _ string, in protocol.Existing) (string, protocol.Access, error) {
 	access, err := connect(ctx, in)
 	return access.UID, access, err
@@ -44,8 +44,8 @@ func (Cluster) Read(_ context.Context, current instance) (protocol.Access, error
 }
 
 // Inspect notices new credentials in the file, and refuses to follow a context to another cluster.
-func (c Cluster) Inspect(ctx context.Context, current instance, next protocol.Existing) (lifecycle.Change, error) {
-	access, err := c.Update(ctx, current, next)
+func (Cluster) Inspect(ctx context.Context, current instance, next protocol.Existing) (lifecycle.Change, error) {
+	access, err := reconnect(ctx, current, next)
 	if err != nil || access == current.Outputs {
 		return lifecycle.Change{}, err
 	}
@@ -54,12 +54,21 @@ func (c Cluster) Inspect(ctx context.Context, current instance, next protocol.Ex
 
 // Update records the new way to reach the same cluster.
 func (Cluster) Update(ctx context.Context, current instance, next protocol.Existing) (protocol.Access, error) {
+	return reconnect(ctx, current, next)
+}
+
+// reconnect connects with the new inputs, and fails if they lead to another cluster.
+func reconnect(ctx context.Context, current instance, next protocol.Existing) (protocol.Access, error) {
 	access, err := connect(ctx, next)
-	if err == nil && access.UID != current.Outputs.UID {
-		err = fmt.Errorf("cluster.existing.context: %q reaches another cluster (%s) than the one that holds this stack's add-ons (%s); "+
-			"point it back, or use a new stack for the other cluster", next.Context, access.Endpoint, current.Outputs.Endpoint)
+	if err != nil {
+		return protocol.Access{}, err
 	}
-	return access, err
+	if access.UID != current.Outputs.UID {
+		return protocol.Access{}, fmt.Errorf("cluster.existing.context: %q reaches another cluster (%s) "+
+			"than the one that holds this stack's add-ons (%s); point it back, or use a new stack for the other cluster",
+			next.Context, access.Endpoint, current.Outputs.Endpoint)
+	}
+	return access, nil
 }
 
 // Delete leaves the cluster alone.
@@ -76,7 +85,8 @@ func connect(ctx context.Context, in protocol.Existing) (protocol.Access, error)
 	}
 	access, err := client.Access(ctx)
 	if err != nil {
-		return protocol.Access{}, fmt.Errorf("cluster.existing.context: the cluster of %q cannot be used; check it with kubectl: %w", in.Context, err)
+		return protocol.Access{}, fmt.Errorf(
+			"cluster.existing.context: the cluster of %q cannot be used; check it with kubectl: %w", in.Context, err)
 	}
 	return access, nil
 }
@@ -93,12 +103,13 @@ func extract(in protocol.Existing) (string, error) {
 			in.Context, strings.Join(slices.Sorted(maps.Keys(all.Contexts)), ", "))
 	}
 	all.CurrentContext = in.Context
-	err = clientcmdapi.MinifyConfig(all)
-	if err == nil { // or it would read the files of every other context too
-		err = clientcmdapi.FlattenConfig(all)
+	const incomplete = "cluster.existing.context: %q is incomplete: %w"
+	// The other contexts go first, so that their files are not read.
+	if err := clientcmdapi.MinifyConfig(all); err != nil {
+		return "", fmt.Errorf(incomplete, in.Context, err)
 	}
-	if err != nil {
-		return "", fmt.Errorf("cluster.existing.context: %q is incomplete: %w", in.Context, err)
+	if err := clientcmdapi.FlattenConfig(all); err != nil {
+		return "", fmt.Errorf(incomplete, in.Context, err)
 	}
 	data, err := clientcmd.Write(*all)
 	return string(data), err
@@ -109,14 +120,16 @@ func load(in protocol.Existing) (*clientcmdapi.Config, error) {
 	if in.Path != "" {
 		var err error
 		key = "kubeconfig"
-		if data, err = config.ReadInput(in.Path); err != nil {
+		data, err = config.ReadInput(in.Path)
+		if err != nil {
 			return nil, fmt.Errorf("cluster.existing.kubeconfig: %w", err)
 		}
 	}
 	all, err := clientcmd.Load(data)
 	if err != nil {
 		// The parser's own message may quote credentials.
-		return nil, fmt.Errorf("cluster.existing.%s: is not a kubeconfig; check it with `kubectl config view --kubeconfig FILE`", key)
+		return nil, fmt.Errorf(
+			"cluster.existing.%s: is not a kubeconfig; check it with `kubectl config view --kubeconfig FILE`", key)
 	}
 	if in.Path == "" {
 		return all, nil
@@ -132,5 +145,8 @@ func load(in protocol.Existing) (*clientcmdapi.Config, error) {
 	for _, user := range all.AuthInfos {
 		user.LocationOfOrigin = origin
 	}
-	return all, clientcmd.ResolveLocalPaths(all)
+	if err := clientcmd.ResolveLocalPaths(all); err != nil {
+		return nil, err
+	}
+	return all, nil
 }

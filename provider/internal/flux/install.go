@@ -2,7 +2,6 @@
 package flux
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +40,7 @@ func (i Install) Create(ctx context.Context, _ string, in protocol.FluxInstall) 
 	return "flux", out, err
 }
 
-// Inspect asks to install again if the controller that would mend the rest is gone.
+// Inspect asks to install again if the controller that would restore the others is gone.
 func (Install) Inspect(ctx context.Context, current installation, next protocol.FluxInstall) (lifecycle.Change, error) {
 	client, err := kube.Connect(next.Kubeconfig)
 	if err != nil {
@@ -55,8 +54,9 @@ func (Install) Inspect(ctx context.Context, current installation, next protocol.
 	return lifecycle.Change{}, nil
 }
 
-// Update does what Create does.
-func (Install) Update(ctx context.Context, _ installation, next protocol.FluxInstall) (out InstallOutputs, err error) {
+// Update applies the folder unless Flux runs already, and waits for the controllers.
+func (Install) Update(ctx context.Context, _ installation, next protocol.FluxInstall) (InstallOutputs, error) {
+	var out InstallOutputs
 	objects, err := manifests.Kustomize(next.Path)
 	if err != nil {
 		return out, fmt.Errorf("gitops.kustomizationPath: %w", err)
@@ -77,7 +77,7 @@ func (Install) Update(ctx context.Context, _ installation, next protocol.FluxIns
 		}
 	}
 	if !running {
-		// Under Flux's own name, so that it later changes and removes fields as if it had set them.
+		// The field manager is Flux's own, so that Flux later changes and removes fields as if it had set them.
 		if err := client.Apply(ctx, objects, metav1.ApplyOptions{FieldManager: applier, Force: true}); err != nil {
 			return out, err
 		}
@@ -96,28 +96,37 @@ func (Install) Delete(ctx context.Context, current installation) error {
 	if err != nil {
 		return err
 	}
-	// The applier goes first and for good, or it would bring the others back.
+	// The applier must be gone before the others are deleted, or it would bring them back.
 	refs := slices.Clone(current.Outputs.Controllers)
 	if i := slices.IndexFunc(refs, isApplier); i > 0 {
 		refs[0], refs[i] = refs[i], refs[0]
 	}
 	for _, ref := range refs {
-		err := wait.For(ctx, ref.String()+" to go", seconds(current.Inputs.TimeoutSeconds), func(ctx context.Context) error {
-			api, err := client.Resource(ref)
-			if err != nil {
-				return err
-			}
-			err = api.Delete(ctx, ref.Name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
-			if apierrors.IsNotFound(err) {
-				return nil
-			}
-			return cmp.Or(err, errors.New("its pods are still ending"))
-		})
-		if err != nil {
+		if err := deleteAndWait(ctx, client, ref, seconds(current.Inputs.TimeoutSeconds)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// deleteAndWait deletes a Deployment, and returns once its pods are gone too.
+func deleteAndWait(ctx context.Context, client *kube.Client, ref kube.Ref, limit time.Duration) error {
+	foreground := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)}
+	return wait.For(ctx, ref.String()+" to go", limit, func(ctx context.Context) error {
+		api, err := client.Resource(ref)
+		if err != nil {
+			return err
+		}
+		err = api.Delete(ctx, ref.Name, foreground)
+		switch {
+		case apierrors.IsNotFound(err):
+			return nil
+		case err != nil:
+			return err
+		default:
+			return errors.New("its pods are still ending")
+		}
+	})
 }
 
 func isApplier(ref kube.Ref) bool { return ref.Name == applier }

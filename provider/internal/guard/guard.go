@@ -1,5 +1,5 @@
 // Package guard is the resource that refuses an edit, already in a preview. A program cannot see the state, so
-// this resource remembers for it the settings that must not change. What they guard depends on it.
+// this resource remembers for it the settings that must not change. The guarded resources depend on it.
 package guard
 
 import (
@@ -14,13 +14,15 @@ type Guard struct {
 	lifecycle.Passive[protocol.Guard, struct{}]
 }
 
-// Create only lets the state remember.
+type instance = lifecycle.Instance[protocol.Guard, struct{}]
+
+// Create has nothing to do: the state records the inputs, for Inspect to compare with.
 func (Guard) Create(context.Context, string, protocol.Guard) (string, struct{}, error) {
 	return "guard", struct{}{}, nil
 }
 
 // Inspect refuses, and warns of edits that existing servers do not get.
-func (Guard) Inspect(ctx context.Context, current lifecycle.Instance[protocol.Guard, struct{}], next protocol.Guard) (lifecycle.Change, error) {
+func (Guard) Inspect(ctx context.Context, current instance, next protocol.Guard) (lifecycle.Change, error) {
 	for _, warning := range current.Inputs.Warnings(next) {
 		lifecycle.Warn(ctx, warning)
 	}

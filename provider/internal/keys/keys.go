@@ -42,7 +42,8 @@ func (SSH) Create(_ context.Context, _ string, in protocol.Key) (string, protoco
 		return "", protocol.KeyPair{}, err
 	}
 	line := strings.TrimSpace(string(ssh.MarshalAuthorizedKey(authorized))) + " " + in.Name
-	return ssh.FingerprintSHA256(authorized), protocol.KeyPair{Private: string(pem.EncodeToMemory(block)), Public: line}, nil
+	pair := protocol.KeyPair{Private: string(pem.EncodeToMemory(block)), Public: line}
+	return ssh.FingerprintSHA256(authorized), pair, nil
 }
 
 // Authority is a self-signed CA that lasts ten years. Its ID is its key ID.
@@ -61,7 +62,8 @@ func (Authority) Create(_ context.Context, _ string, in protocol.Key) (string, p
 	return fmt.Sprintf("%x", parsed.Leaf.SubjectKeyId), protocol.KeyPair{Private: ca.Private, Public: ca.Public}, nil
 }
 
-// Identity is the root keys of a cluster. Its public part is the CA's certificate, and its ID that one's fingerprint.
+// Identity is the root keys of a cluster. Its public part is the CA's certificate, and its ID is the CA's
+// fingerprint.
 type Identity struct{ generated }
 
 // Create makes the keys.

@@ -12,8 +12,8 @@ import (
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// metricsPatches name no apiVersion and give extraArgs as a map of strings: only that form does kind convert for
-// each kubeadm version. It skips any other in silence.
+// metricsPatches name no apiVersion and give extraArgs as a map of strings: kind converts only that form for
+// each kubeadm version, and silently skips any other.
 var metricsPatches = []string{`kind: ClusterConfiguration
 controllerManager:
   extraArgs:
@@ -33,23 +33,32 @@ metricsBindAddress: "0.0.0.0"
 // create as an empty folder owned by root.
 func clusterConfig(in protocol.Kind) (*v1alpha4.Cluster, error) {
 	var mounts []v1alpha4.Mount
-	for i, m := range in.Mounts {
-		path, err := filepath.Abs(config.ExpandHome(m.HostPath))
+	for i, mount := range in.Mounts {
+		path, err := filepath.Abs(config.ExpandHome(mount.HostPath))
 		if err == nil {
 			_, err = os.Stat(path)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("cluster.kind.mounts[%d].hostPath: %q cannot be mounted; create it or correct the path: %w", i, m.HostPath, err)
+			return nil, fmt.Errorf("cluster.kind.mounts[%d].hostPath: %q cannot be mounted; "+
+				"create it or correct the path: %w", i, mount.HostPath, err)
 		}
-		mounts = append(mounts, v1alpha4.Mount{HostPath: path, ContainerPath: m.ContainerPath, Readonly: m.ReadOnly})
+		mounts = append(mounts, v1alpha4.Mount{
+			HostPath:      path,
+			ContainerPath: mount.ContainerPath,
+			Readonly:      mount.ReadOnly,
+		})
 	}
 	cluster := &v1alpha4.Cluster{
-		TypeMeta:                v1alpha4.TypeMeta{Kind: "Cluster", APIVersion: "kind.x-k8s.io/v1alpha4"},
-		Name:                    in.Name,
-		Networking:              v1alpha4.Networking{APIServerAddress: "127.0.0.1", PodSubnet: in.PodCIDR, ServiceSubnet: in.ServiceCIDR},
+		TypeMeta: v1alpha4.TypeMeta{Kind: "Cluster", APIVersion: "kind.x-k8s.io/v1alpha4"},
+		Name:     in.Name,
+		Networking: v1alpha4.Networking{
+			APIServerAddress:  "127.0.0.1",
+			PodSubnet:         in.PodCIDR,
+			ServiceSubnet:     in.ServiceCIDR,
+			DisableDefaultCNI: in.CNI != config.CNIKindnet,
+		},
 		ContainerdConfigPatches: in.ContainerdPatches,
 	}
-	cluster.Networking.DisableDefaultCNI = in.CNI != config.CNIKindnet
 	if in.CNI == config.CNICilium {
 		cluster.Networking.KubeProxyMode = "none"
 	}
@@ -63,23 +72,24 @@ func clusterConfig(in protocol.Kind) (*v1alpha4.Cluster, error) {
 			ExtraMounts: mounts,
 		})
 	}
-	for _, m := range in.PortMappings {
+	for _, mapping := range in.PortMappings {
 		cluster.Nodes[0].ExtraPortMappings = append(cluster.Nodes[0].ExtraPortMappings, v1alpha4.PortMapping{
-			ContainerPort: int32(m.ContainerPort),
-			HostPort:      int32(m.HostPort),
-			ListenAddress: m.ListenAddress.String(),
-			Protocol:      v1alpha4.PortMappingProtocol(m.Protocol),
+			ContainerPort: int32(mapping.ContainerPort),
+			HostPort:      int32(mapping.HostPort),
+			ListenAddress: mapping.ListenAddress.String(),
+			Protocol:      v1alpha4.PortMappingProtocol(mapping.Protocol),
 		})
 	}
 	return cluster, nil
 }
 
-// nodesByKindName keys the configured nodes by the names that kind gives them: its own, by role and position.
+// nodesByKindName keys the configured nodes by the names that kind makes from their role and position.
 func nodesByKindName(in protocol.Kind) map[string]config.Node {
 	nodes, count := map[string]config.Node{}, map[config.Role]int{}
 	for _, node := range in.Nodes {
 		name := in.Name + "-" + string(node.Role)
-		if count[node.Role]++; count[node.Role] > 1 {
+		count[node.Role]++
+		if count[node.Role] > 1 {
 			name += fmt.Sprint(count[node.Role])
 		}
 		nodes[name] = node

@@ -20,11 +20,20 @@ const kubeadmConfig = "/kind/kubeadm.conf"
 func TestEachNodeIsRunAsConfigured(t *testing.T) {
 	for _, engine := range []string{"docker", "podman"} {
 		t.Run(engine, func(t *testing.T) {
-			engines, data := newEngines(t), t.TempDir()
+			engines := newEngines(t)
+			data := t.TempDir()
 			in := inputs(3, 2)
 			in.Engine = engine
-			in.Mounts = []config.Mount{{HostPath: data, ContainerPath: "/data"}, {HostPath: "~", ContainerPath: "/home", ReadOnly: true}}
-			in.PortMappings = []config.PortMapping{{ContainerPort: 30053, HostPort: 5353, ListenAddress: netip.MustParseAddr("127.0.0.2"), Protocol: "UDP"}}
+			in.Mounts = []config.Mount{
+				{HostPath: data, ContainerPath: "/data"},
+				{HostPath: "~", ContainerPath: "/home", ReadOnly: true},
+			}
+			in.PortMappings = []config.PortMapping{{
+				ContainerPort: 30053,
+				HostPort:      5353,
+				ListenAddress: netip.MustParseAddr("127.0.0.2"),
+				Protocol:      "UDP",
+			}}
 			in.ContainerdPatches = []string{"[plugins.cri.registry]\nconfig_path = \"/etc/mirrors\""}
 			current := create(t, in)
 			assert.EqualValues(t, engine, current.Outputs.ActiveEngine)
@@ -33,18 +42,20 @@ func TestEachNodeIsRunAsConfigured(t *testing.T) {
 			nodes := []string{"dev-control-plane", "dev-control-plane2", "dev-control-plane3", "dev-worker", "dev-worker2"}
 			require.ElementsMatch(t, append(nodes, "dev-external-load-balancer"), slices.Collect(maps.Keys(containers)))
 			for _, name := range nodes {
-				c := containers[name]
-				assert.Equal(t, engine, c.Engine)
-				assert.Regexp(t, `^docker\.io/kindest/node(:v1\.35\.\d+)?@sha256:[0-9a-f]{64}$`, c.Image)
-				assert.Subset(t, c.Args, []string{"--volume=" + data + ":/data", "--volume=" + os.Getenv("HOME") + ":/home:ro"})
+				container := containers[name]
+				assert.Equal(t, engine, container.Engine)
+				assert.Regexp(t, `^docker\.io/kindest/node(:v1\.35\.\d+)?@sha256:[0-9a-f]{64}$`, container.Image)
+				assert.Contains(t, container.Args, "--volume="+data+":/data")
+				assert.Contains(t, container.Args, "--volume="+os.Getenv("HOME")+":/home:ro")
 				// The engines spell the protocol in different cases.
-				assert.Equal(t, name == nodes[0], strings.Contains(strings.ToLower(strings.Join(c.Args, " ")), "--publish=127.0.0.2:5353:30053/udp"), name)
-				assert.Contains(t, c.Files["/etc/containerd/config.toml"], `config_path = "/etc/mirrors"`)
-				assert.Contains(t, c.Files[kubeadmConfig], "podSubnet: 10.32.0.0/16")
-				assert.Contains(t, c.Files[kubeadmConfig], "serviceSubnet: 10.64.0.0/16")
+				command := strings.ToLower(strings.Join(container.Args, " "))
+				assert.Equal(t, name == nodes[0], strings.Contains(command, "--publish=127.0.0.2:5353:30053/udp"), name)
+				assert.Contains(t, container.Files["/etc/containerd/config.toml"], `config_path = "/etc/mirrors"`)
+				assert.Contains(t, container.Files[kubeadmConfig], "podSubnet: 10.32.0.0/16")
+				assert.Contains(t, container.Files[kubeadmConfig], "serviceSubnet: 10.64.0.0/16")
 			}
-			for _, c := range containers {
-				for _, arg := range c.Args {
+			for _, container := range containers {
+				for _, arg := range container.Args {
 					if strings.HasPrefix(arg, "--publish") {
 						assert.Regexp(t, `^--publish=127\.0\.0\.`, arg)
 					}
@@ -62,7 +73,7 @@ func TestVersionPicksTheImageAndTheFormOfTheMetricsPatches(t *testing.T) {
 		"listen-metrics-urls: http://0.0.0.0:2381", "metricsBindAddress: 0.0.0.0"}
 	asList := []string{"- name: bind-address value: 0.0.0.0", "scheduler: extraArgs: - name: bind-address value: 0.0.0.0",
 		"- name: listen-metrics-urls value: http://0.0.0.0:2381", "metricsBindAddress: 0.0.0.0"}
-	for _, c := range []struct {
+	for _, test := range []struct {
 		name, version, api string
 		metrics            []string
 	}{
@@ -74,20 +85,22 @@ func TestVersionPicksTheImageAndTheFormOfTheMetricsPatches(t *testing.T) {
 		{"1.36 with metrics", "1.36", "v1beta4", asList},
 		{"1.37 with metrics", "1.37", "v1beta4", asList},
 	} {
-		t.Run(c.name, func(t *testing.T) {
+		t.Run(test.name, func(t *testing.T) {
 			engines, in := newEngines(t), inputs(1, 0)
-			in.Version, in.PinnedImage, in.ExposeMetrics = c.version, config.Cluster{Version: c.version}.PinnedKindImage(), c.metrics != nil
+			in.Version = test.version
+			in.PinnedImage = config.Cluster{Version: test.version}.PinnedKindImage()
+			in.ExposeMetrics = test.metrics != nil
 			create(t, in)
 
 			node := engines.Containers()["dev-control-plane"]
-			assert.Regexp(t, `:v`+c.version+`\.\d+@sha256:[0-9a-f]{64}$`, node.Image)
+			assert.Regexp(t, `:v`+test.version+`\.\d+@sha256:[0-9a-f]{64}$`, node.Image)
 			written := strings.Join(strings.Fields(node.Files[kubeadmConfig]), " ")
-			assert.Contains(t, written, "apiVersion: kubeadm.k8s.io/"+c.api)
+			assert.Contains(t, written, "apiVersion: kubeadm.k8s.io/"+test.api)
 			assert.Contains(t, written, "enable-hostpath-provisioner", "kind's own arguments must survive the patch")
-			for _, want := range c.metrics {
+			for _, want := range test.metrics {
 				assert.Contains(t, written, want)
 			}
-			if c.metrics == nil {
+			if test.metrics == nil {
 				assert.NotRegexp(t, `bind-address|listen-metrics-urls|metricsBindAddress`, written)
 			} else {
 				assert.Equal(t, 2, strings.Count(written, "bind-address"))
@@ -103,7 +116,7 @@ func TestTheUsersImageWinsOverThePin(t *testing.T) {
 	assert.Equal(t, in.Image, engines.Containers()["dev-control-plane"].Image)
 }
 
-// Every other Create passes the same validation.
+// This shows that kind's own validation runs in these tests, so the configs of the other tests are valid.
 func TestKindRejectsABadConfig(t *testing.T) {
 	for want, spoil := range map[string]func(*protocol.Kind){
 		"not a valid cluster name":        func(in *protocol.Kind) { in.Name = "Dev_1" },

@@ -31,10 +31,10 @@ func observe(ctx context.Context, current instance) (protocol.Status, []string, 
 	}
 	status := protocol.Running
 	var ours []string
-	for _, c := range found {
-		if slices.Contains(current.Outputs.ContainerIDs, c.id) {
-			ours = append(ours, c.id)
-			if !c.running {
+	for _, candidate := range found {
+		if slices.Contains(current.Outputs.ContainerIDs, candidate.id) {
+			ours = append(ours, candidate.id)
+			if !candidate.running {
 				status = protocol.Stopped
 			}
 		}
@@ -73,9 +73,8 @@ func listContainers(ctx context.Context, engine containers.Engine, name string) 
 }
 
 func containerNames(ctx context.Context, engine containers.Engine, name string) ([]string, error) {
-	found, err := call(ctx, engine, "listing the kind cluster's nodes", queryTimeout, func(p *cluster.Provider, _ string) ([]nodes.Node, error) {
-		return p.ListNodes(name)
-	})
+	list := func(provider *cluster.Provider, _ string) ([]nodes.Node, error) { return provider.ListNodes(name) }
+	found, err := call(ctx, engine, "listing the kind cluster's nodes", queryTimeout, list)
 	names := make([]string, len(found))
 	for i, node := range found {
 		names[i] = node.String()
@@ -85,8 +84,9 @@ func containerNames(ctx context.Context, engine containers.Engine, name string) 
 }
 
 func remove(ctx context.Context, engine containers.Engine, name string) error {
-	_, err := call(ctx, engine, "deleting the kind cluster", readyTimeout, func(p *cluster.Provider, kubeconfig string) (struct{}, error) {
-		return struct{}{}, p.Delete(name, kubeconfig)
-	})
+	deleteCluster := func(provider *cluster.Provider, kubeconfigPath string) (struct{}, error) {
+		return struct{}{}, provider.Delete(name, kubeconfigPath)
+	}
+	_, err := call(ctx, engine, "deleting the kind cluster", readyTimeout, deleteCluster)
 	return err
 }

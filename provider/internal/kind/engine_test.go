@@ -14,41 +14,49 @@ import (
 )
 
 func TestAutoPicksTheEngineThatWorks(t *testing.T) {
-	for _, c := range []struct {
+	for _, test := range []struct {
 		name    string
 		machine func(*world.World)
 		want    containers.Engine
 	}{
 		{"both", func(*world.World) {}, containers.Docker},
-		{"Docker is busy", func(w *world.World) { w.Delays = map[string]time.Duration{"docker info": 6 * time.Second} }, containers.Docker},
-		{"Docker is down", func(w *world.World) { w.Failures = map[string]string{"docker info": "no daemon"} }, containers.Podman},
+		{
+			"Docker is busy",
+			func(w *world.World) { w.Delays = map[string]time.Duration{"docker info": 6 * time.Second} },
+			containers.Docker,
+		},
+		{
+			"Docker is down",
+			func(w *world.World) { w.Failures = map[string]string{"docker info": "no daemon"} },
+			containers.Podman,
+		},
 		{"docker is an alias of podman", func(w *world.World) { w.DockerIsPodman = true }, containers.Podman},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			newEngines(t).Edit(c.machine)
+		t.Run(test.name, func(t *testing.T) {
+			newEngines(t).Edit(test.machine)
 			engine, err := containers.Find(t.Context(), "auto")
 			require.NoError(t, err)
-			assert.Equal(t, c.want, engine)
+			assert.Equal(t, test.want, engine)
 		})
 	}
 }
 
 func TestNoEngineIsOneLineThatNamesTheSandbox(t *testing.T) {
-	for _, c := range []struct {
+	for _, test := range []struct {
 		name, engine, failing, want string
 	}{
 		{"none installed", "auto", "", "docker is not installed and podman is not installed"},
 		{"none running", "auto", "info", "`docker info` fails or hangs and `podman info` fails or hangs"},
 		{"the chosen one is down", "podman", "podman info", "but `podman info` fails or hangs:"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			if c.failing != "" {
-				newEngines(t).Fail(map[string]string{c.failing: "cannot connect\nis the daemon running?"})
+		t.Run(test.name, func(t *testing.T) {
+			if test.failing != "" {
+				newEngines(t).Fail(map[string]string{test.failing: "cannot connect\nis the daemon running?"})
 			}
 			in := inputs(1, 0)
-			in.Engine = c.engine
+			in.Engine = test.engine
 			err := resource.Preflight(t.Context(), in)
-			require.ErrorContains(t, err, c.want)
+			require.ErrorContains(t, err, test.want)
 			assert.Contains(t, err.Error(), "make sandbox")
 			assert.NotContains(t, err.Error(), "\n")
 		})
@@ -88,7 +96,7 @@ func TestARootlessEngineRefusesCiliumAndKeepsWhatIsThere(t *testing.T) {
 
 func TestTooLittleMemoryIsAWarning(t *testing.T) {
 	const mib = 1 << 20
-	for _, c := range []struct {
+	for _, test := range []struct {
 		engine                 containers.Engine
 		memory                 int64
 		controlPlanes, workers int
@@ -99,10 +107,10 @@ func TestTooLittleMemoryIsAWarning(t *testing.T) {
 		{containers.Docker, 3850 * mib, 1, 0, ""},
 		{containers.Docker, 0, 1, 0, ""},
 	} {
-		newEngines(t).Edit(func(w *world.World) { w.Memory = c.memory })
-		info, err := c.engine.Info(t.Context())
+		newEngines(t).Edit(func(w *world.World) { w.Memory = test.memory })
+		info, err := test.engine.Info(t.Context())
 		require.NoError(t, err)
-		warning, _, _ := strings.Cut(info.CheckMemory(inputs(c.controlPlanes, c.workers).Nodes), ", so ")
-		assert.Equal(t, c.want, warning)
+		warning, _, _ := strings.Cut(info.CheckMemory(inputs(test.controlPlanes, test.workers).Nodes), ", so ")
+		assert.Equal(t, test.want, warning)
 	}
 }

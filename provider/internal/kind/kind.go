@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	createTimeout = 30 * time.Minute // the node image is about a gigabyte
+	createTimeout = 30 * time.Minute // The node image is about a gigabyte.
 	readyTimeout  = 3 * time.Minute
 	queryTimeout  = time.Minute
 )
@@ -37,7 +37,7 @@ func (Cluster) Schema() lifecycle.Schema {
 	return lifecycle.Schema{Immutable: protocol.Immutable[protocol.KindCluster], Secret: []string{"kubeconfig"}}
 }
 
-// Preflight checks the mounts, and for a container engine that can run the network plugin.
+// Preflight checks the mounts, and that there is a container engine that can run the network plugin.
 func (Cluster) Preflight(ctx context.Context, in protocol.Kind) error {
 	engine, err := containers.Find(ctx, in.Engine)
 	if err != nil {
@@ -70,7 +70,8 @@ func (Cluster) Create(ctx context.Context, _ string, in protocol.Kind) (string, 
 	out, err := create(ctx, engine, in)
 	if err != nil {
 		// The state will not hold it, so nothing may stay behind.
-		return "", Outputs{}, errors.Join(err, remove(context.WithoutCancel(ctx), engine, in.Name))
+		removeErr := remove(context.WithoutCancel(ctx), engine, in.Name)
+		return "", Outputs{}, errors.Join(err, removeErr)
 	}
 	return in.Name, out, nil
 }
@@ -81,14 +82,16 @@ func create(ctx context.Context, engine containers.Engine, in protocol.Kind) (Ou
 	if err != nil {
 		return out, err
 	}
-	_, err = call(ctx, engine, "creating the kind cluster", createTimeout, func(p *cluster.Provider, kubeconfig string) (struct{}, error) {
-		return struct{}{}, p.Create(in.Name, cluster.CreateWithV1Alpha4Config(layout), cluster.CreateWithKubeconfigPath(kubeconfig))
-	})
+	createCluster := func(provider *cluster.Provider, kubeconfigPath string) (struct{}, error) {
+		return struct{}{}, provider.Create(in.Name,
+			cluster.CreateWithV1Alpha4Config(layout), cluster.CreateWithKubeconfigPath(kubeconfigPath))
+	}
+	_, err = call(ctx, engine, "creating the kind cluster", createTimeout, createCluster)
 	if err != nil {
 		// kind says no more than this, and has deleted the node with its log.
 		if strings.Contains(err.Error(), "could not find a log line that matches") {
-			err = fmt.Errorf("%w\na node exited, or did not boot within kind's 30 seconds; if this machine is busy, try again, "+
-				"and otherwise see https://kind.sigs.k8s.io/docs/user/known-issues/", err)
+			err = fmt.Errorf("%w\na node exited, or did not boot within kind's 30 seconds; "+
+				"if this machine is busy, try again, and otherwise see https://kind.sigs.k8s.io/docs/user/known-issues/", err)
 		}
 		return out, err
 	}
@@ -96,10 +99,11 @@ func create(ctx context.Context, engine containers.Engine, in protocol.Kind) (Ou
 	if err != nil {
 		return out, err
 	}
-	for _, c := range made {
-		out.ContainerIDs = append(out.ContainerIDs, c.id)
+	for _, container := range made {
+		out.ContainerIDs = append(out.ContainerIDs, container.id)
 	}
-	if out.AddressPool, err = claimPool(ctx, engine, in.Name); err != nil {
+	out.AddressPool, err = claimPool(ctx, engine, in.Name)
+	if err != nil {
 		return out, err
 	}
 	out.Access, err = configure(ctx, engine, protocol.Kind{}, in)
@@ -107,13 +111,17 @@ func create(ctx context.Context, engine containers.Engine, in protocol.Kind) (Ou
 }
 
 // Read notes whether the cluster runs, is stopped or was deleted by hand.
-func (Cluster) Read(ctx context.Context, current instance) (out Outputs, err error) {
-	out = current.Outputs
-	out.Status, _, err = observe(ctx, current)
+func (Cluster) Read(ctx context.Context, current instance) (Outputs, error) {
+	status, _, err := observe(ctx, current)
+	if err != nil {
+		return Outputs{}, err
+	}
+	out := current.Outputs
+	out.Status = status
 	if out.Status == protocol.Missing {
 		lifecycle.Warn(ctx, "The kind cluster was deleted, whole or in part. `up` builds it again, and `destroy` forgets it.")
 	}
-	return out, err
+	return out, nil
 }
 
 // Inspect asks to start a stopped cluster, and to replace one that is gone or belongs in the other engine.
@@ -129,7 +137,7 @@ func (Cluster) Inspect(ctx context.Context, current instance, next protocol.Kind
 			return lifecycle.Change{}, err
 		}
 	}
-	// A cluster that is already there is not refused. Changing its network plugin replaces it, which is the user's call.
+	// An unfit network plugin is only a warning here. The cluster exists, and changing the plugin would replace it.
 	if err := checkCNI(ctx, current.Outputs.ActiveEngine, next.CNI); err != nil && !moved {
 		lifecycle.Warn(ctx, err.Error())
 	}
@@ -171,14 +179,16 @@ func (Cluster) Delete(ctx context.Context, current instance) error {
 	return remove(ctx, current.Outputs.ActiveEngine, current.ID)
 }
 
-// configure waits for the API server and shapes the nodes. It does not wait for them to be Ready, which needs
-// the network plugin.
+// configure waits for the API server and sets the nodes' labels and taints. It does not wait for them to be
+// Ready, which needs the network plugin.
 func configure(ctx context.Context, engine containers.Engine, previous, next protocol.Kind) (protocol.Access, error) {
+	read := func(provider *cluster.Provider, _ string) (string, error) {
+		return provider.KubeConfig(next.Name, false)
+	}
 	var kubeconfig string
-	err := wait.For(ctx, "the first control plane's kubeconfig", queryTimeout, func(ctx context.Context) (err error) {
-		kubeconfig, err = call(ctx, engine, "reading it", queryTimeout, func(p *cluster.Provider, _ string) (string, error) {
-			return p.KubeConfig(next.Name, false)
-		})
+	err := wait.For(ctx, "the first control plane's kubeconfig", queryTimeout, func(ctx context.Context) error {
+		var err error
+		kubeconfig, err = call(ctx, engine, "reading it", queryTimeout, read)
 		return err
 	})
 	if err != nil {
@@ -195,7 +205,9 @@ func configure(ctx context.Context, engine containers.Engine, previous, next pro
 	}
 	old := nodesByKindName(previous)
 	for name, node := range nodesByKindName(next) {
-		err := wait.For(ctx, "node "+name, readyTimeout, func(ctx context.Context) error { return client.UpdateLabelsAndTaints(ctx, name, old[name], node) })
+		err := wait.For(ctx, "node "+name, readyTimeout, func(ctx context.Context) error {
+			return client.UpdateLabelsAndTaints(ctx, name, old[name], node)
+		})
 		if err != nil {
 			return protocol.Access{}, err
 		}

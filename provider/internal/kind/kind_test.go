@@ -127,7 +127,11 @@ func TestEveryInputIsImmutableOrKnownNotToBe(t *testing.T) {
 func TestOnlyAnotherEngineReplaces(t *testing.T) {
 	newEngines(t)
 	current := create(t, inputs(1, 0))
-	for engine, want := range map[string]lifecycle.Change{"auto": {}, "docker": {}, "podman": {Property: "activeEngine", Replace: true}} {
+	for engine, want := range map[string]lifecycle.Change{
+		"auto":   {},
+		"docker": {},
+		"podman": {Property: "activeEngine", Replace: true},
+	} {
 		next := current.Inputs
 		next.Engine = engine
 		change, err := resource.Inspect(t.Context(), current, next)
@@ -138,24 +142,26 @@ func TestOnlyAnotherEngineReplaces(t *testing.T) {
 
 func TestAFailedCreateLeavesNothingAndTellsNoSecret(t *testing.T) {
 	const token, password = "abcdef.0123456789abcdef", "planted-password"
-	for _, c := range []struct{ command, output, want string }{
+	stackTrace := strings.Repeat("\nmain.main\n\tkubeadm.go:25\nI0102 03:04:05 1 a.go:6] b", 20)
+	for _, test := range []struct{ command, output, want string }{
 		{"run --name", "port is already allocated", "port is already allocated"},
 		{"kubeadm init", "using token " + token + "\nthe kubelet is not healthy", "the kubelet is not healthy"},
-		{"kubeadm init", "the kubelet is not healthy" + strings.Repeat("\nmain.main\n\tkubeadm.go:25\nI0102 03:04:05 1 a.go:6] b", 20), "not healthy"},
+		{"kubeadm init", "the kubelet is not healthy" + stackTrace, "not healthy"},
 		{"kubeadm join", "GET /bootstrap?token=" + token + " timed out", "token=[token] timed out"},
-		{"{{.Id}}", "the daemon went away", "the daemon went away"}, // after kind is done, so not cleaned up by it
+		// This fails after kind is done, so kind does not clean up.
+		{"{{.Id}}", "the daemon went away", "the daemon went away"},
 	} {
-		t.Run(c.command, func(t *testing.T) {
+		t.Run(test.command, func(t *testing.T) {
 			engines, in := newEngines(t), inputs(1, 1)
-			if c.command == "run --name" {
+			if test.command == "run --name" {
 				in = inputs(1, 0) // kind does not wait for the other nodes' runs, which would outlast the test
 			}
 			// kind hands the proxy to each node, on the command line that its errors quote.
 			t.Setenv("HTTP_PROXY", "http://user:"+password+"@127.0.0.1:1")
-			engines.Fail(map[string]string{c.command: c.output})
+			engines.Fail(map[string]string{test.command: test.output})
 
 			_, _, err := resource.Create(t.Context(), "", in)
-			require.ErrorContains(t, err, c.want)
+			require.ErrorContains(t, err, test.want)
 			assert.NotContains(t, err.Error(), token)
 			assert.NotContains(t, err.Error(), password)
 			assert.NotEmpty(t, engines.Calls("run"))

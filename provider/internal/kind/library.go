@@ -41,15 +41,16 @@ func call[T any](ctx context.Context, engine containers.Engine, what string, lim
 	}
 	done := make(chan result, 1)
 	go func() {
-		value, err := do(cluster.NewProvider(cluster.ProviderWithLogger(progress), runtime), filepath.Join(dir, "kubeconfig"))
+		provider := cluster.NewProvider(cluster.ProviderWithLogger(progress), runtime)
+		value, err := do(provider, filepath.Join(dir, "kubeconfig"))
 		done <- result{value, err}
 	}()
 	select {
-	case r := <-done:
-		if r.err != nil {
-			return none, fmt.Errorf("%s: %s", what, redact(r.err.Error()+commandOutput(r.err)))
+	case outcome := <-done:
+		if outcome.err != nil {
+			return none, fmt.Errorf("%s: %s", what, redact(outcome.err.Error()+commandOutput(outcome.err)))
 		}
-		return r.value, nil
+		return outcome.value, nil
 	case <-ctx.Done():
 		return none, fmt.Errorf("%s: %w; last seen: %s", what, ctx.Err(), progress.lastLine())
 	case <-time.After(limit):
@@ -64,7 +65,8 @@ var (
 
 // redact hides kubeadm's token, and the login of the proxy that kind passes to each node on the command line.
 func redact(text string) string {
-	return proxyLogin.ReplaceAllString(bootstrapToken.ReplaceAllString(text, "[token]"), "${1}[login]@")
+	text = bootstrapToken.ReplaceAllString(text, "[token]")
+	return proxyLogin.ReplaceAllString(text, "${1}[login]@")
 }
 
 // noise is what kubeadm prints after its reason, since kind runs it verbosely: a stack trace, and debug lines.

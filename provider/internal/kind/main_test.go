@@ -26,23 +26,30 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "slipway-test-")
-	if err == nil {
-		standIn = filepath.Join(dir, "containerengine")
-		err = harness.Build(context.Background(), enginetest.Package, standIn)
-	}
-	if err == nil {
-		// Not even a test that forgets the stand-in finds a real engine.
-		err = os.Setenv("PATH", dir)
-	}
-	code := 1
-	if err == nil {
-		code = m.Run()
-	} else {
+	code, err := runWithStandIn(m)
+	if err != nil {
 		harness.Say(err.Error())
+		os.Exit(1)
 	}
-	_ = os.RemoveAll(dir)
 	os.Exit(code)
+}
+
+// runWithStandIn builds the stand-in for Docker and Podman, and runs the tests.
+func runWithStandIn(m *testing.M) (int, error) {
+	dir, err := os.MkdirTemp("", "slipway-test-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	standIn = filepath.Join(dir, "containerengine")
+	if err := harness.Build(context.Background(), enginetest.Package, standIn); err != nil {
+		return 0, err
+	}
+	// With this PATH, not even a test that forgets the stand-in finds a real engine.
+	if err := os.Setenv("PATH", dir); err != nil {
+		return 0, err
+	}
+	return m.Run(), nil
 }
 
 // newEngines installs the stand-in, with an API server that agrees to everything, and an empty home folder.
@@ -72,9 +79,16 @@ func inputs(controlPlanes, workers int) protocol.Kind {
 		"apps":    {Role: config.Worker, Count: &workers},
 	}}
 	return protocol.Kind{
-		Name: "dev", Engine: "auto", Version: settings.Version, PinnedImage: settings.PinnedKindImage(),
-		ControlPlanes: controlPlanes, Workers: workers, Nodes: settings.Nodes(),
-		PodCIDR: "10.32.0.0/16", ServiceCIDR: "10.64.0.0/16", CNI: config.CNIKindnet,
+		Name:          "dev",
+		Engine:        "auto",
+		Version:       settings.Version,
+		PinnedImage:   settings.PinnedKindImage(),
+		ControlPlanes: controlPlanes,
+		Workers:       workers,
+		Nodes:         settings.Nodes(),
+		PodCIDR:       "10.32.0.0/16",
+		ServiceCIDR:   "10.64.0.0/16",
+		CNI:           config.CNIKindnet,
 	}
 }
 

@@ -31,13 +31,16 @@ func TestEachClusterGetsItsOwnAddressPool(t *testing.T) {
 }
 
 func TestCiliumReplacesKindnetAndKubeProxy(t *testing.T) {
-	for cni, c := range map[config.CNI]struct{ kindnet, kubeProxy bool }{
-		config.CNICilium: {}, config.CNINone: {kubeProxy: true}, config.CNIKindnet: {true, true},
+	for cni, test := range map[config.CNI]struct{ kindnet, kubeProxy bool }{
+		config.CNICilium:  {},
+		config.CNINone:    {kubeProxy: true},
+		config.CNIKindnet: {kindnet: true, kubeProxy: true},
 	} {
 		engines, in := newEngines(t), inputs(1, 0)
 		in.CNI = cni
 		create(t, in)
-		assert.Equal(t, c.kindnet, strings.Contains(fmt.Sprint(engines.Calls("exec")), "default-cni.yaml"), cni)
-		assert.Equal(t, c.kubeProxy, strings.Contains(engines.Containers()["dev-control-plane"].Files[kubeadmConfig], "KubeProxyConfiguration"), cni)
+		assert.Equal(t, test.kindnet, strings.Contains(fmt.Sprint(engines.Calls("exec")), "default-cni.yaml"), cni)
+		written := engines.Containers()["dev-control-plane"].Files[kubeadmConfig]
+		assert.Equal(t, test.kubeProxy, strings.Contains(written, "KubeProxyConfiguration"), cni)
 	}
 }

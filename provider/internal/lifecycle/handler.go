@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
@@ -19,7 +20,7 @@ type Handler interface {
 	create(context.Context, *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error)
 	read(context.Context, *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error)
 	update(context.Context, *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error)
-	delete(context.Context, *pulumirpc.DeleteRequest) error
+	delete(context.Context, *pulumirpc.DeleteRequest) (*emptypb.Empty, error)
 }
 
 // Handle adapts a typed resource. Its state is its inputs and outputs in one map.
@@ -33,7 +34,7 @@ func (h handler[In, Out]) instance(id string, state *structpb.Struct) (Instance[
 	return Instance[In, Out]{ID: id, Inputs: in, Outputs: out}, errors.Join(inErr, outErr)
 }
 
-// state lays outputs over inputs, which keep their secret marks.
+// state adds the outputs to the inputs, which keep their secret marks.
 func (h handler[In, Out]) state(inputs *structpb.Struct, out Out) (*structpb.Struct, error) {
 	state, err := unmarshal(inputs)
 	if err != nil {
@@ -43,7 +44,13 @@ func (h handler[In, Out]) state(inputs *structpb.Struct, out Out) (*structpb.Str
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range h.Schema().Secret {
+	secrets := slices.Clone(h.Schema().Secret)
+	for output, input := range h.Schema().DerivedFrom {
+		if state[resource.PropertyKey(input)].ContainsSecrets() {
+			secrets = append(secrets, output)
+		}
+	}
+	for _, name := range secrets {
 		key := resource.PropertyKey(name)
 		outputs[key] = resource.MakeSecret(outputs[key])
 	}
@@ -53,34 +60,70 @@ func (h handler[In, Out]) state(inputs *structpb.Struct, out Out) (*structpb.Str
 
 // failure tells the engine what to keep of an [Unfinished] operation.
 func (h handler[In, Out]) failure(err error, id string, inputs *structpb.Struct, out Out) error {
-	state, stateErr := h.state(inputs, out)
-	if _, keep := errors.AsType[unfinished](err); !keep || stateErr != nil {
+	if _, isUnfinished := errors.AsType[unfinished](err); !isUnfinished {
 		return err
 	}
-	return rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()),
-		&pulumirpc.ErrorResourceInitFailed{Id: id, Properties: state, Inputs: inputs, Reasons: []string{err.Error()}})
+	state, stateErr := h.state(inputs, out)
+	if stateErr != nil {
+		return errors.Join(err, stateErr)
+	}
+	return rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), &pulumirpc.ErrorResourceInitFailed{
+		Id:         id,
+		Properties: state,
+		Inputs:     inputs,
+		Reasons:    []string{err.Error()},
+	})
 }
 
-func (h handler[In, Out]) diff(ctx context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
-	olds, oldErr := unmarshal(req.GetOldInputs())
-	news, newErr := unmarshal(req.GetNews())
-	current, currentErr := h.instance(req.GetId(), req.GetOlds())
-	if err := errors.Join(oldErr, newErr, currentErr); err != nil {
+// diffInputs compares the inputs alone.
+//
+// An immutable input that is unknown counts as a replacement. Before the engine deletes a server, it asks in that way
+// which dependents must go first, and so a node leaves its cluster while its server still runs.
+func (h handler[In, Out]) diffInputs(req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	changed, err := changedKeys(req.GetOldInputs(), req.GetNews(), unmarshal)
+	if err != nil {
+		return nil, err
+	}
+	// An input that only becomes secret, or stops being so, must not replace anything.
+	changedValues, err := changedKeys(req.GetOldInputs(), req.GetNews(), unmarshalRevealed)
+	if err != nil {
 		return nil, err
 	}
 	resp := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE, DeleteBeforeReplace: true}
-	add := func(property string, replace bool) {
-		resp.Changes = pulumirpc.DiffResponse_DIFF_SOME
-		resp.Diffs = append(resp.Diffs, property)
-		if replace {
-			resp.Replaces = append(resp.Replaces, property)
-		}
+	for _, key := range changed {
+		replace := slices.Contains(h.Schema().Immutable, key) && slices.Contains(changedValues, key)
+		addChange(resp, Change{Property: key, Replace: replace})
 	}
-	for _, key := range olds.Diff(news).ChangedKeys() {
-		add(string(key), slices.Contains(h.Schema().Immutable, string(key)))
+	return resp, nil
+}
+
+func addChange(resp *pulumirpc.DiffResponse, change Change) {
+	resp.Changes = pulumirpc.DiffResponse_DIFF_SOME
+	resp.Diffs = append(resp.Diffs, change.Property)
+	if change.Replace {
+		resp.Replaces = append(resp.Replaces, change.Property)
+	}
+}
+
+func (h handler[In, Out]) diff(ctx context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	resp, err := h.diffInputs(req)
+	if err != nil {
+		return nil, err
+	}
+	news, err := unmarshal(req.GetNews())
+	if err != nil {
+		return nil, err
 	}
 	if news.ContainsUnknowns() {
+		// Inspect would take an unknown value for an empty one, and could refuse an edit that nobody made.
+		if warning := h.Schema().UncheckedWarning; warning != "" {
+			Warn(ctx, warning)
+		}
 		return resp, nil
+	}
+	current, err := h.instance(req.GetId(), req.GetOlds())
+	if err != nil {
+		return nil, err
 	}
 	next, err := decode[In](req.GetNews())
 	if err != nil {
@@ -91,10 +134,13 @@ func (h handler[In, Out]) diff(ctx context.Context, req *pulumirpc.DiffRequest) 
 		return nil, err
 	}
 	if change.Property != "" {
-		add(change.Property, change.Replace)
+		addChange(resp, change)
 	}
 	if len(resp.Replaces) > 0 {
-		return resp, h.Preflight(ctx, next)
+		// The old resource is deleted first, so this is the last chance to learn that the new one would fail.
+		if err := h.Preflight(ctx, next); err != nil {
+			return nil, err
+		}
 	}
 	return resp, nil
 }
@@ -104,6 +150,7 @@ func (h handler[In, Out]) create(ctx context.Context, req *pulumirpc.CreateReque
 	if err != nil {
 		return nil, err
 	}
+	// The engine takes the outputs that a preview leaves out for unknown.
 	previewed := &pulumirpc.CreateResponse{Properties: req.GetProperties()}
 	if inputs.ContainsUnknowns() {
 		return previewed, nil
@@ -112,8 +159,11 @@ func (h handler[In, Out]) create(ctx context.Context, req *pulumirpc.CreateReque
 	if err != nil {
 		return nil, err
 	}
-	if err := h.Preflight(ctx, in); err != nil || req.GetPreview() {
-		return previewed, err
+	if err := h.Preflight(ctx, in); err != nil {
+		return nil, err
+	}
+	if req.GetPreview() {
+		return previewed, nil
 	}
 	id, out, err := h.Create(ctx, req.GetUrn(), in)
 	if err != nil {
@@ -125,7 +175,8 @@ func (h handler[In, Out]) create(ctx context.Context, req *pulumirpc.CreateReque
 
 func (h handler[In, Out]) read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
 	if len(req.GetProperties().GetFields()) == 0 {
-		return nil, errors.New("this resource cannot be imported; to use a cluster that is already there, set cluster.provider to existing")
+		return nil, errors.New("this resource cannot be imported; " +
+			"to use a cluster that is already there, set cluster.provider to existing")
 	}
 	current, err := h.instance(req.GetId(), req.GetProperties())
 	if err != nil {
@@ -151,7 +202,8 @@ func (h handler[In, Out]) update(ctx context.Context, req *pulumirpc.UpdateReque
 		if err != nil {
 			return nil, err
 		}
-		if out, err = h.Update(ctx, current, next); err != nil {
+		out, err = h.Update(ctx, current, next)
+		if err != nil {
 			return nil, h.failure(err, req.GetId(), req.GetNews(), out)
 		}
 	}
@@ -159,10 +211,10 @@ func (h handler[In, Out]) update(ctx context.Context, req *pulumirpc.UpdateReque
 	return &pulumirpc.UpdateResponse{Properties: state}, err
 }
 
-func (h handler[In, Out]) delete(ctx context.Context, req *pulumirpc.DeleteRequest) error {
+func (h handler[In, Out]) delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
 	current, err := h.instance(req.GetId(), req.GetProperties())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return h.Delete(ctx, current)
+	return &emptypb.Empty{}, h.Delete(ctx, current)
 }

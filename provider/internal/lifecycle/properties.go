@@ -14,6 +14,30 @@ func unmarshal(s *structpb.Struct) (resource.PropertyMap, error) {
 	return plugin.UnmarshalProperties(s, keepAll)
 }
 
+// unmarshalRevealed is unmarshal with each secret replaced by its value.
+func unmarshalRevealed(s *structpb.Struct) (resource.PropertyMap, error) {
+	return plugin.UnmarshalProperties(s, plugin.MarshalOptions{KeepUnknowns: true, SkipNulls: true})
+}
+
+// changedKeys names the properties that differ. An unknown value differs from every known one.
+func changedKeys(
+	olds, news *structpb.Struct, read func(*structpb.Struct) (resource.PropertyMap, error),
+) ([]string, error) {
+	before, err := read(olds)
+	if err != nil {
+		return nil, err
+	}
+	after, err := read(news)
+	if err != nil {
+		return nil, err
+	}
+	var keys []string
+	for _, key := range before.Diff(after).ChangedKeys() {
+		keys = append(keys, string(key))
+	}
+	return keys, nil
+}
+
 func marshal(m resource.PropertyMap) (*structpb.Struct, error) {
 	return plugin.MarshalProperties(m, keepAll)
 }

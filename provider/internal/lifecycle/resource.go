@@ -1,11 +1,11 @@
 // Package lifecycle serves typed resources over Pulumi's provider protocol.
+//
+// A resource type implements [Resource], usually by embedding [Passive]. [Handle] adapts it to the protocol, and
+// [NewServer] routes the engine's requests by type token. A Resource sees only plain, known values: this package deals
+// with secrets and with the unknown values of a preview.
 package lifecycle
 
-import (
-	"context"
-
-	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-)
+import "context"
 
 // Instance is one resource as the stack's state holds it.
 type Instance[In, Out any] struct {
@@ -20,9 +20,13 @@ type Schema struct {
 	Immutable []string
 	// Secret outputs are always encrypted.
 	Secret []string
+	// DerivedFrom gives, by output, the input whose value it repeats. The output is secret if that input is.
+	DerivedFrom map[string]string
+	// UncheckedWarning, if set, is shown when unknown inputs keep Inspect from checking an edit.
+	UncheckedWarning string
 }
 
-// Change is what a look at the live resource calls for, beyond what changed inputs do.
+// Change is an update or a replacement that the live resource needs even if its inputs are the same.
 type Change struct {
 	// Property is what the preview names as the cause. It is empty when nothing needs to be done.
 	Property string
@@ -37,7 +41,8 @@ type Resource[In, Out any] interface {
 	Create(ctx context.Context, urn string, in In) (id string, out Out, err error)
 	// Read reports the live resource.
 	Read(ctx context.Context, current Instance[In, Out]) (Out, error)
-	// Inspect changes nothing. Its error refuses the edit.
+	// Inspect compares the live resource with next, and changes nothing. Its error refuses the edit. A preview skips
+	// it while any input is unknown, but `up` always calls it before Update or a replacement.
 	Inspect(ctx context.Context, current Instance[In, Out], next In) (Change, error)
 	Update(ctx context.Context, current Instance[In, Out], next In) (Out, error)
 	Delete(ctx context.Context, current Instance[In, Out]) error
@@ -45,34 +50,11 @@ type Resource[In, Out any] interface {
 
 type unfinished struct{ error }
 
-// Unfinished marks the error of a Create or Update whose outputs count. The state keeps the resource, and the next
-// run updates it even if the edit was undone.
+// Unfinished marks the error of a Create or Update that has done part of its work. The state keeps the resource with
+// the returned outputs, and the next run updates it even if the edit was undone. Unfinished(nil) is nil.
 func Unfinished(err error) error {
 	if err == nil {
 		return nil
 	}
 	return unfinished{err}
-}
-
-type logKey struct{}
-
-type logFunc func(severity pulumirpc.LogSeverity, transient bool, message string)
-
-func log(ctx context.Context, severity pulumirpc.LogSeverity, transient bool, message string) {
-	if f, ok := ctx.Value(logKey{}).(logFunc); ok {
-		f(severity, transient, message)
-	}
-}
-
-// Progress shows what the resource is doing now.
-func Progress(ctx context.Context, message string) {
-	log(ctx, pulumirpc.LogSeverity_INFO, true, message)
-}
-
-// Info leaves a message in the run's output.
-func Info(ctx context.Context, message string) { log(ctx, pulumirpc.LogSeverity_INFO, false, message) }
-
-// Warn leaves a warning in the run's output.
-func Warn(ctx context.Context, message string) {
-	log(ctx, pulumirpc.LogSeverity_WARNING, false, message)
 }

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -28,30 +27,34 @@ func NewServer(handlers map[string]Handler) pulumirpc.ResourceProviderServer {
 	return &server{handlers: handlers, running: map[*context.CancelFunc]struct{}{}}
 }
 
-// serve runs one request, with logging to its resource, until it ends or the engine cancels.
-func serve[Resp any](ctx context.Context, s *server, urn string, do func(context.Context, Handler) (*Resp, error)) (*Resp, error) {
+// serve runs one request with the handler of its resource's type.
+func serve[Request interface{ GetUrn() string }, Response any](
+	ctx context.Context, s *server, req Request, method func(Handler, context.Context, Request) (*Response, error),
+) (*Response, error) {
+	urn := req.GetUrn()
 	handler, ok := s.handlers[resource.URN(urn).Type().String()]
 	if !ok {
-		return nil, fmt.Errorf("this Slipway does not know the type of %s; use the release that made it, or a later one", urn)
+		return nil, fmt.Errorf(
+			"this Slipway does not know the type of %s; use the release that made it, or a later one", urn)
 	}
+	ctx, end := s.begin(ctx, urn)
+	defer end()
+	return method(handler, ctx, req)
+}
+
+// begin returns the context of one request, which logs to its resource and ends when the engine calls Cancel.
+func (s *server) begin(ctx context.Context, urn string) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.running[&cancel] = struct{}{}
-	engine := s.engine
-	s.mu.Unlock()
-	defer func() {
+	end := func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.running, &cancel)
 		cancel()
-	}()
-	if engine == nil {
-		return do(ctx, handler)
 	}
-	return do(context.WithValue(ctx, logKey{}, logFunc(func(severity pulumirpc.LogSeverity, transient bool, message string) {
-		// A lost message must not fail the operation.
-		_, _ = engine.Log(ctx, &pulumirpc.LogRequest{Severity: severity, Ephemeral: transient, Urn: urn, Message: strings.ToValidUTF8(message, "?")})
-	})), handler)
+	return withLogger(ctx, s.engine, urn), end
 }
 
 func (s *server) Attach(_ context.Context, req *pulumirpc.PluginAttach) (*emptypb.Empty, error) {
@@ -88,23 +91,21 @@ func (*server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumirpc
 }
 
 func (s *server) Diff(ctx context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
-	return serve(ctx, s, req.GetUrn(), func(ctx context.Context, h Handler) (*pulumirpc.DiffResponse, error) { return h.diff(ctx, req) })
+	return serve(ctx, s, req, Handler.diff)
 }
 
 func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
-	return serve(ctx, s, req.GetUrn(), func(ctx context.Context, h Handler) (*pulumirpc.CreateResponse, error) { return h.create(ctx, req) })
+	return serve(ctx, s, req, Handler.create)
 }
 
 func (s *server) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
-	return serve(ctx, s, req.GetUrn(), func(ctx context.Context, h Handler) (*pulumirpc.ReadResponse, error) { return h.read(ctx, req) })
+	return serve(ctx, s, req, Handler.read)
 }
 
 func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
-	return serve(ctx, s, req.GetUrn(), func(ctx context.Context, h Handler) (*pulumirpc.UpdateResponse, error) { return h.update(ctx, req) })
+	return serve(ctx, s, req, Handler.update)
 }
 
 func (s *server) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
-	return serve(ctx, s, req.GetUrn(), func(ctx context.Context, h Handler) (*emptypb.Empty, error) {
-		return &emptypb.Empty{}, h.delete(ctx, req)
-	})
+	return serve(ctx, s, req, Handler.delete)
 }

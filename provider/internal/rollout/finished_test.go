@@ -14,7 +14,7 @@ func TestOnlyThePresentSpecCounts(t *testing.T) {
 		return fmt.Sprintf("observedGeneration: 2, replicas: %d, updatedReplicas: %d, availableReplicas: %d",
 			all, updated, available)
 	}
-	for _, c := range []struct{ kind, spec, status, want string }{
+	for _, test := range []struct{ kind, spec, status, want string }{
 		{"Deployment", "replicas: 1", pods(1, 1, 1), ""},
 		{"Deployment", "replicas: 0", pods(0, 0, 0), ""},
 		{"Deployment", "replicas: 1", "observedGeneration: 1, availableReplicas: 1", "has not seen the latest edit"},
@@ -33,15 +33,15 @@ func TestOnlyThePresentSpecCounts(t *testing.T) {
 		{"Pod", "", "phase: Succeeded", ""},
 	} {
 		text := fmt.Sprintf("{kind: %s, metadata: {name: a, generation: 2}, spec: {%s}, status: {%s}}",
-			c.kind, c.spec, c.status)
+			test.kind, test.spec, test.status)
 		data, err := yaml.YAMLToJSON([]byte(text))
 		require.NoError(t, err)
 		workload := &unstructured.Unstructured{}
 		require.NoError(t, workload.UnmarshalJSON(data))
-		if c.want == "" {
+		if test.want == "" {
 			require.NoError(t, finished(workload), text)
 		} else {
-			require.ErrorContains(t, finished(workload), c.want, text)
+			require.ErrorContains(t, finished(workload), test.want, text)
 		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package rollout is the resource that waits for every pod of a release. Helm is content with all but
-// maxUnavailable of them, which on a small cluster is none.
+// Package rollout holds the resources that wait for every pod of a Helm release or an add-on. Helm's own wait lets
+// maxUnavailable pods be unready, and on a small cluster that is all of them.
 package rollout
 
 import (
@@ -23,20 +23,25 @@ func (Rollout) Create(ctx context.Context, _ string, in protocol.Rollout) (strin
 	if err != nil {
 		return "", struct{}{}, err
 	}
+	if err := awaitRelease(ctx, client, in); err != nil {
+		return "", struct{}{}, client.Explain(ctx, in.Namespace, err)
+	}
+	return in.Release, struct{}{}, nil
+}
+
+func awaitRelease(ctx context.Context, client *kube.Client, in protocol.Rollout) error {
 	limit := time.Duration(in.TimeoutSeconds) * time.Second
 	var agents kube.Agents
-	err = wait.For(ctx, "the pods of release "+in.Release, limit, func(ctx context.Context) (err error) {
-		if err := client.ReleaseRolledOut(ctx, in.Namespace, in.Release); err != nil {
+	err := wait.For(ctx, "the pods of release "+in.Release, limit, func(ctx context.Context) error {
+		err := client.ReleaseRolledOut(ctx, in.Namespace, in.Release)
+		if err != nil {
 			return err
 		}
 		agents, err = client.CiliumAgents(ctx)
 		return err
 	})
-	if err == nil {
-		err = client.ProbeNetwork(ctx, agents, limit)
-	}
 	if err != nil {
-		err = client.Explain(ctx, in.Namespace, err)
+		return err
 	}
-	return in.Release, struct{}{}, err
+	return client.ProbeNetwork(ctx, agents, limit)
 }

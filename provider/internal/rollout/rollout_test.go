@@ -33,8 +33,8 @@ const (
 	probe = `{"spec": {"nodeName": "a"}, "status": {"phase": "Pending", "podIP": %q}}`
 )
 
-// oneNode serves a cluster whose release has rolled out. Once a probe is made, it has the address and the agent
-// has the readiness that are given.
+// oneNode serves a cluster whose release has rolled out. Once a probe pod is created, that pod has the given
+// address, and the agent's Ready condition is agentReady.
 func oneNode(t *testing.T, address, agentReady string) (kubeconfig string, probes *atomic.Int32) {
 	probes = &atomic.Int32{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -64,7 +64,7 @@ func oneNode(t *testing.T, address, agentReady string) (kubeconfig string, probe
 }
 
 func TestARolloutNeedsAPodWithAnAddress(t *testing.T) {
-	for name, c := range map[string]struct{ address, agentReady, failure string }{
+	for name, test := range map[string]struct{ address, agentReady, failure string }{
 		"it works":            {"10.244.0.9", "True", ""},
 		"there's no datapath": {"", "True", "a new pod on node a has no address yet"},
 		"the agent dies":      {"10.244.0.9", "False", "pod kube-system/cilium-a, is not ready"},
@@ -73,12 +73,12 @@ func TestARolloutNeedsAPodWithAnAddress(t *testing.T) {
 			t.Parallel()
 			in := protocol.Rollout{Namespace: "kube-system", Release: "cilium", TimeoutSeconds: 3}
 			var probes *atomic.Int32
-			in.Kubeconfig, probes = oneNode(t, c.address, c.agentReady)
+			in.Kubeconfig, probes = oneNode(t, test.address, test.agentReady)
 			_, _, err := Rollout{}.Create(t.Context(), "", in)
-			if c.failure == "" {
+			if test.failure == "" {
 				assert.NoError(t, err)
 			} else {
-				assert.ErrorContains(t, err, c.failure)
+				assert.ErrorContains(t, err, test.failure)
 			}
 			assert.Zero(t, probes.Load(), "probes that were left")
 		})

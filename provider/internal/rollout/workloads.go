@@ -46,7 +46,7 @@ func awaitWorkloads(ctx context.Context, in protocol.Workloads) error {
 			case err == nil:
 				err = finished(object)
 			case workload.Kind == "Job" && apierrors.IsNotFound(err):
-				err = nil // a Job may delete itself once it has ended
+				err = nil // A Job may delete itself once it has ended.
 			}
 			pending = errors.Join(pending, err)
 		}

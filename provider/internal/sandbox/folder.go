@@ -44,8 +44,8 @@ func (f folder) kubeconfig() (string, error) {
 	return string(data), err
 }
 
-// pid returns the process of a component, or 0. After a reboot a recorded ID may be anybody's, so the command
-// line must match too.
+// pid returns the process ID of a component, or 0. After a reboot another process may have the recorded ID, so the
+// command line must match too.
 func (f folder) pid(ctx context.Context, component string) int {
 	data, err := os.ReadFile(f.path("pids", component+".pid"))
 	if err != nil {
@@ -55,7 +55,8 @@ func (f folder) pid(ctx context.Context, component string) int {
 	if err != nil {
 		return 0
 	}
-	command, err := exec.CommandContext(context.WithoutCancel(ctx), "ps", "-ww", "-o", "command=", "-p", strconv.Itoa(pid)).Output()
+	ps := exec.CommandContext(context.WithoutCancel(ctx), "ps", "-ww", "-o", "command=", "-p", strconv.Itoa(pid))
+	command, err := ps.Output()
 	if err != nil || !strings.HasPrefix(string(command), f.path("bin", component)) {
 		return 0
 	}
@@ -89,7 +90,8 @@ func (f folder) remove(ctx context.Context) error {
 		var alive error
 		for _, component := range components {
 			if pid := f.pid(ctx, component); pid != 0 {
-				alive = errors.Join(alive, fmt.Errorf("%s runs as process %d", component, pid), syscall.Kill(pid, syscall.SIGKILL))
+				killErr := syscall.Kill(pid, syscall.SIGKILL)
+				alive = errors.Join(alive, fmt.Errorf("%s runs as process %d", component, pid), killErr)
 			}
 		}
 		return alive
@@ -100,14 +102,15 @@ func (f folder) remove(ctx context.Context) error {
 	return os.RemoveAll(string(f))
 }
 
-// lastWords returns the end of the log of each component that has stopped, to append to an error.
-func (f folder) lastWords(ctx context.Context) string {
-	var b strings.Builder
+// logTails returns the end of the log of each component that has stopped, to append to an error.
+func (f folder) logTails(ctx context.Context) string {
+	var text strings.Builder
 	for _, component := range f.stopped(ctx) {
 		if data, err := os.ReadFile(f.path("logs", component+".log")); err == nil {
 			lines := strings.Split(strings.TrimSpace(string(data)), "\n")
-			fmt.Fprintf(&b, "\n%s has stopped; its log ends:\n  %s", component, strings.Join(lines[max(0, len(lines)-3):], "\n  "))
+			tail := lines[max(0, len(lines)-3):]
+			fmt.Fprintf(&text, "\n%s has stopped; its log ends:\n  %s", component, strings.Join(tail, "\n  "))
 		}
 	}
-	return b.String()
+	return text.String()
 }

@@ -43,7 +43,8 @@ func (f folder) start(ctx context.Context, binaries *toolchain.SandboxBinaries, 
 		if err := f.writeConfig(ctx, binaries, in); err != nil {
 			return err
 		}
-		return f.kwokctl(ctx, binaries, "create", "cluster", "--kubeconfig=", "--config", filepath.Join(string(f), "kwokctl.yaml"))
+		configPath := filepath.Join(string(f), "kwokctl.yaml")
+		return f.kwokctl(ctx, binaries, "create", "cluster", "--kubeconfig=", "--config", configPath)
 	}
 	stopped := f.stopped(ctx)
 	if len(stopped) == 0 {
@@ -64,12 +65,14 @@ func (f folder) kwokctl(ctx context.Context, binaries *toolchain.SandboxBinaries
 	cmd := exec.CommandContext(ctx, binaries.Kwokctl, append(args, "--name", clusterName)...)
 	// The processes outlive the command, so they get none of its credentials, and no kubeconfig but their own.
 	cmd.Env = []string{"KWOK_WORKDIR=" + string(f), "HOME=" + string(f)}
-	for _, name := range []string{"PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
+	inherited := []string{"PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"}
+	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("kwokctl %s (limit %s): %w\n%s", args[0], kwokctlTimeout, err, bytes.TrimSpace(out))
 	}
 	return nil
@@ -89,7 +92,14 @@ func (f folder) writeConfig(ctx context.Context, binaries *toolchain.SandboxBina
 		Dir, Version string
 		Ports        []int
 		Provisioner  string
-	}{in, binaries, string(f), toolchain.SandboxKubernetes, ports, provisioner}
+	}{
+		Sandbox:     in,
+		Binaries:    binaries,
+		Dir:         string(f),
+		Version:     toolchain.SandboxKubernetes,
+		Ports:       ports,
+		Provisioner: provisioner,
+	}
 	for _, name := range []string{"kwokctl.yaml", "stages.yaml", "egress.yaml"} {
 		var text bytes.Buffer
 		if err := templates.ExecuteTemplate(&text, name, data); err != nil {
@@ -108,13 +118,22 @@ func freePorts(ctx context.Context, count int) ([]int, error) {
 	var ports []int
 	for range 1000 {
 		port := 20000 + rand.IntN(10000)
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprintf("127.0.0.1:%d", port))
-		if err != nil || listener.Close() != nil || slices.Contains(ports, port) {
-			continue
+		if !slices.Contains(ports, port) && isFree(ctx, port) {
+			ports = append(ports, port)
 		}
-		if ports = append(ports, port); len(ports) == count {
+		if len(ports) == count {
 			return ports, nil
 		}
 	}
 	return nil, errors.New("found no free ports from 20000 to 29999 on 127.0.0.1")
+}
+
+// isFree tells whether a port on loopback can be listened on.
+func isFree(ctx context.Context, port int) bool {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprintf("127.0.0.1:%d", port))
+	if err != nil {
+		return false
+	}
+	err = listener.Close()
+	return err == nil
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-// syncNodes creates, reshapes and deletes the simulated nodes, and waits until they take pods.
+// syncNodes creates, updates and deletes the simulated nodes, and waits until they take pods.
 func syncNodes(ctx context.Context, client *kube.Client, previous, next []config.Node) error {
 	old := map[string]config.Node{}
 	for _, node := range previous {
@@ -25,19 +25,14 @@ func syncNodes(ctx context.Context, client *kube.Client, previous, next []config
 	}
 	var group errgroup.Group
 	group.SetLimit(16)
-	wanted := map[string]bool{}
+	inSpec := map[string]bool{}
 	for _, node := range next {
-		wanted[node.Name] = true
+		inSpec[node.Name] = true
 		group.Go(func() error { return ensureNode(ctx, client, old[node.Name], node) })
 	}
 	for name := range old {
-		if !wanted[name] {
-			group.Go(func() error {
-				if err := client.Nodes().Delete(ctx, name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
-					return err
-				}
-				return nil
-			})
+		if !inSpec[name] {
+			group.Go(func() error { return deleteNode(ctx, client, name) })
 		}
 	}
 	if err := group.Wait(); err != nil {
@@ -49,7 +44,7 @@ func syncNodes(ctx context.Context, client *kube.Client, previous, next []config
 			return err
 		}
 		for _, node := range list.Items {
-			if wanted[node.Name] && slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady }) {
+			if inSpec[node.Name] && slices.ContainsFunc(node.Spec.Taints, isNotReadyTaint) {
 				return fmt.Errorf("node %s is not Ready", node.Name)
 			}
 		}
@@ -57,8 +52,18 @@ func syncNodes(ctx context.Context, client *kube.Client, previous, next []config
 	})
 }
 
+func isNotReadyTaint(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeNotReady }
+
+func deleteNode(ctx context.Context, client *kube.Client, name string) error {
+	err := client.Nodes().Delete(ctx, name, metav1.DeleteOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
 // checkNodes returns nil if each node is there with its labels and taints. What others added does not count.
-func checkNodes(ctx context.Context, kubeconfig string, wanted []config.Node) error {
+func checkNodes(ctx context.Context, kubeconfig string, nodes []config.Node) error {
 	client, err := kube.Connect(kubeconfig)
 	if err != nil {
 		return err
@@ -71,15 +76,15 @@ func checkNodes(ctx context.Context, kubeconfig string, wanted []config.Node) er
 	for _, node := range list.Items {
 		live[node.Name] = node
 	}
-	for _, want := range wanted {
-		if node, found := live[want.Name]; !found || !hasShape(node, want) {
-			return fmt.Errorf("node %s is missing or has lost its shape", want.Name)
+	for _, want := range nodes {
+		if node, found := live[want.Name]; !found || !hasLabelsAndTaints(node, want) {
+			return fmt.Errorf("node %s is missing or has lost a label or a taint", want.Name)
 		}
 	}
 	return nil
 }
 
-func hasShape(node corev1.Node, want config.Node) bool {
+func hasLabelsAndTaints(node corev1.Node, want config.Node) bool {
 	for _, t := range want.Taints {
 		taint := corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)}
 		same := func(live corev1.Taint) bool { return live.MatchTaint(&taint) && live.Value == taint.Value }

@@ -25,6 +25,6 @@ func TestOnlyALostLabelOrTaintIsDrift(t *testing.T) {
 	} {
 		var node corev1.Node
 		require.NoError(t, yaml.Unmarshal([]byte(live), &node))
-		assert.Equal(t, intact, hasShape(node, want), live)
+		assert.Equal(t, intact, hasLabelsAndTaints(node, want), live)
 	}
 }

@@ -48,9 +48,12 @@ func (Cluster) Create(ctx context.Context, urn string, in protocol.Sandbox) (str
 		err = addStorageClass(ctx, access.Kubeconfig)
 	}
 	if err != nil {
-		return "", protocol.Access{}, errors.Join(err, dir.remove(context.WithoutCancel(ctx)))
+		// The state will not hold the sandbox, so nothing may stay behind.
+		removeErr := dir.remove(context.WithoutCancel(ctx))
+		return "", protocol.Access{}, errors.Join(err, removeErr)
 	}
-	lifecycle.Info(ctx, "The sandbox has a real control plane and simulated nodes: pods are scheduled and shown as Ready, but no container runs.")
+	lifecycle.Info(ctx, "The sandbox has a real control plane and simulated nodes: "+
+		"pods are scheduled and shown as Ready, but no container runs.")
 	return string(dir), access, nil
 }
 
@@ -68,13 +71,13 @@ func (Cluster) Inspect(ctx context.Context, current instance, _ protocol.Sandbox
 		return lifecycle.Change{Property: "status", Replace: status == protocol.Missing}, nil
 	}
 	// An API that does not answer calls for an update too, which waits for it and says why it is silent.
-	if checkNodes(ctx, current.Outputs.Kubeconfig, current.Inputs.Nodes) != nil {
-		return lifecycle.Change{Property: "nodes"}, nil //nolint:nilerr // an error here would refuse the update
+	if err := checkNodes(ctx, current.Outputs.Kubeconfig, current.Inputs.Nodes); err != nil {
+		return lifecycle.Change{Property: "nodes"}, nil //nolint:nilerr // An error here would refuse the update.
 	}
 	return lifecycle.Change{}, nil
 }
 
-// Update starts whatever has stopped and gives the nodes their new shape.
+// Update starts whatever has stopped and updates the nodes.
 func (Cluster) Update(ctx context.Context, current instance, next protocol.Sandbox) (protocol.Access, error) {
 	return bringUp(ctx, folder(current.ID), current.Inputs, next)
 }
@@ -95,7 +98,7 @@ func bringUp(ctx context.Context, dir folder, previous, next protocol.Sandbox) (
 	}
 	lifecycle.Progress(ctx, "Starting the control plane")
 	if err := dir.start(ctx, binaries, next); err != nil {
-		return protocol.Access{}, fmt.Errorf("%w%s", err, dir.lastWords(ctx))
+		return protocol.Access{}, fmt.Errorf("%w%s", err, dir.logTails(ctx))
 	}
 	kubeconfig, err := dir.kubeconfig()
 	if err != nil {
@@ -113,15 +116,21 @@ func bringUp(ctx context.Context, dir folder, previous, next protocol.Sandbox) (
 		err = ensureCorefile(ctx, client)
 	}
 	if err != nil {
-		return protocol.Access{}, fmt.Errorf("%w%s", err, dir.lastWords(ctx))
+		return protocol.Access{}, fmt.Errorf("%w%s", err, dir.logTails(ctx))
 	}
 	return access, nil
 }
 
-// folderFor is the same for each try of one stack in one checkout, so an interrupted Create leaks nothing.
+// folderFor returns the same folder each time for one stack in one checkout, so an interrupted Create leaks nothing.
 func folderFor(urn, name string) (folder, error) {
-	home, homeErr := toolchain.Home()
-	project, projectErr := os.Getwd()
+	home, err := toolchain.Home()
+	if err != nil {
+		return "", err
+	}
+	project, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
 	sum := sha256.Sum256([]byte(project + "\x00" + urn))
-	return folder(filepath.Join(home, "sandboxes", fmt.Sprintf("%s-%x", name, sum[:4]))), errors.Join(homeErr, projectErr)
+	return folder(filepath.Join(home, "sandboxes", fmt.Sprintf("%s-%x", name, sum[:4]))), nil
 }

@@ -9,10 +9,11 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube/manifests"
 )
 
-// provisioner is played by two of kwok's stages.
+// provisioner is simulated by two of kwok's stages.
 const provisioner = "sandbox.slipway.invalid"
 
-// storageClass has the name of kind's. It binds at once, since Pulumi and Helm wait for claims that no pod uses.
+// storageClass has the same name as kind's default class. It binds at once, since Pulumi and Helm wait for
+// claims that no pod uses.
 const storageClass = `
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
