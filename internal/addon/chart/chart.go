@@ -1,4 +1,5 @@
-// Package chart installs an upstream Helm chart the same way for every add-on.
+// Package chart installs a Helm chart the same way for every add-on, ours and the user's. It gets the chart from
+// the mirror or the cache, recovers from an interrupted install, and says why an install timed out.
 package chart
 
 import (
@@ -11,6 +12,8 @@ import (
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/hook"
 )
+
+const releaseType = "kubernetes:helm.sh/v3:Release"
 
 // description marks the releases that Slipway made, so that it takes over no other.
 const description = "Installed by Slipway"
@@ -26,7 +29,10 @@ type Target struct {
 
 // Release is one installation of a chart.
 type Release struct {
+	// Pin is the upstream chart.
 	Pin Pin
+	// Folder, if set, holds the chart itself. It takes the place of Pin, the mirror and the folder of charts.
+	Folder string
 	// Override is the user's, and wins over Pin and Values.
 	Override config.Chart
 	Values   Values
@@ -41,22 +47,47 @@ type Release struct {
 }
 
 // Install registers the release as a child of parent.
-func Install(ctx *pulumi.Context, name string, parent pulumi.Resource, target Target, r Release, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
-	from, err := locate(r.Pin, r.Override, target.Charts)
+func Install(
+	ctx *pulumi.Context, name string, parent pulumi.Resource, target Target, release Release,
+	opts ...pulumi.ResourceOption,
+) (pulumi.Resource, error) {
+	from, err := locate(release, target.Charts)
 	if err != nil {
 		return nil, err
 	}
-	if newest := r.Pin.NewestKubernetes; from.version == r.Pin.Version && newest != "" && target.Version > newest {
-		_ = ctx.Log.Warn(fmt.Sprintf("The %s chart %s lists Kubernetes up to %s, and the cluster is %s. Set a later chart version once there is one.",
-			r.Pin.Name, r.Pin.Version, newest, target.Version), &pulumi.LogArgs{Resource: parent})
+	pin := release.Pin
+	if from.version == pin.Version && pin.isTooOldFor(target.Version) {
+		message := fmt.Sprintf("The %s chart %s lists Kubernetes up to %s, and the cluster is %s. "+
+			"Set a later chart version once there is one.", pin.Name, pin.Version, pin.NewestKubernetes, target.Version)
+		_ = ctx.Log.Warn(message, &pulumi.LogArgs{Resource: parent})
 	}
 	from, err = cached(ctx, from)
 	if err != nil {
 		return nil, err
 	}
+	// A replacement deletes first, since two releases of one chart would claim the same cluster-wide objects.
+	opts = append([]pulumi.ResourceOption{pulumi.Parent(parent), pulumi.DeleteBeforeReplace(true)}, opts...)
+	if hook.Possible(ctx, target.Kubeconfig) {
+		hooks := &releaseHooks{ctx: ctx, parent: parent, kubeconfig: target.Kubeconfig, release: release, source: from}
+		binding, err := hooks.register(name)
+		if err != nil {
+			return nil, err
+		}
+		opts = append(opts, pulumi.ResourceHooks(binding))
+	}
+	opts = utilities.PkgResourceDefaultOpts(opts)
+	installed := &pulumi.CustomResourceState{}
+	if err := ctx.RegisterResource(releaseType, name, release.inputs(from), installed, opts...); err != nil {
+		return nil, err
+	}
+	return installed, nil
+}
+
+// inputs are those of the Kubernetes plugin's Release. They are written out because the SDK's own helm/v3 package
+// imports every API group of Kubernetes, which doubles the time to compile.
+func (r Release) inputs(from source) pulumi.Map {
 	values := Merge(r.Values, r.Override.Values)
-	// The SDK's own helm/v3 package imports every API group of Kubernetes, which doubles the time to compile.
-	args := pulumi.Map{
+	inputs := pulumi.Map{
 		"compat":          pulumi.String("true"),
 		"chart":           pulumi.String(from.chart),
 		"version":         pulumi.String(from.version),
@@ -66,24 +97,14 @@ func Install(ctx *pulumi.Context, name string, parent pulumi.Resource, target Ta
 		"description":     pulumi.String(description),
 		"timeout":         pulumi.Int(int(r.Timeout.Seconds())),
 		"maxHistory":      pulumi.Int(5),
-		"values":          input(values),
+		"values":          toInput(values),
 	}
 	// Plugins before 4.30 need this to keep such lists. Later ones warn of it, so other releases go without.
-	if hasHollowList(values) {
-		args["allowNullValues"] = pulumi.Bool(true)
+	if hasEmptyListOrNullItem(values) {
+		inputs["allowNullValues"] = pulumi.Bool(true)
 	}
 	if from.repository != "" {
-		args["repositoryOpts"] = pulumi.StringMap{"repo": pulumi.String(from.repository)}
+		inputs["repositoryOpts"] = pulumi.StringMap{"repo": pulumi.String(from.repository)}
 	}
-	// Two releases of one chart would claim the same cluster-wide objects.
-	opts = append([]pulumi.ResourceOption{pulumi.Parent(parent), pulumi.DeleteBeforeReplace(true)}, opts...)
-	if hook.Possible(ctx, target.Kubeconfig) {
-		hooks, err := newHooks(ctx, name, &attendant{ctx: ctx, parent: parent, kubeconfig: target.Kubeconfig, release: r, source: from})
-		if err != nil {
-			return nil, err
-		}
-		opts = append(opts, pulumi.ResourceHooks(hooks))
-	}
-	release := &pulumi.CustomResourceState{}
-	return release, ctx.RegisterResource("kubernetes:helm.sh/v3:Release", name, args, release, utilities.PkgResourceDefaultOpts(opts)...)
+	return inputs
 }

@@ -3,7 +3,6 @@ package chart
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -16,8 +15,11 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube"
 )
 
-// attendant does around a release what Helm leaves undone. Its hooks run only when the release changes.
-type attendant struct {
+// maxTroubles limits how many pods and events an explanation lists.
+const maxTroubles = 10
+
+// releaseHooks does around a release what Helm leaves undone. The hooks run only when the release changes.
+type releaseHooks struct {
 	ctx        *pulumi.Context
 	parent     pulumi.Resource
 	kubeconfig pulumi.StringInput
@@ -25,20 +27,37 @@ type attendant struct {
 	source     source
 }
 
-func newHooks(ctx *pulumi.Context, name string, a *attendant) (*pulumi.ResourceHookBinding, error) {
-	beforeInstall, installErr := hook.Register(ctx, name+"-before-install", a.kubeconfig, a.inNamespace(a.clearForInstall))
-	beforeUpgrade, upgradeErr := hook.Register(ctx, name+"-before-upgrade", a.kubeconfig, a.inNamespace(a.prepareUpgrade))
-	explain, explainErr := ctx.RegisterErrorHook(name+"-explain", func(*pulumi.ErrorHookArgs) (retry bool, _ error) {
-		_ = hook.Run(ctx, a.kubeconfig, a.inNamespace(a.explain)) // Helm's own error follows in any case
+// register registers the hooks under names that start with the release's resource name.
+func (h *releaseHooks) register(name string) (*pulumi.ResourceHookBinding, error) {
+	beforeInstall, err := hook.Register(h.ctx, name+"-before-install", h.kubeconfig, h.inNamespace(h.prepareInstall))
+	if err != nil {
+		return nil, err
+	}
+	beforeUpgrade, err := hook.Register(h.ctx, name+"-before-upgrade", h.kubeconfig, h.inNamespace(h.prepareUpgrade))
+	if err != nil {
+		return nil, err
+	}
+	explain, err := h.ctx.RegisterErrorHook(name+"-explain", func(*pulumi.ErrorHookArgs) (retry bool, err error) {
+		// Helm's own error follows in any case, so a failure to explain it is not reported.
+		_ = hook.Run(h.ctx, h.kubeconfig, h.inNamespace(h.explain))
 		return false, nil
 	})
-	binding := &pulumi.ResourceHookBinding{BeforeCreate: beforeInstall, BeforeUpdate: beforeUpgrade, OnError: []*pulumi.ErrorHook{explain}}
-	return binding, errors.Join(installErr, upgradeErr, explainErr)
+	if err != nil {
+		return nil, err
+	}
+	return &pulumi.ResourceHookBinding{
+		BeforeCreate: beforeInstall,
+		BeforeUpdate: beforeUpgrade,
+		OnError:      []*pulumi.ErrorHook{explain},
+	}, nil
 }
 
-func (a *attendant) inNamespace(step func(ctx context.Context, client *kube.Client, namespace string) error) hook.Step {
+// namespacedStep is a [hook.Step] that also needs the release's namespace.
+type namespacedStep func(ctx context.Context, client *kube.Client, namespace string) error
+
+func (h *releaseHooks) inNamespace(step namespacedStep) hook.Step {
 	return func(ctx context.Context, client *kube.Client) error {
-		namespace, err := hook.Value(ctx, a.release.Namespace)
+		namespace, err := hook.Value(ctx, h.release.Namespace)
 		if err != nil {
 			return err
 		}
@@ -46,43 +65,54 @@ func (a *attendant) inNamespace(step func(ctx context.Context, client *kube.Clie
 	}
 }
 
-func (a *attendant) explain(ctx context.Context, client *kube.Client, namespace string) error {
+// explain logs what keeps the namespace's pods from running, since Helm says only that it timed out.
+func (h *releaseHooks) explain(ctx context.Context, client *kube.Client, namespace string) error {
 	troubles, err := client.Troubles(ctx, namespace)
-	if err != nil || len(troubles) == 0 {
+	if err != nil {
 		return err
 	}
-	const most = 10
-	if len(troubles) > most {
-		troubles = append(troubles[:most], fmt.Sprintf("and %d more", len(troubles)-most))
+	if len(troubles) == 0 {
+		return nil
 	}
-	return a.ctx.Log.Error(fmt.Sprintf("Release %s failed:\n  %s", a.release.Name, strings.Join(troubles, "\n  ")), &pulumi.LogArgs{Resource: a.parent})
+	if more := len(troubles) - maxTroubles; more > 0 {
+		troubles = append(troubles[:maxTroubles], fmt.Sprintf("and %d more", more))
+	}
+	message := fmt.Sprintf("Release %s failed:\n  %s", h.release.Name, strings.Join(troubles, "\n  "))
+	return h.ctx.Log.Error(message, &pulumi.LogArgs{Resource: h.parent})
 }
 
-func (a *attendant) prepareUpgrade(ctx context.Context, client *kube.Client, namespace string) error {
-	if err := a.clearForUpgrade(ctx, client, namespace); err != nil || !a.release.UpgradeCRDs {
+func (h *releaseHooks) prepareUpgrade(ctx context.Context, client *kube.Client, namespace string) error {
+	if err := h.acceptUnfinishedRevision(ctx, client, namespace); err != nil {
 		return err
 	}
-	crds, err := a.renderCRDs()
+	if !h.release.UpgradeCRDs {
+		return nil
+	}
+	crds, err := h.renderCRDs()
 	if err != nil {
-		return fmt.Errorf("reading the CRDs of chart %s: %w", a.source.chart, err)
+		return fmt.Errorf("reading the CRDs of chart %s: %w", h.source.chart, err)
 	}
 	return client.Apply(ctx, crds, metav1.ApplyOptions{FieldManager: "slipway", Force: true})
 }
 
-// renderCRDs has the Kubernetes plugin fetch the chart, so it comes the same way as for the release.
-func (a *attendant) renderCRDs() ([]*unstructured.Unstructured, error) {
-	type fetch struct {
+// templateOptions are the options of the Kubernetes plugin's function that renders a chart.
+type templateOptions struct {
+	Chart   string `json:"chart"`
+	Path    string `json:"path,omitempty"`
+	Version string `json:"version"`
+	Release string `json:"release_name"`
+	Fetch   struct {
 		Repo string `json:"repo,omitempty"`
-	}
-	options := struct {
-		Chart   string `json:"chart"`
-		Path    string `json:"path,omitempty"`
-		Version string `json:"version"`
-		Release string `json:"release_name"`
-		Fetch   fetch  `json:"fetch_opts"`
-	}{Chart: a.source.chart, Version: a.source.version, Release: a.release.Name, Fetch: fetch{a.source.repository}}
-	if a.source.local {
-		options.Path, options.Chart = filepath.Dir(a.source.chart), filepath.Base(a.source.chart)
+	} `json:"fetch_opts"`
+}
+
+// renderCRDs has the Kubernetes plugin fetch the chart, so it comes the same way as for the release.
+func (h *releaseHooks) renderCRDs() ([]*unstructured.Unstructured, error) {
+	options := templateOptions{Chart: h.source.chart, Version: h.source.version, Release: h.release.Name}
+	options.Fetch.Repo = h.source.repository
+	if h.source.local {
+		options.Path = filepath.Dir(h.source.chart)
+		options.Chart = filepath.Base(h.source.chart)
 	}
 	text, err := json.Marshal(options)
 	if err != nil {
@@ -94,7 +124,7 @@ func (a *attendant) renderCRDs() ([]*unstructured.Unstructured, error) {
 	args := struct {
 		Options string `pulumi:"jsonOpts"`
 	}{string(text)}
-	if err := a.ctx.Invoke("kubernetes:helm:template", &args, &rendered, pulumi.Parent(a.parent)); err != nil {
+	if err := h.ctx.Invoke("kubernetes:helm:template", &args, &rendered, pulumi.Parent(h.parent)); err != nil {
 		return nil, err
 	}
 	var crds []*unstructured.Unstructured

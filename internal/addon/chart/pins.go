@@ -1,5 +1,7 @@
 package chart
 
+import "github.com/Masterminds/semver/v3"
+
 // Pin is an upstream chart at the version that Slipway is tested with.
 type Pin struct {
 	Repository, Name, Version string
@@ -16,3 +18,14 @@ var (
 	MetricsServer = Pin{"https://kubernetes-sigs.github.io/metrics-server", "metrics-server", "3.13.1", ""}
 	Traefik       = Pin{"oci://ghcr.io/traefik/helm", "traefik", "41.3.0", ""}
 )
+
+// isTooOldFor tells whether a Kubernetes minor is later than the last one that the pin lists. It is false if either
+// is not known.
+func (p Pin) isTooOldFor(kubernetes string) bool {
+	newest, err := semver.NewVersion(p.NewestKubernetes)
+	if err != nil {
+		return false
+	}
+	actual, err := semver.NewVersion(kubernetes)
+	return err == nil && actual.GreaterThan(newest)
+}

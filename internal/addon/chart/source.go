@@ -15,19 +15,26 @@ import (
 // source is where Helm gets a chart.
 type source struct {
 	// chart is a path, an oci:// URL, or a name in repository.
-	chart, repository, version string
-	local                      bool
+	chart      string
+	repository string
+	version    string
+	// local tells that chart is a path.
+	local bool
 }
 
-// locate prefers the user's repository for this chart, then the folder, then the mirror, then upstream.
-func locate(pin Pin, override config.Chart, charts config.Charts) (source, error) {
-	name, version := cmp.Or(override.Name, pin.Name), cmp.Or(override.Version, pin.Version)
-	repository := pin.Repository
+// locate prefers the release's own folder, then the user's repository for this chart, then the folder of charts,
+// then the mirror, and last the upstream repository.
+func locate(release Release, charts config.Charts) (source, error) {
+	name := cmp.Or(release.Override.Name, release.Pin.Name)
+	version := cmp.Or(release.Override.Version, release.Pin.Version)
+	repository := release.Pin.Repository
 	switch {
-	case override.Repository != "":
-		repository = override.Repository
+	case release.Folder != "":
+		return fromOwnFolder(release.Folder)
+	case release.Override.Repository != "":
+		repository = release.Override.Repository
 	case charts.Dir != "":
-		return inFolder(charts.Dir, name, version)
+		return fromChartsDir(charts.Dir, name, version)
 	case charts.Mirror != "":
 		repository = "oci://" + charts.Mirror + "/charts"
 	}
@@ -37,29 +44,54 @@ func locate(pin Pin, override config.Chart, charts config.Charts) (source, error
 	return source{chart: name, repository: repository, version: version}, nil
 }
 
-// inFolder keeps a relative path relative, so that the state is the same from any checkout.
-func inFolder(dir, name, version string) (source, error) {
-	dir = config.ExpandHome(dir)
-	local := func(path string) source {
-		if !filepath.IsAbs(path) && !strings.HasPrefix(path, "../") {
-			path = "./" + path
-		}
-		return source{chart: path, version: version, local: true}
+func fromOwnFolder(folder string) (source, error) {
+	folder = filepath.Clean(config.ExpandHome(folder))
+	data, err := config.ReadInput(filepath.Join(folder, "Chart.yaml"))
+	if err != nil {
+		return source{}, fmt.Errorf("%q is not a chart; name the folder that holds Chart.yaml: %w", folder, err)
 	}
+	version := versionIn(data)
+	if version == "" {
+		return source{}, fmt.Errorf("the Chart.yaml in %q has no version that can be read; add one, such as 0.1.0", folder)
+	}
+	return localSource(folder, version), nil
+}
+
+// fromChartsDir finds a chart in the folder that charts.dir names, as an archive or as a folder.
+func fromChartsDir(dir, name, version string) (source, error) {
+	dir = config.ExpandHome(dir)
 	archive := filepath.Join(dir, name+"-"+version+".tgz")
 	if _, err := os.Stat(archive); err == nil {
-		return local(archive), nil
+		return localSource(archive, version), nil
 	}
 	data, err := config.ReadInput(filepath.Join(dir, name, "Chart.yaml"))
 	if err != nil {
-		return source{}, fmt.Errorf("charts.dir: %q holds neither %s nor a chart folder %s; add one with `helm pull`", dir, filepath.Base(archive), name)
+		return source{}, fmt.Errorf("charts.dir: %q holds neither %s nor a chart folder %s; add one with `helm pull`",
+			dir, filepath.Base(archive), name)
 	}
-	var found struct{ Version string }
-	if err := yaml.Unmarshal(data, &found); err != nil || !sameVersion(found.Version, version) {
-		return source{}, fmt.Errorf("charts.dir: %q has %s at version %q, not %s; put that version there, or set the chart's version to match",
-			dir, name, found.Version, version)
+	if found := versionIn(data); !sameVersion(found, version) {
+		return source{}, fmt.Errorf("charts.dir: %q has %s at version %q, not %s; "+
+			"put that version there, or set the chart's version to match", dir, name, found, version)
 	}
-	return local(filepath.Join(dir, name)), nil
+	return localSource(filepath.Join(dir, name), version), nil
+}
+
+// localSource keeps a relative path relative, so that the state is the same from any checkout.
+func localSource(path, version string) source {
+	// Helm takes a bare relative path for the name of a chart in a repository.
+	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "../") {
+		path = "./" + path
+	}
+	return source{chart: path, version: version, local: true}
+}
+
+// versionIn returns the version in a Chart.yaml, or "" if it cannot be read.
+func versionIn(chartYAML []byte) string {
+	var metadata struct{ Version string }
+	if err := yaml.Unmarshal(chartYAML, &metadata); err != nil {
+		return ""
+	}
+	return metadata.Version
 }
 
 func sameVersion(a, b string) bool { return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v") }

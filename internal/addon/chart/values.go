@@ -30,20 +30,17 @@ func Merge(trees ...Values) Values {
 	return merged
 }
 
+// asTree accepts any map with text keys, such as a map[string]string or a [pulumi.Map].
 func asTree(value any) (Values, bool) {
-	switch tree := value.(type) {
-	case Values:
-		return tree, true
-	case config.Values:
-		return tree, true
-	case map[string]string:
-		converted := Values{}
-		for key, text := range tree {
-			converted[key] = text
-		}
-		return converted, true
+	node := reflect.ValueOf(value)
+	if node.Kind() != reflect.Map || node.Type().Key().Kind() != reflect.String {
+		return nil, false
 	}
-	return nil, false
+	tree := Values{}
+	for key, child := range node.Seq2() {
+		tree[key.String()] = child.Interface()
+	}
+	return tree, true
 }
 
 // At returns a tree with one value at a dotted path.
@@ -65,7 +62,8 @@ func Lookup(tree Values, path string) any {
 	return Lookup(child, rest)
 }
 
-// Images points each path at the mirror's copy of an image. Without a mirror it sets nothing.
+// Images takes images by the dotted path of their value, and points each path at the mirror's copy. Without a mirror
+// it sets nothing.
 func Images(charts config.Charts, images map[string]string) Values {
 	values := Values{}
 	if charts.Mirror != "" {
@@ -97,19 +95,20 @@ func Spread(key, whenUnsatisfiable string, selector map[string]string) Values {
 	}
 }
 
-// hasHollowList tells whether a list, at any depth, is empty or holds a null.
-func hasHollowList(value any) bool {
-	switch node := reflect.ValueOf(value); node.Kind() {
+// hasEmptyListOrNullItem tells whether a list, at any depth, is empty or holds a null.
+func hasEmptyListOrNullItem(value any) bool {
+	node := reflect.ValueOf(value)
+	switch node.Kind() {
 	case reflect.Map:
 		for _, child := range node.Seq2() {
-			if hasHollowList(child.Interface()) {
+			if hasEmptyListOrNullItem(child.Interface()) {
 				return true
 			}
 		}
 		return false
 	case reflect.Slice:
 		for _, entry := range node.Seq2() {
-			if entry.Interface() == nil || hasHollowList(entry.Interface()) {
+			if entry.Interface() == nil || hasEmptyListOrNullItem(entry.Interface()) {
 				return true
 			}
 		}
@@ -119,13 +118,14 @@ func hasHollowList(value any) bool {
 	}
 }
 
-// input leaves out the nulls of maps, so that every build of the Kubernetes plugin hands Helm the same values.
-func input(value any) pulumi.Input {
+// toInput leaves out the nulls of maps, so that every build of the Kubernetes plugin hands Helm the same values. It
+// also marks each [config.Secret], however deep it lies.
+func toInput(value any) pulumi.Input {
 	if tree, ok := asTree(value); ok {
 		inputs := pulumi.Map{}
 		for key, child := range tree {
 			if child != nil {
-				inputs[key] = input(child)
+				inputs[key] = toInput(child)
 			}
 		}
 		return inputs
@@ -135,12 +135,13 @@ func input(value any) pulumi.Input {
 		return leaf.Output()
 	case pulumi.Input:
 		return leaf
-	case []any:
-		list := make(pulumi.Array, len(leaf))
-		for i, entry := range leaf {
-			list[i] = input(entry)
+	}
+	if list := reflect.ValueOf(value); list.Kind() == reflect.Slice {
+		inputs := pulumi.Array{}
+		for _, item := range list.Seq2() {
+			inputs = append(inputs, toInput(item.Interface()))
 		}
-		return list
+		return inputs
 	}
 	return pulumi.ToOutput(value)
 }
