@@ -1,8 +1,6 @@
-// Package addons is the Addons component: folders of the user's own manifests.
 package addons
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -38,8 +36,10 @@ type Addons struct {
 
 // New registers an Addons. Choose its cluster with the Cluster's Inside option, or with pulumi.Providers.
 func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOption) (*Addons, error) {
-	args = cmp.Or(args, &Args{})
-	settings, err := config.ResolveAddons(args.Settings)
+	if args == nil {
+		args = &Args{}
+	}
+	settings, err := args.Cluster.Related.ResolveAddons(args.Settings)
 	if err != nil {
 		return nil, err
 	}
@@ -50,18 +50,28 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if args.Cluster.Kubeconfig == nil {
 		return nil, errors.New("addons: they check names and wait for pods themselves; set Args.Cluster.Kubeconfig")
 	}
-	all, err := readAll(settings, splitVariables(args.Cluster.Variables(args.Facts, args.Variables)))
+	vars := splitVariables(args.Cluster.Variables(args.Facts, args.Variables))
+	all, err := readAll(settings, vars)
 	if err != nil {
 		return nil, err
 	}
 	if err := ctx.RegisterComponentResource("slipway:index:Addons", name, component, opts...); err != nil {
 		return nil, err
 	}
-	b := &builder{ctx: ctx, name: name, component: component, args: args, foundations: map[identity]pulumi.Resource{}}
+	b := &builder{
+		ctx:         ctx,
+		name:        name,
+		component:   component,
+		args:        args,
+		foundations: map[identity]pulumi.Resource{},
+	}
 	if err := b.deploy(all); err != nil {
 		return nil, fmt.Errorf("addons %q: %w", name, err)
 	}
-	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{"urls": component.URLs})
+	if err := ctx.RegisterResourceOutputs(component, pulumi.Map{"urls": component.URLs}); err != nil {
+		return nil, err
+	}
+	return component, nil
 }
 
 // builder holds the arguments while the children are registered.
@@ -70,7 +80,7 @@ type builder struct {
 	name      string
 	component *Addons
 	args      *Args
-	// claim is the hook that keeps a new object off somebody else's.
+	// claim is the hook that refuses to create an object over somebody else's.
 	claim []*pulumi.ResourceHook
 	// foundations holds the namespaces and CRDs of all add-ons, by what they provide.
 	foundations map[identity]pulumi.Resource
@@ -81,23 +91,27 @@ func (b *builder) deploy(all []addon) error {
 		return err
 	}
 	// One add-on may use another's namespace or CRD.
-	for _, a := range all {
-		if err := b.registerFoundations(a); err != nil {
+	for _, addon := range all {
+		if err := b.registerFoundations(addon); err != nil {
 			return err
 		}
 	}
 	urls := pulumi.StringMap{}
-	for _, a := range all {
-		resources, err := b.registerObjects(a)
+	for _, addon := range all {
+		resources, err := b.registerObjects(addon)
 		if err != nil {
 			return err
 		}
-		resources, err = b.awaitPods(a, resources)
+		resources, err = b.awaitPods(addon, resources)
 		if err != nil {
 			return err
 		}
-		if err := b.awaitURL(a, resources, urls); err != nil {
+		answer, err := b.awaitURL(addon, resources)
+		if err != nil {
 			return err
+		}
+		if answer != nil {
+			urls[addon.name] = answer.Answered
 		}
 	}
 	b.component.URLs = urls.ToStringMapOutput()

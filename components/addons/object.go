@@ -60,7 +60,7 @@ func fillObject(text []byte, head metav1.PartialObjectMetadata, vars variables) 
 	}
 	fill := vars.fill
 	if head.Labels[manifests.SubstituteKey] == "disabled" || head.Annotations[manifests.SubstituteKey] == "disabled" {
-		fill = verbatim
+		fill = parseVerbatim
 	}
 	o, err := fill(text)
 	if err != nil {

@@ -1,82 +1,75 @@
 package addons
 
 import (
-	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube/manifests"
 )
 
-// addon is an add-on whose folder was read, and whose URL has its variables filled in.
+// addon is an add-on whose folder was read.
 type addon struct {
 	config.Addon
 	name    string
 	objects []*object
+	// url is the URL of the settings with its variables filled in, or nil if there is none.
+	url pulumi.StringInput
+}
+
+// reader reads folders and collects their problems, to report them all at once.
+type reader struct {
+	vars variables
+	// files says where each object was found, so that no object is deployed twice.
+	files    map[identity]string
+	problems config.Problems
 }
 
 // readAll reads every folder before anything is registered. Its error is a [config.Problems].
 func readAll(settings map[string]config.Addon, vars variables) ([]addon, error) {
-	var (
-		all      []addon
-		problems config.Problems
-	)
-	files := map[identity]string{}
+	r := &reader{vars: vars, files: map[identity]string{}}
+	var all []addon
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		report := func(key string, err error) {
-			if err != nil {
-				problems = append(problems, config.Problem{Path: "addons." + name + "." + key, Message: err.Error()})
-			}
-		}
-		a := addon{Addon: settings[name], name: name}
-		found, err := manifests.ReadFolder(a.Path)
-		report("path", err)
-		for _, manifest := range found {
-			o, err := newObject(manifest, vars)
-			if err != nil {
-				report("path", err)
-				continue
-			}
-			if other, twice := files[o.identity()]; twice {
-				report("path", fmt.Errorf("%s: %s is also in %s; keep one", manifest.File, o.ref(), other))
-			}
-			files[o.identity()] = manifest.File + " of add-on " + name
-			a.objects = append(a.objects, o)
-		}
-		if a.URL != "" {
-			a.URL, err = fillURL(a.URL, vars)
-			report("url", err)
-		}
-		all = append(all, a)
+		all = append(all, r.read(name, settings[name]))
 	}
-	if len(problems) > 0 {
-		return nil, problems
+	if len(r.problems) > 0 {
+		return nil, r.problems
 	}
 	return all, nil
 }
 
-func fillURL(text string, vars variables) (string, error) {
-	filled, unset, err := manifests.SubstituteText(text, vars.known)
+func (r *reader) read(name string, settings config.Addon) addon {
+	read := addon{Addon: settings, name: name}
+	folderKey := "addons." + name + ".path"
+	found, err := manifests.ReadFolder(settings.Path)
 	if err != nil {
-		return "", err
+		r.report(folderKey, err)
 	}
-	if len(unset) > 0 {
-		return "", fmt.Errorf("%q needs %s, which is not set or not known before `up`; use another variable",
-			text, strings.Join(unset, ", "))
+	for _, manifest := range found {
+		object, err := newObject(manifest, r.vars)
+		if err != nil {
+			r.report(folderKey, err)
+			continue
+		}
+		if other, twice := r.files[object.identity()]; twice {
+			r.report(folderKey, fmt.Errorf("%s: %s is also in %s; keep one", manifest.File, object.ref(), other))
+		}
+		r.files[object.identity()] = manifest.File + " of add-on " + name
+		read.objects = append(read.objects, object)
 	}
-	parsed, err := url.Parse(filled)
-	if err != nil {
-		return "", fmt.Errorf("%q is not a URL; correct it: %w", filled, errors.Unwrap(err))
+	if settings.URL != "" {
+		urlKey := "addons." + name + ".url"
+		read.url, err = r.vars.fillURL(urlKey, settings.URL)
+		if err != nil {
+			r.report(urlKey, err)
+		}
 	}
-	parsed.Host = strings.ToLower(parsed.Host)
-	if len(validation.IsDNS1123Subdomain(parsed.Hostname())) > 0 {
-		return "", fmt.Errorf("%q has no valid host name; write one that the ingress serves", filled)
-	}
-	return parsed.String(), nil
+	return read
+}
+
+func (r *reader) report(key string, err error) {
+	r.problems = append(r.problems, config.Problem{Path: key, Message: err.Error()})
 }

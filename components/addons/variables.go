@@ -21,62 +21,82 @@ type variables struct {
 	late pulumi.StringMap
 }
 
+// splitVariables takes plain strings as known, and all other inputs as late.
 func splitVariables(all pulumi.StringMap) variables {
-	v := variables{known: map[string]string{}, late: pulumi.StringMap{}}
+	vars := variables{known: map[string]string{}, late: pulumi.StringMap{}}
 	for name, value := range all {
 		if text, ok := value.(pulumi.String); ok {
-			v.known[name] = string(text)
+			vars.known[name] = string(text)
 		} else {
-			v.late[name] = value
+			vars.late[name] = value
 		}
 	}
-	return v
+	return vars
 }
 
-// Late variables get each of these in turn. The fields that then differ are those that depend on one, and only they
-// are unknown in a preview. The two differ in each character and in length, so no function of Flux's hides that.
-const standIn, otherStandIn = "aaaaaaaaaaaaaaaa", "bbbbbbbbbbbbbbbbb"
+// An object is rendered twice, with each of these as the value of every late variable. The fields that then differ
+// are those that depend on such a variable, and only they are unknown in a preview. The two differ in each character
+// and in length, so that none of Flux's string functions hides the difference.
+const (
+	standIn      = "aaaaaaaaaaaaaaaa"
+	otherStandIn = "bbbbbbbbbbbbbbbbb"
+)
 
 var errLateName = errors.New("its name or one of its keys has a variable that is not known before `up`; " +
 	"use such a variable in values only")
 
-func verbatim(text []byte) (*object, error) {
-	o := &object{}
-	err := json.Unmarshal(text, &o.Object)
-	o.inputs = o.DeepCopy().Object
-	return o, err
+// parseVerbatim makes an object of JSON, and leaves any variables in it as they are.
+func parseVerbatim(text []byte) (*object, error) {
+	parsed := &object{}
+	if err := json.Unmarshal(text, &parsed.Object); err != nil {
+		return nil, err
+	}
+	parsed.inputs = parsed.DeepCopy().Object
+	return parsed, nil
 }
 
-// fill makes an object of JSON with variables in it.
+// fill makes an object of JSON, and fills in its variables.
 func (v variables) fill(text []byte) (*object, error) {
-	o, err := v.render(text, v.standIns(standIn))
+	first, err := v.render(text, v.standIns(standIn))
 	if err != nil {
 		return nil, err
 	}
-	other, err := v.render(text, v.standIns(otherStandIn))
+	second, err := v.render(text, v.standIns(otherStandIn))
 	if err != nil {
 		return nil, err
 	}
-	if reflect.DeepEqual(o.Object, other.Object) {
-		return o, nil
+	if reflect.DeepEqual(first.Object, second.Object) {
+		return first, nil
 	}
-	if o.ref() != other.ref() {
+	if first.ref() != second.ref() {
 		return nil, errLateName
 	}
-	// An object does not wait for a variable that it does not name.
-	used := maps.Clone(v.late)
-	maps.DeleteFunc(used, func(name string, _ pulumi.StringInput) bool { return !strings.Contains(string(text), name) })
+	used := v.lateIn(string(text))
 	final := used.ToStringMapOutput().ApplyT(func(late map[string]string) (any, error) {
 		rendered, err := v.render(text, late)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", o.ref(), err)
+			return nil, fmt.Errorf("%s: %w", first.ref(), err)
 		}
 		return rendered.Object, nil
 	})
-	_, err = withOutputs(o.inputs, other.Object, final, nil)
-	return o, err
+	if _, err := withOutputs(first.inputs, second.Object, final, nil); err != nil {
+		return nil, err
+	}
+	return first, nil
 }
 
+// lateIn returns the late variables that a text names, so that nothing waits for one that it does not use.
+func (v variables) lateIn(text string) pulumi.StringMap {
+	used := pulumi.StringMap{}
+	for name, value := range v.late {
+		if strings.Contains(text, name) {
+			used[name] = value
+		}
+	}
+	return used
+}
+
+// standIns gives every late variable the same value.
 func (v variables) standIns(value string) map[string]string {
 	late := map[string]string{}
 	for name := range v.late {
@@ -85,10 +105,15 @@ func (v variables) standIns(value string) map[string]string {
 	return late
 }
 
-func (v variables) render(text []byte, late map[string]string) (*object, error) {
+// with returns the known variables together with values for the late ones.
+func (v variables) with(late map[string]string) map[string]string {
 	values := maps.Clone(v.known)
 	maps.Copy(values, late)
-	filled, unset, err := manifests.Substitute(text, values)
+	return values
+}
+
+func (v variables) render(text []byte, late map[string]string) (*object, error) {
+	filled, unset, err := manifests.Substitute(text, v.with(late))
 	if err != nil {
 		return nil, err
 	}
@@ -96,45 +121,57 @@ func (v variables) render(text []byte, late map[string]string) (*object, error) 
 		return nil, fmt.Errorf("it needs variables that are not set: %s; "+
 			"set them under gitops.variables, or write $${ for a literal ${", strings.Join(unset, ", "))
 	}
-	return verbatim(filled)
+	return parseVerbatim(filled)
 }
 
-// step leads from a JSON map or list to one of its parts.
+// step leads from a JSON map or list to one of its parts, or to nil if it has no such part.
 type step func(value any) any
 
-// withOutputs replaces each part of value that differs from other by the same part of final. It edits in place.
-func withOutputs(value, other any, final pulumi.Output, path []step) (_ any, err error) {
+func toField(key string) step {
+	return func(value any) any {
+		fields, _ := value.(map[string]any)
+		return fields[key]
+	}
+}
+
+func toItem(index int) step {
+	return func(value any) any {
+		items, _ := value.([]any)
+		if index >= len(items) {
+			return nil
+		}
+		return items[index]
+	}
+}
+
+// withOutputs replaces each part of value that differs from other by the same part of final. It edits maps and lists
+// in place. path leads from the top of the object to value.
+func withOutputs(value, other any, final pulumi.Output, path []step) (any, error) {
 	if reflect.DeepEqual(value, other) {
 		return value, nil
 	}
 	switch value := value.(type) {
 	case map[string]any:
-		for key := range value {
-			field := func(of any) any {
-				fields, _ := of.(map[string]any)
-				return fields[key]
-			}
-			if value[key] != nil && field(other) == nil {
+		for key, child := range value {
+			next := toField(key)
+			if child != nil && next(other) == nil {
 				return nil, errLateName
 			}
-			value[key], err = withOutputs(value[key], field(other), final, append(slices.Clip(path), field))
+			replaced, err := withOutputs(child, next(other), final, append(slices.Clip(path), next))
 			if err != nil {
 				return nil, err
 			}
+			value[key] = replaced
 		}
 		return value, nil
 	case []any:
-		for i := range value {
-			item := func(of any) any {
-				if items, _ := of.([]any); i < len(items) {
-					return items[i]
-				}
-				return nil
-			}
-			value[i], err = withOutputs(value[i], item(other), final, append(slices.Clip(path), item))
+		for i, child := range value {
+			next := toItem(i)
+			replaced, err := withOutputs(child, next(other), final, append(slices.Clip(path), next))
 			if err != nil {
 				return nil, err
 			}
+			value[i] = replaced
 		}
 		return value, nil
 	}

@@ -8,52 +8,56 @@ import (
 
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
 // awaitPods registers the wait for the add-on's workloads, if it has any, and returns what comes last in the add-on.
-func (b *builder) awaitPods(a addon, after []pulumi.Resource) ([]pulumi.Resource, error) {
-	in := protocol.Workloads{Addon: a.name, TimeoutSeconds: int(a.Timeout.Seconds())}
+func (b *builder) awaitPods(addon addon, after []pulumi.Resource) ([]pulumi.Resource, error) {
+	var workloads []protocol.Workload
 	var contents []map[string]any
-	for _, o := range a.stages()[workloadStage] {
-		in.Workloads = append(in.Workloads, protocol.Workload(o.ref()))
-		contents = append(contents, o.Object)
+	for _, object := range addon.stages()[workloadStage] {
+		workloads = append(workloads, protocol.Workload(object.ref()))
+		contents = append(contents, object.Object)
 	}
-	if len(in.Workloads) == 0 {
+	if len(workloads) == 0 {
 		return after, nil
 	}
 	text, err := json.Marshal(contents)
 	if err != nil {
 		return nil, err
 	}
-	in.Checksum = workload.Checksum(string(text))
-	pods, err := protocol.Register(b.ctx, protocol.WorkloadsType, b.name+"-"+a.name, in, protocol.In(b.args.Cluster.Kubeconfig),
-		pulumi.Parent(b.component), pulumi.DependsOn(after))
-	return []pulumi.Resource{pods}, err
+	pods, err := bindings.NewWorkloads(b.ctx, b.name+"-"+addon.name, bindings.WorkloadsArgs{
+		Kubeconfig:     b.args.Cluster.Kubeconfig,
+		Addon:          addon.name,
+		Workloads:      workloads,
+		Checksum:       pulumi.String(workload.Checksum(string(text))),
+		TimeoutSeconds: int(addon.Timeout.Seconds()),
+	}, pulumi.Parent(b.component), pulumi.DependsOn(after))
+	if err != nil {
+		return nil, err
+	}
+	return []pulumi.Resource{pods}, nil
 }
 
-// awaitURL registers the wait for the add-on's URL, if it has one, and adds it to urls.
-func (b *builder) awaitURL(a addon, after []pulumi.Resource, urls pulumi.StringMap) error {
+// awaitURL registers the wait for the add-on's URL. It returns nil if there is nothing to request.
+func (b *builder) awaitURL(addon addon, after []pulumi.Resource) (*bindings.Answer, error) {
 	switch {
-	case a.URL == "":
-		return nil
+	case addon.url == nil:
+		return nil, nil
 	case b.args.IngressURL == nil:
-		return fmt.Errorf("the url of %s is requested through an ingress; set Args.IngressURL", a.name)
+		return nil, fmt.Errorf("the url of %s is requested through an ingress; set Args.IngressURL", addon.name)
 	case b.args.Cluster.Simulated:
-		message := a.URL + " is not requested: no container runs in this cluster, so nothing can answer."
-		return b.ctx.Log.Warn(message, &pulumi.LogArgs{Resource: b.component})
+		shown := addon.URL
+		if filled, known := addon.url.(pulumi.String); known {
+			shown = string(filled)
+		}
+		message := shown + " is not requested: no container runs in this cluster, so nothing can answer."
+		return nil, b.ctx.Log.Warn(message, &pulumi.LogArgs{Resource: b.component})
 	}
-	later := pulumi.Map{"ingressURL": b.args.IngressURL}
-	if b.args.CACertificate != nil {
-		later["caCertificate"] = b.args.CACertificate
-	}
-	var answer struct {
-		pulumi.CustomResourceState
-
-		Answered pulumi.StringOutput `pulumi:"answered"`
-	}
-	in := protocol.Answer{URL: a.URL, TimeoutSeconds: int(a.Timeout.Seconds())}
-	err := protocol.RegisterInto(b.ctx, protocol.AnswerType, b.name+"-"+a.name, in, later, &answer,
-		pulumi.Parent(b.component), pulumi.DependsOn(after))
-	urls[a.name] = answer.Answered
-	return err
+	return bindings.NewAnswer(b.ctx, b.name+"-"+addon.name, bindings.AnswerArgs{
+		URL:            addon.url,
+		IngressURL:     b.args.IngressURL,
+		CACertificate:  b.args.CACertificate,
+		TimeoutSeconds: int(addon.Timeout.Seconds()),
+	}, pulumi.Parent(b.component), pulumi.DependsOn(after))
 }

@@ -1,10 +1,7 @@
-// Package certmanager is the CertManager component: cert-manager and its ClusterIssuers.
 package certmanager
 
 import (
-	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -12,7 +9,7 @@ import (
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/chart"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
-	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
 // namespace is fixed, since a cluster can have one cert-manager. It stays when the add-on is turned off.
@@ -24,12 +21,18 @@ type Args struct {
 	Settings config.CertManager
 	// Cluster describes where it runs.
 	Cluster cluster.Info
-	// Ingress is the ingress that answers HTTP-01 challenges and serves the wildcard certificate.
+	// Ingress holds the settings of the ingress that answers HTTP-01 challenges and serves the wildcard certificate.
 	Ingress config.Ingress
+	// Domain takes the place of Ingress.Domain when another resource supplies the domain. It is the value that the
+	// Ingress gets as its Domain.
+	Domain pulumi.StringInput
+	// CloudflareToken takes the place of Settings.ACME.CloudflareToken when another resource makes the token.
+	// Settings.ACME must still be set. The token is always kept secret.
+	CloudflareToken pulumi.StringInput
 }
 
-// CertManager issues and renews certificates. Turned off, it has only the local CA, so that what that signed
-// stays trusted.
+// CertManager issues and renews certificates. Turned off, it keeps only the local CA, so that the certificates
+// which that CA signed stay trusted.
 type CertManager struct {
 	pulumi.ResourceState
 
@@ -43,24 +46,27 @@ type CertManager struct {
 
 // New registers a CertManager. Choose its cluster with the Cluster's Inside option, or with pulumi.Providers.
 func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOption) (*CertManager, error) {
-	resolved := *cmp.Or(args, &Args{})
-	var settingsErr, ingressErr error
-	resolved.Settings, settingsErr = config.Resolve("certManager", resolved.Settings)
-	resolved.Ingress, ingressErr = config.Resolve("ingress", resolved.Ingress)
-	if err := cmp.Or(settingsErr, ingressErr); err != nil {
+	if args == nil {
+		args = &Args{}
+	}
+	resolved, err := resolve(*args)
+	if err != nil {
 		return nil, err
 	}
-	c := &CertManager{}
-	if err := ctx.RegisterComponentResource("slipway:index:CertManager", name, c, opts...); err != nil {
+	certs := &CertManager{}
+	if err := ctx.RegisterComponentResource("slipway:index:CertManager", name, certs, opts...); err != nil {
 		return nil, err
 	}
-	if err := c.deploy(ctx, name, resolved); err != nil {
+	if err := certs.deploy(ctx, name, resolved); err != nil {
 		return nil, fmt.Errorf("certManager %q: %w", name, err)
 	}
-	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"caCertificate": c.CACertificate})
+	if err := ctx.RegisterResourceOutputs(certs, pulumi.Map{"caCertificate": certs.CACertificate}); err != nil {
+		return nil, err
+	}
+	return certs, nil
 }
 
-// Facts returns the substitution variables that describe it.
+// Facts returns the substitution variables that describe cert-manager, for a GitOps or an Addons.
 func (c *CertManager) Facts() pulumi.StringMap {
 	if c.DefaultIssuer == nil {
 		return nil
@@ -69,34 +75,34 @@ func (c *CertManager) Facts() pulumi.StringMap {
 }
 
 func (c *CertManager) deploy(ctx *pulumi.Context, name string, args Args) error {
-	authority, err := protocol.NewKey(ctx, protocol.AuthorityType, name+"-"+config.IssuerLocal, pulumi.Parent(c))
+	authority, err := bindings.NewAuthority(ctx, name+"-"+config.IssuerLocal, pulumi.Parent(c))
 	if err != nil {
 		return err
 	}
 	c.CACertificate = authority.Public
-	s := args.Settings
-	if !s.On() {
+	settings := args.Settings
+	if !settings.On() {
 		return nil
 	}
 	release, err := chart.Install(ctx, name, c, args.Cluster.ChartTarget(), chart.Release{
-		Pin: chart.CertManager, Override: s.Chart, Values: values(args), Timeout: s.Timeout,
-		Name: "cert-manager", Namespace: pulumi.String(namespace), KeepNamespace: true,
+		Pin:           chart.CertManager,
+		Override:      settings.Chart,
+		Values:        values(args),
+		Name:          "cert-manager",
+		Namespace:     pulumi.String(namespace),
+		KeepNamespace: true,
+		Timeout:       settings.Timeout,
 	})
 	if err != nil {
 		return err
 	}
 	// The release ends with a check that its webhook answers, so what follows it is not refused.
-	issuers, err := newIssuers(scope.After(ctx, name, c, namespace, release), args, authority)
+	objects := scope.After(ctx, name, c, namespace, release)
+	issuers, err := newIssuers(objects, args, authority)
 	if err != nil {
 		return err
 	}
-	c.DefaultIssuer, c.WildcardIssuer = issuers[s.DefaultIssuer], issuers[s.DefaultIssuer]
-	if in := args.Ingress; s.DefaultIssuer != config.IssuerLocal && (s.ACME.CloudflareToken == "" || strings.HasSuffix(in.Domain, ".localhost")) {
-		c.WildcardIssuer = issuers[config.IssuerLocal]
-		if in.On() && in.Certificate == nil {
-			_ = ctx.Log.Warn("The default certificate comes from the local CA, since a public wildcard needs certManager.acme.cloudflareToken "+
-				"and a public ingress.domain. Hosts that ask for their own certificate get it from "+s.DefaultIssuer+".", &pulumi.LogArgs{Resource: c})
-		}
-	}
+	c.DefaultIssuer = issuers[settings.DefaultIssuer]
+	c.WildcardIssuer = c.wildcardIssuer(ctx, args, issuers)
 	return nil
 }

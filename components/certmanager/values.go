@@ -8,16 +8,19 @@ import (
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
+// values are the Helm values of the release.
 func values(args Args) chart.Values {
 	return chart.Merge(
-		part(args, "controller"),
+		deploymentValues(args, "controller"),
 		chart.Values{
-			"webhook":         part(args, "webhook"),
-			"cainjector":      part(args, "cainjector"),
+			"webhook":         deploymentValues(args, "webhook"),
+			"cainjector":      deploymentValues(args, "cainjector"),
 			"startupapicheck": placement(args),
 			"crds":            chart.Values{"enabled": true, "keep": true},
 			"ingressShim": chart.Values{
-				"defaultIssuerName": args.Settings.DefaultIssuer, "defaultIssuerKind": "ClusterIssuer", "defaultIssuerGroup": "cert-manager.io",
+				"defaultIssuerName":  args.Settings.DefaultIssuer,
+				"defaultIssuerKind":  "ClusterIssuer",
+				"defaultIssuerGroup": "cert-manager.io",
 			},
 			"config": chart.Values{
 				"apiVersion": "controller.config.cert-manager.io/v1alpha1",
@@ -28,7 +31,8 @@ func values(args Args) chart.Values {
 				"featureGates": chart.Values{"ACMEHTTP01IngressPathTypeExact": args.Ingress.Controller != config.Nginx},
 			},
 		},
-		chart.At("global.leaderElection.namespace", namespace), // managed clusters may close kube-system
+		// The chart's default is kube-system, which a managed cluster may not let it write to.
+		chart.At("global.leaderElection.namespace", namespace),
 		chart.Images(args.Cluster.Charts, map[string]string{"imageRegistry": "quay.io"}),
 	)
 }
@@ -37,13 +41,16 @@ func onControlPlanes(args Args) bool {
 	return args.Settings.PrefersControlPlanes() && args.Cluster.ControlPlanes > 0
 }
 
-// part holds what the chart takes once for each of its three Deployments.
-func part(args Args, component string) chart.Values {
+// deploymentValues holds what the chart takes once for each of its three Deployments.
+func deploymentValues(args Args, component string) chart.Values {
 	replicas := args.Cluster.Replicas(2)
 	if onControlPlanes(args) {
 		replicas = min(args.Cluster.ControlPlanes, 2)
 	}
-	selector := map[string]string{"app.kubernetes.io/instance": "cert-manager", "app.kubernetes.io/component": component}
+	selector := map[string]string{
+		"app.kubernetes.io/instance":  "cert-manager",
+		"app.kubernetes.io/component": component,
+	}
 	return chart.Merge(placement(args), chart.Values{
 		"replicaCount":        cmp.Or(args.Settings.Replicas, replicas),
 		"podDisruptionBudget": chart.Values{"enabled": true, "maxUnavailable": 1},
@@ -54,6 +61,7 @@ func part(args Args, component string) chart.Values {
 	})
 }
 
+// placement puts pods on the control planes, if the settings ask for that and the cluster has such nodes.
 func placement(args Args) chart.Values {
 	if !onControlPlanes(args) {
 		return chart.Values{}

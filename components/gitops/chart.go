@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -15,6 +14,7 @@ import (
 // repositories expect.
 const fluxSystem = "flux-system"
 
+// fluxImages says where the chart takes each image, so that a mirror can replace it.
 var fluxImages = map[string]string{
 	"cli.image":                       "ghcr.io/fluxcd/flux-cli",
 	"sourceController.image":          "ghcr.io/fluxcd/source-controller",
@@ -27,59 +27,86 @@ var fluxImages = map[string]string{
 
 // installChart keeps the namespace and the CRDs on uninstall. Without the controllers, deleting either would hang
 // on the finalizers of the user's own Flux objects.
-func (b builder) installChart() (pulumi.Resource, layout, error) {
-	s := b.Settings
-	where := layout{
-		namespace: fluxSystem, repository: fluxSystem, kustomization: fluxSystem,
-		url: s.URL, following: s.Path + " of " + s.URL + " at " + cmp.Or(s.Branch, s.Tag, s.Semver),
-	}
-	if s.Token != "" || strings.HasPrefix(s.URL, "ssh://") {
-		where.gitSecret = config.GitSecretName
-	}
-	if s.SOPS != (config.SOPS{}) {
-		where.sopsSecret = config.SOPSSecretName
+func (b builder) installChart() (installation, error) {
+	settings := b.Settings
+	values := chart.Values{
+		"crds":                      chart.Values{"annotations": chart.Values{"helm.sh/resource-policy": "keep"}},
+		"imageAutomationController": chart.Values{"create": false},
+		"imageReflectionController": chart.Values{"create": false},
 	}
 	release, err := chart.Install(b.ctx, b.name+"-flux", b.component, b.Cluster.ChartTarget(), chart.Release{
-		Pin: chart.Flux, Override: s.Chart, Name: "flux", Namespace: pulumi.String(fluxSystem), KeepNamespace: true, Timeout: s.Timeout,
-		Values: chart.Merge(chart.Values{
-			"crds":                      chart.Values{"annotations": chart.Values{"helm.sh/resource-policy": "keep"}},
-			"imageAutomationController": chart.Values{"create": false},
-			"imageReflectionController": chart.Values{"create": false},
-		}, chart.Images(b.Cluster.Charts, fluxImages)),
+		Pin:           chart.Flux,
+		Override:      settings.Chart,
+		Values:        chart.Merge(values, chart.Images(b.Cluster.Charts, fluxImages)),
+		Name:          "flux",
+		Namespace:     pulumi.String(fluxSystem),
+		KeepNamespace: true,
+		Timeout:       settings.Timeout,
 	})
-	return release, where, err
+	if err != nil {
+		return installation{}, err
+	}
+	ref := cmp.Or(settings.Branch, settings.Tag, settings.Semver)
+	flux := installation{
+		resource:      release,
+		namespace:     fluxSystem,
+		repository:    fluxSystem,
+		kustomization: fluxSystem,
+		ssh:           b.SSH,
+		following:     pulumi.Sprintf("%s of %s at %s", settings.Path, b.URL, ref),
+	}
+	if b.Token != nil || b.SSH {
+		flux.gitSecret = config.GitSecretName
+	}
+	if settings.SOPS != (config.SOPS{}) {
+		flux.sopsSecret = config.SOPSSecretName
+	}
+	return flux, nil
 }
 
-// follow creates the GitRepository and the Kustomization. They depend on Flux, so they are deleted while it can
-// still release their finalizers.
-func (b builder) follow(scope *scope.Scope, where layout, inputs []pulumi.Resource) (pulumi.Resource, error) {
-	s := b.Settings
-	ref := pulumi.StringMap{}
-	for key, value := range map[string]string{"branch": s.Branch, "tag": s.Tag, "semver": s.Semver} {
-		if value != "" {
-			ref[key] = pulumi.String(value)
-		}
+// follow creates the GitRepository and the Kustomization, and returns the latter. They depend on Flux, so they are
+// deleted while it can still release their finalizers.
+func (b builder) follow(objects *scope.Scope, flux installation, after []pulumi.Resource) (pulumi.Resource, error) {
+	settings := b.Settings
+	interval := pulumi.String(settings.Interval.String())
+	source := pulumi.Map{"url": b.URL, "ref": gitRef(settings), "interval": interval}
+	if flux.gitSecret != "" {
+		source["secretRef"] = pulumi.Map{"name": pulumi.String(flux.gitSecret)}
 	}
-	interval := pulumi.String(s.Interval.String())
-	source := pulumi.Map{"url": pulumi.String(s.URL), "ref": ref, "interval": interval}
-	if where.gitSecret != "" {
-		source["secretRef"] = pulumi.Map{"name": pulumi.String(where.gitSecret)}
-	}
-	repository, err := scope.Custom("repository", "source.toolkit.fluxcd.io/v1", "GitRepository", scope.Meta(where.repository), source, pulumi.DependsOn(inputs))
+	repository, err := objects.Custom("repository", "source.toolkit.fluxcd.io/v1", "GitRepository",
+		objects.Meta(flux.repository), source, pulumi.DependsOn(after))
 	if err != nil {
 		return nil, err
 	}
+
+	variables := pulumi.Map{"kind": pulumi.String("ConfigMap"), "name": pulumi.String(VariablesName)}
 	spec := pulumi.Map{
 		"sourceRef": pulumi.Map{"kind": pulumi.String("GitRepository"), "name": repository.Metadata.Name().Elem()},
-		"path":      pulumi.String(s.Path),
+		"path":      pulumi.String(settings.Path),
 		"interval":  interval,
-		"prune":     pulumi.Bool(s.Prunes()),
+		"prune":     pulumi.Bool(settings.Prunes()),
 		// By default, deleting a Kustomization that prunes deletes all that it applied.
 		"deletionPolicy": pulumi.String("Orphan"),
-		"postBuild":      pulumi.Map{"substituteFrom": pulumi.Array{pulumi.Map{"kind": pulumi.String("ConfigMap"), "name": pulumi.String(VariablesName)}}},
+		"postBuild":      pulumi.Map{"substituteFrom": pulumi.Array{variables}},
 	}
-	if where.sopsSecret != "" {
-		spec["decryption"] = pulumi.Map{"provider": pulumi.String("sops"), "secretRef": pulumi.Map{"name": pulumi.String(where.sopsSecret)}}
+	if flux.sopsSecret != "" {
+		spec["decryption"] = pulumi.Map{
+			"provider":  pulumi.String("sops"),
+			"secretRef": pulumi.Map{"name": pulumi.String(flux.sopsSecret)},
+		}
 	}
-	return scope.Custom("kustomization", "kustomize.toolkit.fluxcd.io/v1", "Kustomization", scope.Meta(where.kustomization), spec)
+	return objects.Custom("kustomization", "kustomize.toolkit.fluxcd.io/v1", "Kustomization",
+		objects.Meta(flux.kustomization), spec)
+}
+
+// gitRef is the GitRepository's ref. Resolved settings have exactly one of the three.
+func gitRef(settings config.GitOps) pulumi.StringMap {
+	switch {
+	case settings.Tag != "":
+		return pulumi.StringMap{"tag": pulumi.String(settings.Tag)}
+	case settings.Semver != "":
+		return pulumi.StringMap{"semver": pulumi.String(settings.Semver)}
+	default:
+		return pulumi.StringMap{"branch": pulumi.String(settings.Branch)}
+	}
 }

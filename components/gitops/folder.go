@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -10,55 +9,75 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube/manifests"
-	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
-func (b builder) installFolder() (pulumi.Resource, layout, error) {
-	s := b.Settings
-	where, err := readFolder(s.KustomizationPath)
+// installFolder installs Flux from a folder that `flux bootstrap` wrote, which also names the repository.
+func (b builder) installFolder() (installation, error) {
+	settings := b.Settings
+	kustomization, repository, err := readFolder(settings.KustomizationPath)
 	if err != nil {
-		return nil, where, fmt.Errorf("gitops.kustomizationPath: %q is not a flux-system folder as `flux bootstrap` writes it: %w", s.KustomizationPath, err)
+		return installation{}, fmt.Errorf("gitops.kustomizationPath: %q is not a flux-system folder "+
+			"as `flux bootstrap` writes it: %w", settings.KustomizationPath, err)
 	}
-	if err := s.CheckAccess(where.url); err != nil {
-		return nil, where, err
+	url := specText(repository, "url")
+	if err := settings.CheckAccess(url); err != nil {
+		return installation{}, err
 	}
-	if s.SOPS != (config.SOPS{}) {
-		where.sopsSecret = cmp.Or(where.sopsSecret, config.SOPSSecretName)
+	installed, err := bindings.NewFluxInstall(b.ctx, b.name+"-flux", bindings.FluxInstallArgs{
+		Kubeconfig:     b.Cluster.Kubeconfig,
+		Path:           settings.KustomizationPath,
+		TimeoutSeconds: int(settings.Timeout.Seconds()),
+	}, pulumi.Parent(b.component))
+	if err != nil {
+		return installation{}, err
 	}
-	in := protocol.FluxInstall{Path: s.KustomizationPath, TimeoutSeconds: int(s.Timeout.Seconds())}
-	install, err := protocol.Register(b.ctx, protocol.FluxInstallType, b.name+"-flux", in, protocol.In(b.Cluster.Kubeconfig), pulumi.Parent(b.component))
-	return install, where, err
+	flux := installation{
+		resource:      installed,
+		namespace:     kustomization.GetNamespace(),
+		repository:    repository.GetName(),
+		kustomization: kustomization.GetName(),
+		ssh:           isSSH(url),
+		following:     pulumi.String(specText(kustomization, "path") + " of " + url),
+		gitSecret:     specText(repository, "secretRef", "name"),
+		sopsSecret:    specText(kustomization, "decryption", "secretRef", "name"),
+	}
+	if flux.sopsSecret == "" && settings.SOPS != (config.SOPS{}) {
+		flux.sopsSecret = config.SOPSSecretName
+	}
+	return flux, nil
 }
 
 // readFolder finds the Kustomization in the folder that follows a GitRepository in it.
-func readFolder(dir string) (layout, error) {
+func readFolder(dir string) (kustomization, repository *unstructured.Unstructured, err error) {
 	objects, err := manifests.Kustomize(dir)
 	if err != nil {
-		return layout{}, err
+		return nil, nil, err
 	}
-	text := func(object *unstructured.Unstructured, path ...string) string {
-		value, _, _ := unstructured.NestedString(object.Object, append([]string{"spec"}, path...)...)
-		return value
-	}
-	hasApplier := false
+	hasController := false
 	repositories := map[string]*unstructured.Unstructured{}
 	for _, object := range objects {
-		hasApplier = hasApplier || object.GetKind() == "Deployment" && object.GetName() == "kustomize-controller"
+		if object.GetKind() == "Deployment" && object.GetName() == "kustomize-controller" {
+			hasController = true
+		}
 		if object.GetKind() == "GitRepository" {
 			repositories[object.GetName()] = object
 		}
 	}
-	if !hasApplier {
-		return layout{}, errors.New("it has no kustomize-controller Deployment")
+	if !hasController {
+		return nil, nil, errors.New("it has no kustomize-controller Deployment")
 	}
 	for _, object := range objects {
-		if repository := repositories[text(object, "sourceRef", "name")]; object.GetKind() == "Kustomization" && repository != nil {
-			return layout{
-				namespace: object.GetNamespace(), repository: repository.GetName(), kustomization: object.GetName(),
-				url: text(repository, "url"), following: text(object, "path") + " of " + text(repository, "url"),
-				gitSecret: text(repository, "secretRef", "name"), sopsSecret: text(object, "decryption", "secretRef", "name"),
-			}, nil
+		source := repositories[specText(object, "sourceRef", "name")]
+		if object.GetKind() == "Kustomization" && source != nil {
+			return object, source, nil
 		}
 	}
-	return layout{}, errors.New("it has no Kustomization with its GitRepository")
+	return nil, nil, errors.New("it has no Kustomization with its GitRepository")
+}
+
+// specText returns a text field under an object's spec, or "".
+func specText(object *unstructured.Unstructured, path ...string) string {
+	value, _, _ := unstructured.NestedString(object.Object, append([]string{"spec"}, path...)...)
+	return value
 }

@@ -1,9 +1,6 @@
-// Package gitops is the GitOps component: Flux, and the repository that it follows.
 package gitops
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
@@ -12,7 +9,7 @@ import (
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
-	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
 // VariablesName is the ConfigMap of substitution variables, in Flux's namespace.
@@ -20,15 +17,30 @@ const VariablesName = "slipway-variables"
 
 // Args configures a GitOps.
 type Args struct {
-	// Settings needs a url or a kustomizationPath.
+	// Settings needs a url or a kustomizationPath, unless URL is set.
 	Settings config.GitOps
 	// Cluster describes where it runs. Settings.Wait and Settings.KustomizationPath need its Kubeconfig.
 	Cluster cluster.Info
-	// Facts are more substitution variables, such as an Ingress's. The first sync comes after what they are outputs of.
+	// Facts are more substitution variables, such as an Ingress's. The first sync waits for the resources that
+	// they come from.
 	Facts []pulumi.StringMap
+
+	// URL takes the place of Settings.URL when another resource makes the repository.
+	URL pulumi.StringInput
+	// SSH tells that URL will be an SSH URL. That decides which resources exist, so it cannot wait until URL is
+	// known. A deploy key or Settings.KnownHosts implies it.
+	SSH bool
+	// Username takes the place of Settings.Username when another resource, such as a deploy token, supplies it.
+	Username pulumi.StringInput
+	// Token takes the place of Settings.Token when another resource makes the token. It is always kept secret.
+	Token pulumi.StringInput
+	// DeployKey takes the place of Settings.DeployKey when another resource makes the SSH private key. It is always
+	// kept secret.
+	DeployKey pulumi.StringInput
 }
 
-// GitOps keeps a cluster as a Git repository describes it. Turned off, it has no resources and leaves what it applied.
+// GitOps keeps a cluster as a Git repository describes it. Turned off, it has no resources, and what Flux applied
+// stays in the cluster.
 type GitOps struct {
 	pulumi.ResourceState
 
@@ -38,85 +50,108 @@ type GitOps struct {
 
 // New registers a GitOps. Choose its cluster with the Cluster's Inside option, or with pulumi.Providers.
 func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOption) (*GitOps, error) {
-	resolved := *cmp.Or(args, &Args{Settings: config.GitOps{Enabled: new(true)}})
-	s, err := config.Resolve("gitops", resolved.Settings)
+	if args == nil {
+		args = &Args{Settings: config.GitOps{Enabled: new(true)}}
+	}
+	resolved, err := resolve(*args)
 	if err != nil {
 		return nil, err
 	}
-	if s.On() && (s.Wait || s.KustomizationPath != "") && resolved.Cluster.Kubeconfig == nil {
-		return nil, errors.New("gitops: wait and kustomizationPath talk to the cluster themselves; set Args.Cluster.Kubeconfig")
-	}
-	resolved.Settings = s
-	g := &GitOps{DeployKey: pulumi.String("").ToStringOutput()}
-	if err := ctx.RegisterComponentResource("slipway:index:GitOps", name, g, opts...); err != nil {
+	gitOps := &GitOps{DeployKey: pulumi.String("").ToStringOutput()}
+	if err := ctx.RegisterComponentResource("slipway:index:GitOps", name, gitOps, opts...); err != nil {
 		return nil, err
 	}
-	if s.On() {
-		if err := (builder{ctx: ctx, name: name, component: g, Args: resolved}).deploy(); err != nil {
+	b := builder{Args: resolved, ctx: ctx, name: name, component: gitOps}
+	if resolved.Settings.On() {
+		if err := b.deploy(); err != nil {
 			return nil, fmt.Errorf("gitops %q: %w", name, err)
 		}
+	} else if args.URL != nil {
+		b.warn("GitOps has a URL in its Args, but Settings.Enabled is false, as it is for a stack file without one. " +
+			"To run Flux, set Settings.Enabled to nil.")
 	}
-	return g, ctx.RegisterResourceOutputs(g, pulumi.Map{"deployKey": g.DeployKey})
+	if err := ctx.RegisterResourceOutputs(gitOps, pulumi.Map{"deployKey": gitOps.DeployKey}); err != nil {
+		return nil, err
+	}
+	return gitOps, nil
 }
 
 // builder holds the resolved arguments while the children are registered.
 type builder struct {
+	Args
+
 	ctx       *pulumi.Context
 	name      string
 	component *GitOps
-	Args
 }
 
-// layout names Flux's own objects, and what they follow.
-type layout struct {
+// installation describes Flux as it was installed, from the chart or from a folder.
+type installation struct {
+	// resource is what Flux's objects must come after.
+	resource pulumi.Resource
+	// namespace holds Flux, and repository and kustomization name its GitRepository and its Kustomization.
 	namespace, repository, kustomization string
-	url, following                       string
-	// gitSecret and sopsSecret are empty where the objects refer to none.
+	// ssh tells that the repository is reached by SSH.
+	ssh bool
+	// following says in words what Flux applies, for messages.
+	following pulumi.StringInput
+	// gitSecret and sopsSecret name the Secrets that those two objects refer to. Either may be empty.
 	gitSecret, sopsSecret string
 }
 
 func (b builder) deploy() error {
+	fromFolder := b.Settings.KustomizationPath != ""
 	install := b.installChart
-	if b.Settings.KustomizationPath != "" {
+	if fromFolder {
 		install = b.installFolder
 	}
-	flux, where, err := install()
+	flux, err := install()
 	if err != nil {
 		return err
 	}
-	scope := scope.After(b.ctx, b.name, b.component, where.namespace, flux)
-	inputs, err := b.secrets(scope, where)
+	objects := scope.After(b.ctx, b.name, b.component, flux.namespace, flux.resource)
+	beforeSync, err := b.newSecrets(objects, flux)
 	if err != nil {
 		return err
 	}
-	variables, err := b.variables(scope)
+	variables, err := b.newVariables(objects)
 	if err != nil {
 		return err
 	}
-	inputs = append(inputs, variables)
-	if b.Settings.KustomizationPath == "" {
-		kustomization, err := b.follow(scope, where, inputs)
+	beforeSync = append(beforeSync, variables)
+	// A folder brings its own GitRepository and Kustomization.
+	if !fromFolder {
+		kustomization, err := b.follow(objects, flux, beforeSync)
 		if err != nil {
 			return err
 		}
-		inputs = []pulumi.Resource{kustomization}
+		beforeSync = []pulumi.Resource{kustomization}
 	}
 	if !b.Settings.Wait {
 		return nil
 	}
-	later := protocol.In(b.Cluster.Kubeconfig)
-	later["publicKey"] = b.component.DeployKey
-	_, err = protocol.Register(b.ctx, protocol.FluxSyncType, b.name+"-first-sync", protocol.FluxSync{
-		Namespace: where.namespace, Repository: where.repository, Kustomization: where.kustomization,
-		Following: where.following, TimeoutSeconds: int(b.Settings.Timeout.Seconds()),
-	}, later, scope.Parent, pulumi.DependsOn(inputs))
+	_, err = bindings.NewFluxSync(b.ctx, b.name+"-first-sync", bindings.FluxSyncArgs{
+		Kubeconfig:     b.Cluster.Kubeconfig,
+		Namespace:      flux.namespace,
+		Repository:     flux.repository,
+		Kustomization:  flux.kustomization,
+		Following:      flux.following,
+		PublicKey:      b.component.DeployKey,
+		TimeoutSeconds: int(b.Settings.Timeout.Seconds()),
+	}, objects.Parent, pulumi.DependsOn(beforeSync))
 	return err
 }
 
-func (b builder) variables(scope *scope.Scope) (pulumi.Resource, error) {
-	all := b.Cluster.Variables(b.Facts, b.Settings.Variables)
-	meta := scope.Meta(VariablesName)
-	// Flux then applies a new value at once, not at the next interval.
+func (b builder) newVariables(objects *scope.Scope) (pulumi.Resource, error) {
+	meta := objects.Meta(VariablesName)
+	// With this label, Flux applies a new value at once, not at the next interval.
 	meta.Labels = pulumi.StringMap{"reconcile.fluxcd.io/watch": pulumi.String("Enabled")}
-	return corev1.NewConfigMap(b.ctx, scope.Name("variables"), &corev1.ConfigMapArgs{Metadata: meta, Data: all}, scope.Parent)
+	return corev1.NewConfigMap(b.ctx, objects.Name("variables"), &corev1.ConfigMapArgs{
+		Metadata: meta,
+		Data:     b.Cluster.Variables(b.Facts, b.Settings.Variables),
+	}, objects.Parent)
+}
+
+func (b builder) warn(message string) {
+	_ = b.ctx.Log.Warn(message, &pulumi.LogArgs{Resource: b.component})
 }

@@ -7,50 +7,40 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
-	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
-// secrets creates the Git credentials, the SOPS keys and the extra Secrets.
-func (b builder) secrets(scope *scope.Scope, where layout) ([]pulumi.Resource, error) {
+// newSecrets creates the Git credentials, the SOPS keys and the extra Secrets.
+func (b builder) newSecrets(objects *scope.Scope, flux installation) ([]pulumi.Resource, error) {
 	files := &secretFiles{builder: b}
-	all := map[string]pulumi.StringMap{}
-	for name, extra := range b.Settings.Secrets {
-		all[name] = pulumi.StringMap{}
-		for key, value := range extra.Data {
-			all[name][key] = value.Output()
-		}
-		for key, path := range extra.Files {
-			all[name][key] = files.read(fmt.Sprintf("secrets[%q].files[%q]", name, key), path, nil).Output()
-		}
+	contents := b.extraSecrets(files)
+	keys := b.sopsKeys(files)
+	if len(keys) > 0 {
+		contents[flux.sopsSecret] = keys
 	}
-	if keys := b.sopsKeys(files); len(keys) > 0 {
-		all[where.sopsSecret] = keys
-	}
-	if where.gitSecret != "" {
-		credentials, err := b.gitCredentials(files, where.url)
+	if flux.gitSecret != "" {
+		credentials, err := b.gitCredentials(files, flux)
 		if err != nil {
 			return nil, err
 		}
-		all[where.gitSecret] = credentials
+		contents[flux.gitSecret] = credentials
 	}
 	if err := errors.Join(files.problems...); err != nil {
 		return nil, err
 	}
 	var created []pulumi.Resource
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		// As data, not stringData, since a file need not be text.
-		data := pulumi.StringMap{}
-		for key, value := range all[name] {
-			data[key] = value.ToStringOutput().ApplyT(func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }).(pulumi.StringOutput)
-		}
-		secret, err := corev1.NewSecret(b.ctx, scope.Name("secret-"+name), &corev1.SecretArgs{Metadata: scope.Meta(name), Data: data}, scope.Parent)
+	for _, name := range slices.Sorted(maps.Keys(contents)) {
+		secret, err := corev1.NewSecret(b.ctx, objects.Name("secret-"+name), &corev1.SecretArgs{
+			Metadata: objects.Meta(name),
+			// This is data and not stringData, since a file need not be text.
+			Data: inBase64(contents[name]),
+		}, objects.Parent)
 		if err != nil {
 			return nil, err
 		}
@@ -59,37 +49,75 @@ func (b builder) secrets(scope *scope.Scope, where layout) ([]pulumi.Resource, e
 	return created, nil
 }
 
-// sopsKeys are named with the endings by which Flux knows them.
-func (b builder) sopsKeys(files *secretFiles) pulumi.StringMap {
-	s, keys := b.Settings.SOPS, pulumi.StringMap{}
-	if key := s.AgeKey + files.read("sops.ageKeyFile", s.AgeKeyFile, config.CheckAgeKey); key != "" {
-		keys["sops.agekey"] = key.Output()
+func inBase64(values pulumi.StringMap) pulumi.StringMap {
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	encoded := pulumi.StringMap{}
+	for key, value := range values {
+		encoded[key] = value.ToStringOutput().ApplyT(encode).(pulumi.StringOutput)
 	}
-	if key := s.PGPKey + files.read("sops.pgpKeyFile", s.PGPKeyFile, config.CheckPGPKey); key != "" {
-		keys["sops.asc"] = key.Output()
+	return encoded
+}
+
+// extraSecrets returns the content of each of the user's own Secrets, by name.
+func (b builder) extraSecrets(files *secretFiles) map[string]pulumi.StringMap {
+	contents := map[string]pulumi.StringMap{}
+	for name, extra := range b.Settings.Secrets {
+		content := pulumi.StringMap{}
+		for key, value := range extra.Data {
+			content[key] = value.Output()
+		}
+		for key, path := range extra.Files {
+			setting := fmt.Sprintf("secrets[%q].files[%q]", name, key)
+			content[key] = files.read(setting, path, nil).Output()
+		}
+		contents[name] = content
+	}
+	return contents
+}
+
+// sopsKeys names each key with the ending by which Flux knows its kind.
+func (b builder) sopsKeys(files *secretFiles) pulumi.StringMap {
+	sops := b.Settings.SOPS
+	if sops.AgeKeyFile != "" {
+		sops.AgeKey = files.read("sops.ageKeyFile", sops.AgeKeyFile, config.CheckAgeKey)
+	}
+	if sops.PGPKeyFile != "" {
+		sops.PGPKey = files.read("sops.pgpKeyFile", sops.PGPKeyFile, config.CheckPGPKey)
+	}
+	keys := pulumi.StringMap{}
+	if sops.AgeKey != "" {
+		keys["sops.agekey"] = sops.AgeKey.Output()
+	}
+	if sops.PGPKey != "" {
+		keys["sops.asc"] = sops.PGPKey.Output()
 	}
 	return keys
 }
 
-func (b builder) gitCredentials(files *secretFiles, url string) (pulumi.StringMap, error) {
-	s := b.Settings
-	if !strings.HasPrefix(url, "ssh://") {
-		if s.Token == "" {
-			return nil, errors.New("gitops.token: is required, as the folder's GitRepository names a Secret; set it with --secret")
+// gitCredentials returns the content of the Secret that Flux logs in with. For SSH without a key, it generates one.
+func (b builder) gitCredentials(files *secretFiles, flux installation) (pulumi.StringMap, error) {
+	if !flux.ssh {
+		if b.Token == nil {
+			return nil, errors.New("gitops.token: is required, as the folder's GitRepository names a Secret; " +
+				"set it with --secret")
 		}
-		return pulumi.StringMap{"username": pulumi.String(s.Username), "password": s.Token.Output()}, nil
+		return pulumi.StringMap{"username": b.Username, "password": b.Token}, nil
 	}
-	credentials := pulumi.StringMap{"known_hosts": pulumi.String(s.HostKeys())}
-	if key := s.DeployKey + files.read("deployKeyFile", s.DeployKeyFile, config.CheckSSHKey); key != "" {
-		credentials["identity"] = key.Output()
-		return credentials, nil
+	credentials := pulumi.StringMap{"known_hosts": pulumi.String(b.Settings.HostKeys())}
+	switch {
+	case b.DeployKey != nil:
+		credentials["identity"] = b.DeployKey
+	case b.Settings.DeployKeyFile != "":
+		credentials["identity"] = files.read("deployKeyFile", b.Settings.DeployKeyFile, config.CheckSSHKey).Output()
+	default:
+		key, err := bindings.NewSSHKey(b.ctx, b.name+"-deploy-key", pulumi.Parent(b.component))
+		if err != nil {
+			return nil, err
+		}
+		b.component.DeployKey = key.Public
+		credentials["identity"] = key.Private
+		credentials["identity.pub"] = key.Public
 	}
-	key, err := protocol.NewKey(b.ctx, protocol.SSHKeyType, b.name+"-deploy-key", pulumi.Parent(b.component))
-	if err != nil {
-		return nil, err
-	}
-	b.component.DeployKey = key.Public
-	credentials["identity"], credentials["identity.pub"] = key.Private, key.Public
 	return credentials, nil
 }
 
@@ -99,23 +127,23 @@ type secretFiles struct {
 	problems []error
 }
 
-// read returns "" for no path. check may be nil.
-func (f *secretFiles) read(key, path string, check func(string) (string, error)) config.Secret {
+// read returns the content of the file that a setting names, or a placeholder if there is a problem. check may be nil.
+func (f *secretFiles) read(setting, path string, check func(string) (string, error)) config.Secret {
 	if path == "" {
 		return ""
 	}
 	data, err := config.ReadInput(path)
-	text := string(data)
 	if errors.Is(err, fs.ErrNotExist) && f.ctx.RunningWithMocks() {
 		// A plan must work where there are no credentials, as on a pull request.
-		_ = f.ctx.Log.Warn(fmt.Sprintf("gitops.%s: %q does not exist here, and `up` needs it.", key, path), &pulumi.LogArgs{Resource: f.component})
+		f.warn(fmt.Sprintf("gitops.%s: %q does not exist here, and `up` needs it.", setting, path))
 		return config.Deferred
 	}
+	text := string(data)
 	if err == nil && check != nil {
 		text, err = check(text)
 	}
 	if err != nil {
-		f.problems = append(f.problems, fmt.Errorf("gitops.%s: %q: %w", key, path, err))
+		f.problems = append(f.problems, fmt.Errorf("gitops.%s: %q: %w", setting, path, err))
 		return config.Deferred
 	}
 	return config.Secret(text)

@@ -1,20 +1,21 @@
-// Package ingress is the Ingress component: an ingress controller and the Service that leads to it.
 package ingress
 
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	networkingv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/networking/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/late"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/kube"
 )
 
-// maxReplicas is as far as the default follows the cluster's size.
+// maxReplicas caps the default number of pods, which otherwise grows with the cluster.
 const maxReplicas = 3
 
 // GatewayName is the Gateway, in the ingress's namespace, that HTTPRoutes attach to.
@@ -27,9 +28,12 @@ type Args struct {
 	Settings config.Ingress
 	// Cluster describes where it runs. Only one ingress can use a cluster's Entry; clear it for another.
 	Cluster cluster.Info
+	// Domain takes the place of Settings.Domain when another resource, such as a DNS zone, supplies the domain.
+	// Give the same value to the CertManager.
+	Domain pulumi.StringInput
 	// BehindTunnel trusts the client address that pods of this cluster, such as cloudflared, put in X-Forwarded-For.
 	BehindTunnel bool
-	// Issuer names the ClusterIssuer that signs a wildcard for Settings.Domain as the default certificate.
+	// Issuer names the ClusterIssuer that signs a wildcard for the domain as the default certificate.
 	Issuer pulumi.StringInput
 }
 
@@ -37,7 +41,8 @@ type Args struct {
 type Ingress struct {
 	pulumi.ResourceState
 
-	// Address is the IP address or host name that clients connect to. With plain node ports it is empty: any node will do.
+	// Address is the IP address or host name that clients connect to. With plain node ports it is empty, since any
+	// node will do.
 	Address pulumi.StringOutput
 	// URL is where the ingress answers HTTPS at that address.
 	URL pulumi.StringOutput
@@ -54,71 +59,113 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if args == nil {
 		args = &Args{}
 	}
-	s := args.Settings
-	s.Namespace, s.ClassName = cmp.Or(s.Namespace, name), cmp.Or(s.ClassName, name)
-	s, err := config.Resolve("ingress", s)
+	resolved, err := resolve(name, *args)
 	if err != nil {
 		return nil, err
 	}
-	s.Replicas = cmp.Or(s.Replicas, args.Cluster.Replicas(maxReplicas))
-
-	none := pulumi.String("").ToStringOutput()
-	i := &Ingress{Address: none, URL: none, InternalURL: none}
-	if err := ctx.RegisterComponentResource("slipway:index:Ingress", name, i, opts...); err != nil {
+	empty := pulumi.String("").ToStringOutput()
+	ingress := &Ingress{Address: empty, URL: empty, InternalURL: empty}
+	if err := ctx.RegisterComponentResource("slipway:index:Ingress", name, ingress, opts...); err != nil {
 		return nil, err
 	}
-	if s.On() {
-		if err := i.deploy(ctx, name, Args{Settings: s, Cluster: args.Cluster, BehindTunnel: args.BehindTunnel, Issuer: args.Issuer}); err != nil {
+	if resolved.Settings.On() {
+		if err := ingress.deploy(ctx, name, resolved); err != nil {
 			return nil, fmt.Errorf("ingress %q: %w", name, err)
 		}
 	}
-	return i, ctx.RegisterResourceOutputs(i, pulumi.Map{"address": i.Address, "url": i.URL})
+	outputs := pulumi.Map{"address": ingress.Address, "url": ingress.URL}
+	if err := ctx.RegisterResourceOutputs(ingress, outputs); err != nil {
+		return nil, err
+	}
+	return ingress, nil
 }
 
-// Facts returns the substitution variables that describe it.
+// Facts returns the substitution variables that describe the ingress, for a GitOps or an Addons.
 func (i *Ingress) Facts() pulumi.StringMap { return i.facts }
+
+// resolve checks the arguments and fills in their defaults. In the result, Domain is always set.
+func resolve(name string, args Args) (Args, error) {
+	settings := args.Settings
+	settings.Namespace = cmp.Or(settings.Namespace, name)
+	settings.ClassName = cmp.Or(settings.ClassName, name)
+	settings.Service.Type = cmp.Or(settings.Service.Type, args.Cluster.IngressServiceType)
+	if len(settings.ProxyProtocolFrom) == 0 {
+		settings.ProxyProtocolFrom = args.Cluster.ProxyProtocolFrom
+	}
+	related := args.Cluster.Related
+	related.Tunnel = args.BehindTunnel
+	related.NoEntry = args.Cluster.Entry == nil
+	settings, err := related.ResolveIngress(settings)
+	if err != nil {
+		return Args{}, err
+	}
+	settings.Replicas = cmp.Or(settings.Replicas, args.Cluster.Replicas(maxReplicas))
+	args.Settings = settings
+
+	args.Cluster.Charts, err = config.Resolve("charts", args.Cluster.Charts)
+	if err != nil {
+		return Args{}, err
+	}
+	args.Domain, err = late.Domain(settings, args.Domain)
+	return args, err
+}
 
 // builder holds the resolved arguments while the children are registered.
 type builder struct {
 	*scope.Scope
 	Args
+
+	component *Ingress
 }
 
 func (i *Ingress) deploy(ctx *pulumi.Context, name string, args Args) error {
-	s := args.Settings
-	labels, controller := map[string]string{"app.kubernetes.io/part-of": traefikName}, builder.traefik
-	if s.Controller == config.Nginx {
-		labels, controller = nginxSelector(), builder.nginx
+	settings := args.Settings
+	labels := map[string]string{"app.kubernetes.io/part-of": traefikName}
+	if settings.Controller == config.Nginx {
+		labels = nginxSelector()
 	}
-	scope, err := scope.NewScope(ctx, name, i, scope.Namespace{Name: s.Namespace, Level: scope.Restricted, Labels: labels, Kubeconfig: args.Cluster.Kubeconfig})
+	objects, err := scope.NewScope(ctx, name, i, scope.Namespace{
+		Name:       settings.Namespace,
+		Level:      scope.Restricted,
+		Labels:     labels,
+		Kubeconfig: args.Cluster.Kubeconfig,
+	})
 	if err != nil {
 		return err
 	}
-	b := builder{scope, args}
-	if err := b.defaultCertificate(i); err != nil {
+	b := builder{Scope: objects, Args: args, component: i}
+	if err := b.defaultCertificate(); err != nil {
 		return err
 	}
-	pods, err := controller(b, i)
+	controller, err := b.deployController()
 	if err != nil {
 		return err
 	}
-	if err := b.expose(i, pods); err != nil {
+	if err := b.expose(controller); err != nil {
 		return err
 	}
-	i.ClassName = s.ClassName
+	i.ClassName = settings.ClassName
 	i.facts = pulumi.StringMap{
-		config.FactPrefix + "DOMAIN":            pulumi.String(s.Domain),
-		config.FactPrefix + "INGRESS_CLASS":     pulumi.String(s.ClassName),
-		config.FactPrefix + "INGRESS_NAMESPACE": pulumi.String(s.Namespace),
+		config.FactPrefix + "DOMAIN":            args.Domain,
+		config.FactPrefix + "INGRESS_CLASS":     pulumi.String(settings.ClassName),
+		config.FactPrefix + "INGRESS_NAMESPACE": pulumi.String(settings.Namespace),
 		config.FactPrefix + "INGRESS_ADDRESS":   i.Address,
 	}
 	return nil
 }
 
-// ingressClass is named after the class, since neither its name nor its controller can change in place.
+func (b builder) deployController() (controllerPods, error) {
+	if b.Settings.Controller == config.Nginx {
+		return b.deployNginx()
+	}
+	return b.deployTraefik()
+}
+
+// ingressClass puts the class's name in the resource's, since neither that nor the controller can change in place.
 func (b builder) ingressClass(name, controller string, isDefault bool) (*networkingv1.IngressClass, error) {
-	meta, claim, err := b.Claim(kube.Ref{APIVersion: "networking.k8s.io/v1", Kind: "IngressClass", Name: name},
-		map[string]string{"ingressclass.kubernetes.io/is-default-class": fmt.Sprint(isDefault)})
+	ref := kube.Ref{APIVersion: "networking.k8s.io/v1", Kind: "IngressClass", Name: name}
+	annotations := map[string]string{"ingressclass.kubernetes.io/is-default-class": strconv.FormatBool(isDefault)}
+	meta, claim, err := b.Claim(ref, annotations)
 	if err != nil {
 		return nil, err
 	}
@@ -126,4 +173,8 @@ func (b builder) ingressClass(name, controller string, isDefault bool) (*network
 		Metadata: meta,
 		Spec:     &networkingv1.IngressClassSpecArgs{Controller: pulumi.String(controller)},
 	}, claim, pulumi.ReplaceOnChanges([]string{"spec.controller"}))
+}
+
+func (b builder) warn(message string) {
+	_ = b.Ctx.Log.Warn(message, &pulumi.LogArgs{Resource: b.component})
 }

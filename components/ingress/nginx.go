@@ -2,7 +2,6 @@ package ingress
 
 import (
 	"maps"
-	"net/netip"
 	"strconv"
 	"strings"
 
@@ -37,53 +36,52 @@ func nginxController(class string) string {
 	return "k8s.io/ingress-nginx-" + class
 }
 
-// nginx deploys the controller without its admission webhook, whose flaws will no longer be fixed.
-func (b builder) nginx(parent pulumi.Resource) (pods, error) {
-	_ = b.Ctx.Log.Warn("ingress-nginx was retired in March 2026 and gets no more security fixes. Traefik is the default, "+
-		"and takes nginx annotations.", &pulumi.LogArgs{Resource: parent})
-	target := pods{selector: nginxSelector(), httpPort: "http", httpsPort: "https"}
+// deployNginx leaves out the controller's admission webhook, whose flaws upstream will not fix.
+func (b builder) deployNginx() (controllerPods, error) {
+	b.warn("ingress-nginx was retired in March 2026 and gets no more security fixes. " +
+		"Traefik is the default, and takes nginx annotations.")
 	needs, err := b.nginxAccess()
 	if err != nil {
-		return target, err
+		return controllerPods{}, err
 	}
-	s := b.Settings
-	class, err := b.ingressClass(s.ClassName, nginxController(s.ClassName), s.IsDefaultClass())
+	className := b.Settings.ClassName
+	class, err := b.ingressClass(className, nginxController(className), b.Settings.IsDefaultClass())
 	if err != nil {
-		return target, err
+		return controllerPods{}, err
 	}
 	needs = append(needs, class)
 
-	data := map[string]map[string]string{"nginx-configuration": b.nginxConfig(), "tcp-services": {}, "udp-services": {}}
-	for _, p := range b.rawPorts() {
-		destination := p.Service
-		if p.protocol == "TCP" && len(s.ProxyProtocolFrom) > 0 {
-			destination += ":PROXY"
-		}
-		data[strings.ToLower(p.protocol)+"-services"][strconv.Itoa(p.Port)] = destination
+	configMaps := map[string]map[string]string{
+		"nginx-configuration": b.nginxConfig(),
+		"tcp-services":        b.nginxServices("TCP"),
+		"udp-services":        b.nginxServices("UDP"),
 	}
-	for name, entries := range data {
+	for name, entries := range configMaps {
 		args := &corev1.ConfigMapArgs{Metadata: b.Meta(name)}
 		if len(entries) > 0 {
 			args.Data = pulumi.ToStringMap(entries)
 		}
 		configMap, err := corev1.NewConfigMap(b.Ctx, b.Name(name), args, b.Parent)
 		if err != nil {
-			return target, err
+			return controllerPods{}, err
 		}
 		needs = append(needs, configMap)
 	}
 	if err := b.nginxDeployment(needs); err != nil {
-		return target, err
+		return controllerPods{}, err
 	}
-	return target, b.Budget(nginxName, nginxSelector(), b.Cluster.Nodes)
+	if err := b.Budget(nginxName, nginxSelector(), b.Cluster.Nodes); err != nil {
+		return controllerPods{}, err
+	}
+	return controllerPods{selector: nginxSelector(), httpPort: "http", httpsPort: "https"}, nil
 }
 
 func (b builder) nginxConfig() map[string]string {
 	entries := map[string]string{"allow-snippet-annotations": "false"}
 	switch {
-	case len(b.Settings.ProxyProtocolFrom) > 0:
+	case b.usesProxyProtocol():
 		entries["use-proxy-protocol"] = "true"
-		entries["proxy-real-ip-cidr"] = strings.Join(texts(b.Settings.ProxyProtocolFrom), ",")
+		entries["proxy-real-ip-cidr"] = strings.Join(b.proxyNetworks(), ",")
 	case b.trustsPods():
 		entries["enable-real-ip"] = "true"
 		entries["proxy-real-ip-cidr"] = b.Cluster.PodCIDR.String()
@@ -92,14 +90,20 @@ func (b builder) nginxConfig() map[string]string {
 	return entries
 }
 
-func (b builder) trustsPods() bool { return b.BehindTunnel && b.Cluster.PodCIDR.IsValid() }
-
-func texts(networks []netip.Prefix) []string {
-	all := make([]string, len(networks))
-	for i, network := range networks {
-		all[i] = network.String()
+// nginxServices maps each raw port of one protocol to its destination.
+func (b builder) nginxServices(protocol string) map[string]string {
+	destinations := map[string]string{}
+	for _, raw := range b.rawPorts() {
+		if raw.protocol != protocol {
+			continue
+		}
+		destination := raw.Service
+		if protocol == "TCP" && b.usesProxyProtocol() {
+			destination += ":PROXY"
+		}
+		destinations[strconv.Itoa(raw.Port)] = destination
 	}
-	return all
+	return destinations
 }
 
 func (b builder) nginxArgs() pulumi.StringArray {
@@ -123,37 +127,41 @@ func (b builder) nginxArgs() pulumi.StringArray {
 	return append(args, pulumi.String("--publish-service=$(POD_NAMESPACE)/"+serviceName))
 }
 
-func (b builder) nginxDeployment(needs []pulumi.Resource) error {
-	s := b.Settings
+// envFromField is a variable that holds a field of the pod itself.
+func envFromField(name, path string) *corev1.EnvVarArgs {
+	field := &corev1.ObjectFieldSelectorArgs{ApiVersion: pulumi.String("v1"), FieldPath: pulumi.String(path)}
+	return &corev1.EnvVarArgs{Name: pulumi.String(name), ValueFrom: &corev1.EnvVarSourceArgs{FieldRef: field}}
+}
+
+func (b builder) nginxContainer() *corev1.ContainerArgs {
 	ports := corev1.ContainerPortArray{
-		workload.Port("http", 80, "TCP"), workload.Port("https", 443, "TCP"), workload.Port("metrics", nginxHealthPort, "TCP"),
+		workload.Port("http", 80, "TCP"),
+		workload.Port("https", 443, "TCP"),
+		workload.Port("metrics", nginxHealthPort, "TCP"),
 	}
-	for _, p := range b.rawPorts() {
-		ports = append(ports, workload.Port(p.name(), p.Port, p.protocol))
+	for _, raw := range b.rawPorts() {
+		ports = append(ports, workload.Port(raw.name(), raw.Port, raw.protocol))
 	}
 	security := workload.Unprivileged(nginxUser, nginxGroup)
-	security.ReadOnlyRootFilesystem = pulumi.Bool(false) // the controller writes nginx.conf
+	// The controller writes nginx.conf.
+	security.ReadOnlyRootFilesystem = pulumi.Bool(false)
 	security.Capabilities = &corev1.CapabilitiesArgs{
-		Drop: pulumi.ToStringArray([]string{"ALL"}), Add: pulumi.ToStringArray([]string{"NET_BIND_SERVICE"}),
+		Drop: pulumi.ToStringArray([]string{"ALL"}),
+		Add:  pulumi.ToStringArray([]string{"NET_BIND_SERVICE"}),
 	}
 	liveness := workload.Probe("/healthz", "metrics", 5)
 	liveness.InitialDelaySeconds = pulumi.Int(10)
-	fromField := func(name, path string) *corev1.EnvVarArgs {
-		return &corev1.EnvVarArgs{Name: pulumi.String(name), ValueFrom: &corev1.EnvVarSourceArgs{
-			FieldRef: &corev1.ObjectFieldSelectorArgs{ApiVersion: pulumi.String("v1"), FieldPath: pulumi.String(path)},
-		}}
-	}
-	container := &corev1.ContainerArgs{
+	return &corev1.ContainerArgs{
 		Name:  pulumi.String("controller"),
-		Image: pulumi.String(b.Cluster.Charts.Image(s.Nginx.Image)),
+		Image: pulumi.String(b.Cluster.Charts.Image(b.Settings.Nginx.Image)),
 		Args:  b.nginxArgs(),
 		Env: corev1.EnvVarArray{
-			fromField("POD_NAME", "metadata.name"),
-			fromField("POD_NAMESPACE", "metadata.namespace"),
+			envFromField("POD_NAME", "metadata.name"),
+			envFromField("POD_NAMESPACE", "metadata.namespace"),
 			&corev1.EnvVarArgs{Name: pulumi.String("LD_PRELOAD"), Value: pulumi.String("/usr/local/lib/libmimalloc.so")},
 		},
 		Ports:           ports,
-		Resources:       workload.Resources(s.Resources),
+		Resources:       workload.Resources(b.Settings.Resources),
 		SecurityContext: security,
 		ReadinessProbe:  workload.Probe("/healthz", "metrics", 3),
 		LivenessProbe:   liveness,
@@ -161,10 +169,13 @@ func (b builder) nginxDeployment(needs []pulumi.Resource) error {
 			Exec: &corev1.ExecActionArgs{Command: pulumi.ToStringArray([]string{"/wait-shutdown"})},
 		}},
 	}
+}
+
+func (b builder) nginxDeployment(needs []pulumi.Resource) error {
 	_, err := appsv1.NewDeployment(b.Ctx, b.Name(nginxName), &appsv1.DeploymentArgs{
-		Metadata: b.Meta(nginxName, workload.Timeout(s.Timeout)),
+		Metadata: b.Meta(nginxName, workload.Timeout(b.Settings.Timeout)),
 		Spec: &appsv1.DeploymentSpecArgs{
-			Replicas: pulumi.Int(s.Replicas),
+			Replicas: pulumi.Int(b.Settings.Replicas),
 			Strategy: workload.SurgeFirst(),
 			Selector: workload.Selector(nginxSelector()),
 			Template: &corev1.PodTemplateSpecArgs{
@@ -176,7 +187,7 @@ func (b builder) nginxDeployment(needs []pulumi.Resource) error {
 					}),
 				},
 				Spec: &corev1.PodSpecArgs{
-					Containers:                    corev1.ContainerArray{container},
+					Containers:                    corev1.ContainerArray{b.nginxContainer()},
 					ServiceAccountName:            pulumi.String(nginxName),
 					AutomountServiceAccountToken:  pulumi.Bool(true),
 					NodeSelector:                  workload.LinuxOnly(),

@@ -9,12 +9,10 @@ import (
 
 // nginxAccess grants the rights that the pinned controller release needs.
 func (b builder) nginxAccess() ([]pulumi.Resource, error) {
-	holdLease := workload.Rule("coordination.k8s.io", "leases", "get update")
-	holdLease.ResourceNames = pulumi.ToStringArray([]string{nginxLease})
 	local := rbacv1.PolicyRuleArray{
 		workload.Rule("", "namespaces configmaps pods secrets endpoints", "get"),
 		workload.Rule("coordination.k8s.io", "leases", "create"),
-		holdLease,
+		workload.RuleFor("coordination.k8s.io", "leases", "get update", nginxLease),
 	}
 	global := rbacv1.PolicyRuleArray{
 		workload.Rule("", "configmaps endpoints namespaces pods secrets", "list watch"),

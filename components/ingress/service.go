@@ -21,15 +21,23 @@ import (
 // selector, and its address and node ports stay.
 const serviceName = "ingress"
 
+// The types of a Service.
+const (
+	clusterIP    = "ClusterIP"
+	nodePort     = "NodePort"
+	loadBalancer = "LoadBalancer"
+)
+
 // balancerStartup is the extra time for a cloud to build and start the Service's load balancer.
 const balancerStartup = 15 * time.Minute
 
-// pods is how the Service finds a controller.
-type pods struct {
+// controllerPods tells the Service how to find a controller.
+type controllerPods struct {
 	selector map[string]string
 	// httpPort and httpsPort are names of container ports. Raw ports are named by rawPort.name.
 	httpPort, httpsPort string
-	// ready is what to wait for before sending them traffic. nginx has none: it will not start without the Service.
+	// ready is what to wait for before sending the pods traffic. It is empty for nginx, which does not start
+	// without the Service.
 	ready []pulumi.Resource
 }
 
@@ -43,23 +51,36 @@ func (p rawPort) name() string { return fmt.Sprintf("%s-%d", strings.ToLower(p.p
 
 func (b builder) rawPorts() []rawPort {
 	var ports []rawPort
-	for _, p := range b.Settings.TCP {
-		ports = append(ports, rawPort{p, "TCP"})
+	for _, port := range b.Settings.TCP {
+		ports = append(ports, rawPort{RawPort: port, protocol: "TCP"})
 	}
-	for _, p := range b.Settings.UDP {
-		ports = append(ports, rawPort{p, "UDP"})
+	for _, port := range b.Settings.UDP {
+		ports = append(ports, rawPort{RawPort: port, protocol: "UDP"})
 	}
 	return ports
 }
 
-// entry returns the cluster's Entry, unless the Service has a type that does not use it.
+// serviceType is the one that the settings name, or else the one that fits the cluster.
+func (b builder) serviceType() string {
+	switch {
+	case b.Settings.Service.Type != "":
+		return b.Settings.Service.Type
+	case b.Cluster.Entry != nil:
+		return nodePort
+	default:
+		return loadBalancer
+	}
+}
+
+// entry returns the cluster's Entry, or nil if there is none or the Service has a type that does not use it.
 func (b builder) entry() *cluster.Entry {
-	if cmp.Or(b.Settings.Service.Type, "NodePort") != "NodePort" {
+	if b.serviceType() != nodePort {
 		return nil
 	}
 	return b.Cluster.Entry
 }
 
+// httpsPort is the port that clients use for HTTPS.
 func (b builder) httpsPort() int {
 	if entry := b.entry(); entry != nil {
 		return entry.HTTPSPort
@@ -67,94 +88,124 @@ func (b builder) httpsPort() int {
 	return 443
 }
 
-// expose creates the Service and sets the outputs.
-func (b builder) expose(i *Ingress, target pods) error {
-	s, entry := b.Settings.Service, b.entry()
-	serviceType, policy, httpNodePort, httpsNodePort := cmp.Or(s.Type, "LoadBalancer"), "Local", 0, 0
-	if entry != nil {
-		serviceType, httpNodePort, httpsNodePort = "NodePort", config.HTTPNodePort, config.HTTPSNodePort
-		if entry.OneNode {
-			policy = "Cluster"
-		}
+// expose creates the Service and sets the component's outputs.
+func (b builder) expose(controller controllerPods) error {
+	spec := &corev1.ServiceSpecArgs{
+		Type:     pulumi.String(b.serviceType()),
+		Selector: pulumi.ToStringMap(controller.selector),
+		Ports:    b.servicePorts(controller),
 	}
-	ports := corev1.ServicePortArray{
-		servicePort("http", "TCP", 80, target.httpPort, httpNodePort),
-		servicePort("https", "TCP", 443, target.httpsPort, httpsNodePort),
-	}
-	if port := b.httpsPort(); port != 443 && !slices.ContainsFunc(b.Settings.TCP, func(p config.RawPort) bool { return p.Port == port }) {
-		ports = append(ports, servicePort("https-redirect", "TCP", port, target.httpsPort, 0)) // where pods are redirected to, too
-	}
-	for _, p := range b.rawPorts() {
-		ports = append(ports, servicePort(p.name(), p.protocol, p.Port, p.name(), p.NodePort))
-	}
-	spec := &corev1.ServiceSpecArgs{Type: pulumi.String(serviceType), Selector: pulumi.ToStringMap(target.selector), Ports: ports}
-	if serviceType != "ClusterIP" {
-		spec.ExternalTrafficPolicy = pulumi.String(cmp.Or(s.ExternalTrafficPolicy, policy))
+	if b.serviceType() != clusterIP {
+		spec.ExternalTrafficPolicy = pulumi.String(b.trafficPolicy())
 	}
 	await := workload.NoWait()
-	if serviceType == "LoadBalancer" {
+	if b.serviceType() == loadBalancer {
 		await = map[string]string{"pulumi.com/waitFor": "jsonpath={.status.loadBalancer.ingress}"}
 	}
-	cloud, err := b.balancerAnnotations(serviceType)
+	forCloud, err := b.balancerAnnotations()
 	if err != nil {
 		return err
 	}
 	timeout := b.Settings.Timeout
-	if cloud != nil {
+	if forCloud != nil {
 		timeout += balancerStartup
 	}
 	service, err := corev1.NewService(b.Ctx, b.Name("service"), &corev1.ServiceArgs{
-		Metadata: b.Meta(serviceName, await, workload.Timeout(timeout), cloud, s.Annotations),
+		Metadata: b.Meta(serviceName, await, workload.Timeout(timeout), forCloud, b.Settings.Service.Annotations),
 		Spec:     spec,
-	}, b.Parent, pulumi.DependsOn(target.ready))
+	}, b.Parent, pulumi.DependsOn(controller.ready))
 	if err != nil {
 		return err
 	}
-
-	i.InternalURL = pulumi.Sprintf("https://%s.%s:443", serviceName, b.Namespace)
-	switch {
-	case entry != nil:
-		i.Address = entry.Address.ToStringOutput()
-	case serviceType == "LoadBalancer":
-		i.Address = service.Status.LoadBalancer().Ingress().ApplyT(firstAddress).(pulumi.StringOutput)
-	case serviceType == "ClusterIP":
-		i.Address = service.Spec.ClusterIP().Elem()
-	default:
-		return nil
-	}
-	i.URL = i.Address.ApplyT(func(address string) string {
-		return "https://" + strings.TrimSuffix(net.JoinHostPort(address, strconv.Itoa(b.httpsPort())), ":443")
-	}).(pulumi.StringOutput)
+	b.setOutputs(service)
 	return nil
 }
 
-func (b builder) balancerAnnotations(serviceType string) (map[string]string, error) {
-	if serviceType != "LoadBalancer" || b.Cluster.BalancerAnnotations == nil {
+// trafficPolicy is Local by default, which keeps the client's address. A single entry node must also be able to
+// pass traffic to pods on the other nodes.
+func (b builder) trafficPolicy() string {
+	if policy := b.Settings.Service.ExternalTrafficPolicy; policy != "" {
+		return policy
+	}
+	if entry := b.entry(); entry != nil && entry.OneNode {
+		return "Cluster"
+	}
+	return "Local"
+}
+
+func (b builder) servicePorts(controller controllerPods) corev1.ServicePortArray {
+	http := servicePort("http", "TCP", 80, controller.httpPort)
+	https := servicePort("https", "TCP", 443, controller.httpsPort)
+	if b.entry() != nil {
+		http.NodePort = pulumi.Int(config.HTTPNodePort)
+		https.NodePort = pulumi.Int(config.HTTPSNodePort)
+	}
+	ports := corev1.ServicePortArray{http, https}
+
+	// The redirect to HTTPS names the clients' port. Pods get that redirect too, so the Service must answer there.
+	redirectPort := b.httpsPort()
+	taken := slices.ContainsFunc(b.Settings.TCP, func(raw config.RawPort) bool { return raw.Port == redirectPort })
+	if redirectPort != 443 && !taken {
+		ports = append(ports, servicePort("https-redirect", "TCP", redirectPort, controller.httpsPort))
+	}
+	for _, raw := range b.rawPorts() {
+		port := servicePort(raw.name(), raw.protocol, raw.Port, raw.name())
+		if raw.NodePort != 0 {
+			port.NodePort = pulumi.Int(raw.NodePort)
+		}
+		ports = append(ports, port)
+	}
+	return ports
+}
+
+func servicePort(name, protocol string, port int, target string) *corev1.ServicePortArgs {
+	return &corev1.ServicePortArgs{
+		Name:       pulumi.String(name),
+		Protocol:   pulumi.String(protocol),
+		Port:       pulumi.Int(port),
+		TargetPort: pulumi.String(target),
+	}
+}
+
+// balancerAnnotations returns what the cluster's cloud needs on a LoadBalancer Service, or nil.
+func (b builder) balancerAnnotations() (map[string]string, error) {
+	if b.serviceType() != loadBalancer || b.Cluster.BalancerAnnotations == nil {
 		return nil, nil
 	}
 	ports := map[string]int{"http": 80, "https": 443}
-	for _, p := range b.rawPorts() {
-		if p.protocol == "UDP" {
-			return nil, fmt.Errorf("ingress.udp: port %d cannot pass this cluster's load balancer, which takes only TCP; remove it", p.Port)
+	for _, raw := range b.rawPorts() {
+		if raw.protocol == "UDP" {
+			return nil, fmt.Errorf("ingress.udp: port %d cannot pass this cluster's load balancer, "+
+				"which takes only TCP; remove it", raw.Port)
 		}
-		ports[p.name()] = p.Port
+		ports[raw.name()] = raw.Port
 	}
 	return b.Cluster.BalancerAnnotations(ports)
 }
 
-func servicePort(name, protocol string, port int, target string, nodePort int) *corev1.ServicePortArgs {
-	args := &corev1.ServicePortArgs{
-		Name: pulumi.String(name), Protocol: pulumi.String(protocol), Port: pulumi.Int(port), TargetPort: pulumi.String(target),
+func (b builder) setOutputs(service *corev1.Service) {
+	ingress := b.component
+	ingress.InternalURL = pulumi.Sprintf("https://%s.%s:443", serviceName, b.Namespace)
+	switch {
+	case b.entry() != nil:
+		ingress.Address = b.entry().Address.ToStringOutput()
+	case b.serviceType() == loadBalancer:
+		ingress.Address = service.Status.LoadBalancer().Ingress().ApplyT(firstAddress).(pulumi.StringOutput)
+	case b.serviceType() == clusterIP:
+		ingress.Address = service.Spec.ClusterIP().Elem()
+	default:
+		// Plain node ports are open on every node, so there is no one address or URL.
+		return
 	}
-	if nodePort != 0 {
-		args.NodePort = pulumi.Int(nodePort)
-	}
-	return args
+	ingress.URL = ingress.Address.ApplyT(func(address string) string {
+		hostAndPort := net.JoinHostPort(address, strconv.Itoa(b.httpsPort()))
+		return "https://" + strings.TrimSuffix(hostAndPort, ":443")
+	}).(pulumi.StringOutput)
 }
 
-func firstAddress(addresses []corev1.LoadBalancerIngress) string {
-	for _, a := range addresses {
-		if address := cmp.Or(a.Ip, a.Hostname); address != nil {
+func firstAddress(entries []corev1.LoadBalancerIngress) string {
+	for _, entry := range entries {
+		if address := cmp.Or(entry.Ip, entry.Hostname); address != nil {
 			return *address
 		}
 	}

@@ -2,6 +2,7 @@ package ingress
 
 import (
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -11,128 +12,173 @@ import (
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
+const traefikName = "traefik"
+
+// The chart's container ports.
 const (
-	traefikName = "traefik"
-	// The chart's container ports.
-	traefikHTTPPort, traefikHTTPSPort, traefikPingPort, traefikMetricsPort = 8000, 8443, 8080, 9100
+	traefikHTTPPort    = 8000
+	traefikHTTPSPort   = 8443
+	traefikPingPort    = 8080
+	traefikMetricsPort = 9100
 )
 
 // traefikSelector is a label of our own, which no override of the chart's names can change.
 func traefikSelector() map[string]string { return map[string]string{"slipway/ingress": traefikName} }
 
-func (b builder) traefik(parent pulumi.Resource) (pods, error) {
-	s := b.Settings
-	target := pods{selector: traefikSelector(), httpPort: "web", httpsPort: "websecure"}
-	if _, err := b.ingressClass(s.ClassName, "traefik.io/ingress-controller", s.IsDefaultClass()); err != nil {
-		return target, err
+func (b builder) deployTraefik() (controllerPods, error) {
+	settings := b.Settings
+	_, err := b.ingressClass(settings.ClassName, "traefik.io/ingress-controller", settings.IsDefaultClass())
+	if err != nil {
+		return controllerPods{}, err
 	}
-	if s.Traefik.NginxAnnotations {
+	if settings.Traefik.NginxAnnotations {
 		if _, err := b.ingressClass("nginx", nginxController("nginx"), false); err != nil {
-			return target, err
+			return controllerPods{}, err
 		}
 	}
-	release, err := chart.Install(b.Ctx, b.Name(traefikName), parent, b.Cluster.ChartTarget(), chart.Release{
-		Pin: chart.Traefik, Override: s.Traefik.Chart, Name: traefikName, Namespace: b.Namespace, Timeout: s.Timeout, UpgradeCRDs: true,
-		Values: chart.Merge(b.traefikPods(), b.traefikEntryPoints(), b.traefikProviders(), b.traefikGateway(), b.traefikRawPorts()),
+	values := chart.Merge(
+		b.traefikPods(),
+		b.traefikImage(),
+		b.traefikEntryPoints(),
+		b.traefikProviders(),
+		b.traefikGateway(),
+		b.traefikRawPorts(),
+	)
+	release, err := chart.Install(b.Ctx, b.Name(traefikName), b.component, b.Cluster.ChartTarget(), chart.Release{
+		Pin:         chart.Traefik,
+		Override:    settings.Traefik.Chart,
+		Values:      values,
+		Name:        traefikName,
+		Namespace:   b.Namespace,
+		UpgradeCRDs: true,
+		Timeout:     settings.Timeout,
 	})
-	target.ready = []pulumi.Resource{release}
-	return target, err
+	if err != nil {
+		return controllerPods{}, err
+	}
+	return controllerPods{
+		selector:  traefikSelector(),
+		httpPort:  "web",
+		httpsPort: "websecure",
+		ready:     []pulumi.Resource{release},
+	}, nil
 }
 
 func (b builder) traefikPods() chart.Values {
-	s := b.Settings
-	return chart.Merge(chart.Values{
+	return chart.Values{
 		"global":                    chart.Values{"checkNewVersion": false, "sendAnonymousUsage": false},
-		"deployment":                chart.Values{"replicas": s.Replicas, "podLabels": traefikSelector()},
+		"deployment":                chart.Values{"replicas": b.Settings.Replicas, "podLabels": traefikSelector()},
 		"podDisruptionBudget":       chart.Values{"enabled": b.Cluster.Nodes != 1, "maxUnavailable": 1},
 		"topologySpreadConstraints": []any{chart.Spread(workload.HostKey, "ScheduleAnyway", traefikSelector())},
-		"resources":                 chart.Resources(s.Resources),
-		// Both are ours, so that they outlast a change of controller.
+		"resources":                 chart.Resources(b.Settings.Resources),
+		// The component makes these two itself, so that they outlast a change of controller.
 		"service":      chart.Values{"enabled": false},
 		"ingressClass": chart.Values{"enabled": false},
-	}, chart.Images(b.Cluster.Charts, map[string]string{"image.registry": "docker.io"}), b.officialImageName())
+	}
 }
 
-// officialImageName spells out what Docker Hub implies and a mirror does not.
-func (b builder) officialImageName() chart.Values {
+// traefikImage points the chart at the mirror, if there is one.
+func (b builder) traefikImage() chart.Values {
 	if b.Cluster.Charts.Mirror == "" {
 		return nil
 	}
-	return chart.At("image.repository", "library/traefik")
+	registry := chart.Images(b.Cluster.Charts, map[string]string{"image.registry": "docker.io"})
+	// Docker Hub implies "library/" for its official images, and a mirror does not.
+	return chart.Merge(registry, chart.At("image.repository", "library/traefik"))
 }
 
 func (b builder) traefikEntryPoints() chart.Values {
 	// asDefault keeps HTTP routes off the raw ports.
-	both := chart.Values{"asDefault": true}
-	if from := b.Settings.ProxyProtocolFrom; len(from) > 0 {
-		both["proxyProtocol"] = chart.Values{"trustedIPs": texts(from)}
+	shared := chart.Values{"asDefault": true}
+	if b.usesProxyProtocol() {
+		shared["proxyProtocol"] = chart.Values{"trustedIPs": b.proxyNetworks()}
 	}
 	if b.trustsPods() {
-		both["forwardedHeaders"] = chart.Values{"trustedIPs": []string{b.Cluster.PodCIDR.String()}}
+		shared["forwardedHeaders"] = chart.Values{"trustedIPs": []string{b.Cluster.PodCIDR.String()}}
 	}
-	web := both
+	http := shared
 	if b.Settings.Traefik.Redirects() {
-		web = chart.Merge(both, chart.At("http.redirections.entryPoint", chart.Values{"to": "websecure", "scheme": "https", "permanent": true}))
+		redirect := chart.Values{"to": "websecure", "scheme": "https", "permanent": true}
+		http = chart.Merge(shared, chart.At("http.redirections.entryPoint", redirect))
 	}
+	// exposedPort is where the redirect leads.
+	https := chart.Merge(shared, chart.Values{"exposedPort": b.httpsPort()})
 	return chart.Values{
-		// exposedPort is where the redirect leads.
-		"ports":    chart.Values{"web": web, "websecure": chart.Merge(both, chart.Values{"exposedPort": b.httpsPort()})},
+		"ports":    chart.Values{"web": http, "websecure": https},
 		"tlsStore": chart.At("default.defaultCertificate.secretName", b.certificateSecret()),
 	}
 }
 
+// traefikProviders says which objects Traefik serves, and which address it writes into their status.
 func (b builder) traefikProviders() chart.Values {
-	s := b.Settings
-	service := chart.Values{"enabled": true, "pathOverride": s.Namespace + "/" + serviceName}
-	ingresses := chart.Values{"ingressClass": s.ClassName, "publishedService": service}
-	nginx := chart.Values{"enabled": true, "publishService": service}
+	settings := b.Settings
+	service := chart.Values{"enabled": true, "pathOverride": settings.Namespace + "/" + serviceName}
+	ingresses := chart.Values{"ingressClass": settings.ClassName, "publishedService": service}
+	nginxIngresses := chart.Values{"enabled": true, "publishService": service}
 	if entry := b.entry(); entry != nil {
-		ingresses = chart.Merge(ingresses, chart.Values{"publishedService": chart.Values{"enabled": false}, "ingressEndpoint": b.entryAddress()})
-		nginx = chart.Values{"enabled": true, "publishStatusAddress": entry.Address}
+		ingresses = chart.Merge(ingresses, chart.Values{
+			"publishedService": chart.Values{"enabled": false},
+			"ingressEndpoint":  b.entryAddress(),
+		})
+		nginxIngresses = chart.Values{"enabled": true, "publishStatusAddress": entry.Address}
 	}
 	providers := chart.Values{
 		"kubernetesIngress": ingresses,
 		// Otherwise a TLSStore named default in any other namespace would cancel ours.
-		"kubernetesCRD": chart.Values{"defaultTLSResourcesNamespace": s.Namespace},
+		"kubernetesCRD": chart.Values{"defaultTLSResourcesNamespace": settings.Namespace},
 	}
-	if s.Traefik.NginxAnnotations {
-		providers["kubernetesIngressNGINX"] = nginx
+	if settings.Traefik.NginxAnnotations {
+		providers["kubernetesIngressNGINX"] = nginxIngresses
 	}
 	return chart.Values{"providers": providers}
 }
 
-func (b builder) entryAddress() chart.Values {
-	if b.entry().IsHostname {
-		return chart.Values{"hostname": b.entry().Address}
+// entryAddress is the address that Traefik writes into an object's status. The chart has one key for an IP address
+// and another for a host name, and an address that comes from another resource may turn out to be either.
+func (b builder) entryAddress() pulumi.StringMapInput {
+	entry := b.entry()
+	if entry.IsHostname {
+		return pulumi.StringMap{"hostname": entry.Address}
 	}
-	return chart.Values{"ip": b.entry().Address}
+	if _, known := entry.Address.(pulumi.String); known {
+		return pulumi.StringMap{"ip": entry.Address}
+	}
+	return entry.Address.ToStringOutput().ApplyT(func(address string) map[string]string {
+		if net.ParseIP(address) == nil {
+			return map[string]string{"hostname": address}
+		}
+		return map[string]string{"ip": address}
+	}).(pulumi.StringMapOutput)
 }
 
 func (b builder) traefikGateway() chart.Values {
 	if !b.Cluster.GatewayAPI {
 		return nil
 	}
-	s := b.Settings
+	className := b.Settings.ClassName
 	anyNamespace := chart.Values{"from": "All"}
-	// Each Traefik serves only the GatewayClass of its own release.
-	provider := chart.Values{"enabled": true, "labelSelector": "slipway/ingress-class=" + s.ClassName}
-	values := chart.Values{
-		"gatewayClass": chart.Values{"name": s.ClassName, "labels": chart.Values{"slipway/ingress-class": s.ClassName}},
-		"gateway": chart.Values{"name": GatewayName, "listeners": chart.Values{
-			"web": chart.Values{"namespacePolicy": anyNamespace},
-			"websecure": chart.Values{
-				"port": traefikHTTPSPort, "protocol": "HTTPS", "namespacePolicy": anyNamespace,
-				"certificateRefs": []any{chart.Values{"name": b.certificateSecret()}},
-			},
-		}},
+	listeners := chart.Values{
+		"web": chart.Values{"namespacePolicy": anyNamespace},
+		"websecure": chart.Values{
+			"port":            traefikHTTPSPort,
+			"protocol":        "HTTPS",
+			"namespacePolicy": anyNamespace,
+			"certificateRefs": []any{chart.Values{"name": b.certificateSecret()}},
+		},
 	}
+	values := chart.Values{
+		"gatewayClass": chart.Values{"name": className, "labels": chart.Values{"slipway/ingress-class": className}},
+		"gateway":      chart.Values{"name": GatewayName, "listeners": listeners},
+	}
+	// Each Traefik serves only the GatewayClass of its own release.
+	provider := chart.Values{"enabled": true, "labelSelector": "slipway/ingress-class=" + className}
 	if b.entry() != nil {
 		provider["statusAddress"] = b.entryAddress()
 	} else {
 		// The chart writes these two only for a Service of its own.
 		values["additionalArguments"] = []string{
 			"--providers.kubernetesgateway.statusaddress.service.name=" + serviceName,
-			"--providers.kubernetesgateway.statusaddress.service.namespace=" + s.Namespace,
+			"--providers.kubernetesgateway.statusaddress.service.namespace=" + b.Settings.Namespace,
 		}
 	}
 	return chart.Merge(values, chart.At("providers.kubernetesGateway", provider))
@@ -142,34 +188,49 @@ func (b builder) traefikGateway() chart.Values {
 // namespace, which may not exist yet, or else every route would be allowed to cross namespaces.
 func (b builder) traefikRawPorts() chart.Values {
 	values := chart.Values{}
-	taken := map[string]bool{}
-	for _, port := range []int{traefikHTTPPort, traefikHTTPSPort, traefikPingPort, traefikMetricsPort} {
-		taken[fmt.Sprint("TCP", port)], taken[fmt.Sprint("UDP", port)] = true, true
-	}
-	for _, p := range b.rawPorts() {
-		listen := p.Port
-		for listen < 1024 || taken[fmt.Sprint(p.protocol, listen)] {
-			listen = (listen + 10007) % 65536 // the pod is unprivileged
-		}
-		taken[fmt.Sprint(p.protocol, listen)] = true
+	taken := map[string]portSet{"TCP": traefikOwnPorts(), "UDP": traefikOwnPorts()}
+	for _, raw := range b.rawPorts() {
+		containerPort := taken[raw.protocol].freeFor(raw.Port)
+		taken[raw.protocol][containerPort] = true
 
-		port := chart.Values{"port": listen, "protocol": p.protocol}
-		router := chart.Values{"entryPoints": []string{p.name()}, "service": p.name()}
-		if p.protocol == "TCP" {
-			router["rule"] = "HostSNI(`*`)"
-			if from := b.Settings.ProxyProtocolFrom; len(from) > 0 {
-				port["proxyProtocol"] = chart.Values{"trustedIPs": texts(from)}
-			}
+		entryPoint := chart.Values{"port": containerPort, "protocol": raw.protocol}
+		if raw.protocol == "TCP" && b.usesProxyProtocol() {
+			entryPoint["proxyProtocol"] = chart.Values{"trustedIPs": b.proxyNetworks()}
 		}
-		to, _ := config.ParseServiceAddress(p.Service) // checked with the settings
-		servers := []any{chart.Values{"address": fmt.Sprintf("%s.%s:%d", to.Name, to.Namespace, to.Port)}}
-		values = chart.Merge(values, chart.At("ports."+p.name(), port), chart.At("providers.file", chart.Values{
-			"enabled": true,
-			"content": chart.At(strings.ToLower(p.protocol), chart.Values{
-				"routers":  chart.At(p.name(), router),
-				"services": chart.At(p.name()+".loadBalancer.servers", servers),
-			}),
-		}))
+		fileProvider := chart.Values{"enabled": true, "content": traefikRoute(raw)}
+		values = chart.Merge(values, chart.At("ports."+raw.name(), entryPoint), chart.At("providers.file", fileProvider))
 	}
 	return values
+}
+
+// traefikRoute leads from a raw port's entry point to its destination.
+func traefikRoute(raw rawPort) chart.Values {
+	router := chart.Values{"entryPoints": []string{raw.name()}, "service": raw.name()}
+	if raw.protocol == "TCP" {
+		router["rule"] = "HostSNI(`*`)"
+	}
+	// The address was checked with the settings.
+	to, _ := config.ParseServiceAddress(raw.Service)
+	servers := []any{chart.Values{"address": fmt.Sprintf("%s.%s:%d", to.Name, to.Namespace, to.Port)}}
+	return chart.At(strings.ToLower(raw.protocol), chart.Values{
+		"routers":  chart.At(raw.name(), router),
+		"services": chart.At(raw.name()+".loadBalancer.servers", servers),
+	})
+}
+
+// portSet holds the container ports that are taken.
+type portSet map[int]bool
+
+func traefikOwnPorts() portSet {
+	return portSet{traefikHTTPPort: true, traefikHTTPSPort: true, traefikPingPort: true, traefikMetricsPort: true}
+}
+
+// freeFor returns the port itself if the pod, which is unprivileged, can listen on it, and otherwise another.
+func (taken portSet) freeFor(port int) int {
+	// An odd step visits every port before it repeats.
+	const step = 10007
+	for port < 1024 || taken[port] {
+		port = (port + step) % 65536
+	}
+	return port
 }

@@ -1,126 +1,125 @@
 package tunnel
 
 import (
-	"fmt"
-
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"sigs.k8s.io/yaml"
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
+// Where the pods of a tunnel with credentials find their files.
+const (
+	credentialsDir = "/etc/cloudflared/credentials"
+	configDir      = "/etc/cloudflared/config"
+)
+
 // connection is what the pods need to run one tunnel, by token or by credentials.
 type connection struct {
-	// args follow the shared ones, and hold the run command.
-	args    []string
+	// args follow the arguments that every tunnel has, and hold the run command.
+	args    pulumi.StringArray
 	env     corev1.EnvVarArray
 	volumes corev1.VolumeArray
 	mounts  corev1.VolumeMountArray
-	// checksums are pod annotations. cloudflared reads its secret and routes only at start.
+	// checksums are pod annotations that restart the pods, since cloudflared reads its secret and routes only once.
 	checksums pulumi.StringMap
 }
 
-func connectWithToken(scope *scope.Scope, s config.Tunnel, given pulumi.StringInput) (*connection, error) {
-	token := s.Token.Output()
-	if given != nil {
-		token = pulumi.ToSecret(given.ToStringOutput()).(pulumi.StringOutput).ApplyT(func(text string) (string, error) {
-			clean, err := config.CheckTunnelToken(text)
-			if err != nil {
-				return "", fmt.Errorf("tunnel.token: the value %w", err)
-			}
-			return clean, nil
-		}).(pulumi.StringOutput)
+func newConnection(objects *scope.Scope, args Args) (*connection, error) {
+	if args.Credentials != nil {
+		return connectWithCredentials(objects, args)
 	}
-	secret, checksums, err := newSecret(scope, "token", "token", token)
+	return connectWithToken(objects, args.Token)
+}
+
+func connectWithToken(objects *scope.Scope, token pulumi.StringInput) (*connection, error) {
+	secret, err := newSecret(objects, "token", pulumi.StringMap{"token": token})
 	if err != nil {
 		return nil, err
 	}
+	tokenVariable := &corev1.EnvVarArgs{
+		Name: pulumi.String("TUNNEL_TOKEN"),
+		ValueFrom: &corev1.EnvVarSourceArgs{
+			SecretKeyRef: &corev1.SecretKeySelectorArgs{Name: secret.Metadata.Name(), Key: pulumi.String("token")},
+		},
+	}
 	return &connection{
-		args: []string{"run"},
-		env: corev1.EnvVarArray{&corev1.EnvVarArgs{
-			Name: pulumi.String("TUNNEL_TOKEN"),
-			ValueFrom: &corev1.EnvVarSourceArgs{
-				SecretKeyRef: &corev1.SecretKeySelectorArgs{Name: secret.Metadata.Name(), Key: pulumi.String("token")},
-			},
-		}},
-		checksums: checksums,
+		args:      pulumi.StringArray{pulumi.String("run")},
+		env:       corev1.EnvVarArray{tokenVariable},
+		checksums: pulumi.StringMap{"checksum/secret": checksum(token)},
 	}, nil
 }
 
-func connectWithCredentials(scope *scope.Scope, s config.Tunnel, ingress pulumi.StringInput) (*connection, error) {
-	const credentialsDir, configDir = "/etc/cloudflared/credentials", "/etc/cloudflared/config"
-	secret, checksums, err := newSecret(scope, "credentials", "credentials.json", s.Credentials.Output())
+func connectWithCredentials(objects *scope.Scope, args Args) (*connection, error) {
+	secret, err := newSecret(objects, "credentials", pulumi.StringMap{"credentials.json": args.Credentials})
 	if err != nil {
 		return nil, err
 	}
-	// The ID is no secret, as it stands in DNS, but it cannot be read from sealed credentials.
-	id := s.Credentials.String()
-	if credentials, err := config.ParseTunnelCredentials(string(s.Credentials)); err == nil {
-		id = credentials.TunnelID.String()
-	}
-	if ingress == nil {
-		ingress = pulumi.String("")
-	}
-	file := ingress.ToStringOutput().ApplyT(func(url string) (string, error) { return configFile(s.Routes, url) }).(pulumi.StringOutput)
-	configMap, err := corev1.NewConfigMap(scope.Ctx, scope.Name("routes"), &corev1.ConfigMapArgs{
-		Metadata: scope.Meta(appName + "-routes"),
-		Data:     pulumi.StringMap{"config.yaml": file},
-	}, scope.Parent)
+	routes := routesFile(args)
+	configMap, err := corev1.NewConfigMap(objects.Ctx, objects.Name("routes"), &corev1.ConfigMapArgs{
+		Metadata: objects.Meta(appName + "-routes"),
+		Data:     pulumi.StringMap{"config.yaml": routes},
+	}, objects.Parent)
 	if err != nil {
 		return nil, err
 	}
-	checksums["checksum/routes"] = file.ApplyT(workload.Checksum).(pulumi.StringOutput)
+	command := pulumi.ToStringArray([]string{
+		"--config", configDir + "/config.yaml",
+		"run",
+		"--credentials-file", credentialsDir + "/credentials.json",
+	})
 	return &connection{
-		args: []string{"--config", configDir + "/config.yaml", "run", "--credentials-file", credentialsDir + "/credentials.json", id},
+		args: append(command, tunnelID(args.Credentials)),
 		volumes: corev1.VolumeArray{
-			&corev1.VolumeArgs{Name: pulumi.String("credentials"), Secret: &corev1.SecretVolumeSourceArgs{SecretName: secret.Metadata.Name()}},
-			&corev1.VolumeArgs{Name: pulumi.String("config"), ConfigMap: &corev1.ConfigMapVolumeSourceArgs{Name: configMap.Metadata.Name()}},
+			&corev1.VolumeArgs{
+				Name:   pulumi.String("credentials"),
+				Secret: &corev1.SecretVolumeSourceArgs{SecretName: secret.Metadata.Name()},
+			},
+			&corev1.VolumeArgs{
+				Name:      pulumi.String("config"),
+				ConfigMap: &corev1.ConfigMapVolumeSourceArgs{Name: configMap.Metadata.Name()},
+			},
 		},
 		mounts: corev1.VolumeMountArray{
-			&corev1.VolumeMountArgs{Name: pulumi.String("credentials"), MountPath: pulumi.String(credentialsDir), ReadOnly: pulumi.Bool(true)},
-			&corev1.VolumeMountArgs{Name: pulumi.String("config"), MountPath: pulumi.String(configDir), ReadOnly: pulumi.Bool(true)},
+			readOnlyMount("credentials", credentialsDir),
+			readOnlyMount("config", configDir),
 		},
-		checksums: checksums,
+		checksums: pulumi.StringMap{
+			"checksum/secret": checksum(args.Credentials),
+			"checksum/routes": checksum(routes),
+		},
 	}, nil
 }
 
-func newSecret(scope *scope.Scope, role, key string, value pulumi.StringOutput) (*corev1.Secret, pulumi.StringMap, error) {
-	secret, err := corev1.NewSecret(scope.Ctx, scope.Name(role), &corev1.SecretArgs{
-		Metadata:   scope.Meta(appName + "-" + role),
-		StringData: pulumi.StringMap{key: value},
-	}, scope.Parent)
-	return secret, pulumi.StringMap{"checksum/secret": value.ApplyT(workload.Checksum).(pulumi.StringOutput)}, err
-}
-
-// rule is one entry of cloudflared's ingress list.
-type rule struct {
-	Hostname      string         `json:"hostname,omitempty"`
-	Path          string         `json:"path,omitempty"`
-	Service       string         `json:"service"`
-	OriginRequest *originRequest `json:"originRequest,omitempty"`
-}
-
-type originRequest struct {
-	NoTLSVerify    bool `json:"noTLSVerify"`
-	MatchSNIToHost bool `json:"matchSNItoHost"`
-}
-
-func configFile(routes []config.Route, ingress string) (string, error) {
-	var rules []rule
-	for _, route := range routes {
-		r := rule{Hostname: route.Hostname, Path: route.Path, Service: route.Service}
-		if address, err := config.ParseServiceAddress(route.Service); err == nil {
-			r.Service = fmt.Sprintf("http://%s.%s:%d", address.Name, address.Namespace, address.Port)
-		} else if route.Service == "" {
-			// HTTPS, or the ingress's redirect would loop. The hop stays inside the cluster, and the ingress may
-			// have only a self-signed certificate for the host.
-			r.Service, r.OriginRequest = ingress, &originRequest{NoTLSVerify: true, MatchSNIToHost: true}
+// tunnelID reads the ID from the credentials. It is no secret, as it stands in DNS.
+func tunnelID(credentials pulumi.StringInput) pulumi.StringOutput {
+	id := credentials.ToStringOutput().ApplyT(func(text string) string {
+		parsed, err := config.ParseTunnelCredentials(text)
+		if err != nil {
+			// The credentials were checked, so these are still encrypted, as they are in a plan.
+			return config.Deferred.String()
 		}
-		rules = append(rules, r)
+		return parsed.TunnelID.String()
+	})
+	return pulumi.Unsecret(id).(pulumi.StringOutput)
+}
+
+func newSecret(objects *scope.Scope, role string, data pulumi.StringMap) (*corev1.Secret, error) {
+	return corev1.NewSecret(objects.Ctx, objects.Name(role), &corev1.SecretArgs{
+		Metadata:   objects.Meta(appName + "-" + role),
+		StringData: data,
+	}, objects.Parent)
+}
+
+func readOnlyMount(volume, path string) *corev1.VolumeMountArgs {
+	return &corev1.VolumeMountArgs{
+		Name:      pulumi.String(volume),
+		MountPath: pulumi.String(path),
+		ReadOnly:  pulumi.Bool(true),
 	}
-	data, err := yaml.Marshal(map[string][]rule{"ingress": append(rules, rule{Service: "http_status:404"})})
-	return string(data), err
+}
+
+func checksum(text pulumi.StringInput) pulumi.StringOutput {
+	return text.ToStringOutput().ApplyT(workload.Checksum).(pulumi.StringOutput)
 }

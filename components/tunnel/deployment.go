@@ -19,35 +19,41 @@ const (
 	gracePeriod = 45
 )
 
-func newDeployment(scope *scope.Scope, s config.Tunnel, c *connection) error {
+func newDeployment(objects *scope.Scope, settings config.Tunnel, connection *connection) error {
+	// The container gets arguments and no command, since the image's own command carries --no-autoupdate.
+	args := pulumi.ToStringArray([]string{"tunnel", "--metrics", fmt.Sprintf("0.0.0.0:%d", metricsPort)})
+	args = append(args, connection.args...)
 	container := &corev1.ContainerArgs{
-		Name:  pulumi.String(appName),
-		Image: pulumi.String(s.Image),
-		// Arguments only: the image's own command carries --no-autoupdate.
-		Args:            pulumi.ToStringArray(append([]string{"tunnel", "--metrics", fmt.Sprintf("0.0.0.0:%d", metricsPort)}, c.args...)),
+		Name:            pulumi.String(appName),
+		Image:           pulumi.String(settings.Image),
+		Args:            args,
 		Ports:           corev1.ContainerPortArray{workload.Port(metricsPortName, metricsPort, "TCP")},
-		Resources:       workload.Resources(s.Resources),
+		Resources:       workload.Resources(settings.Resources),
 		SecurityContext: workload.Unprivileged(imageUser, imageUser),
-		// `up` can then say why it crashes, as on a token that Cloudflare refuses.
+		// With this, `up` can say why a pod crashes, for example because Cloudflare refuses its token.
 		TerminationMessagePolicy: pulumi.String("FallbackToLogsOnError"),
 		// /ready needs a connection to Cloudflare. A restart cannot mend an outage there, so liveness asks only
 		// whether the process answers.
 		ReadinessProbe: workload.Probe("/ready", metricsPortName, 3),
 		LivenessProbe:  workload.Probe("/healthcheck", metricsPortName, 6),
-		Env:            c.env,
-		VolumeMounts:   c.mounts,
+		Env:            connection.env,
+		VolumeMounts:   connection.mounts,
 	}
-	_, err := appsv1.NewDeployment(scope.Ctx, scope.Name(appName), &appsv1.DeploymentArgs{
-		Metadata: scope.Meta(appName, workload.Timeout(s.Timeout), map[string]string{"reloader.stakater.com/search": "true"}),
+	forReloader := map[string]string{"reloader.stakater.com/search": "true"}
+	// Policy engines such as Kyverno rewrite the DNS options. Server-side apply already leaves them the fields that
+	// they add elsewhere.
+	ignoreDNS := pulumi.IgnoreChanges([]string{"spec.template.spec.dnsConfig"})
+	_, err := appsv1.NewDeployment(objects.Ctx, objects.Name(appName), &appsv1.DeploymentArgs{
+		Metadata: objects.Meta(appName, workload.Timeout(settings.Timeout), forReloader),
 		Spec: &appsv1.DeploymentSpecArgs{
-			Replicas: pulumi.Int(s.Replicas),
+			Replicas: pulumi.Int(settings.Replicas),
 			Strategy: workload.SurgeFirst(),
 			Selector: workload.Selector(selector()),
 			Template: &corev1.PodTemplateSpecArgs{
-				Metadata: &metav1.ObjectMetaArgs{Labels: pulumi.ToStringMap(selector()), Annotations: c.checksums},
+				Metadata: &metav1.ObjectMetaArgs{Labels: pulumi.ToStringMap(selector()), Annotations: connection.checksums},
 				Spec: &corev1.PodSpecArgs{
 					Containers:                    corev1.ContainerArray{container},
-					Volumes:                       c.volumes,
+					Volumes:                       connection.volumes,
 					NodeSelector:                  workload.LinuxOnly(),
 					TopologySpreadConstraints:     workload.SpreadOverHosts(selector()),
 					TerminationGracePeriodSeconds: pulumi.Int(gracePeriod),
@@ -58,7 +64,6 @@ func newDeployment(scope *scope.Scope, s config.Tunnel, c *connection) error {
 				},
 			},
 		},
-		// Policy engines such as Kyverno rewrite the DNS options. What they add elsewhere is theirs by server-side apply.
-	}, scope.Parent, pulumi.IgnoreChanges([]string{"spec.template.spec.dnsConfig"}))
+	}, objects.Parent, ignoreDNS)
 	return err
 }

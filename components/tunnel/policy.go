@@ -14,30 +14,39 @@ import (
 const edgePort = 7844
 
 // newNetworkPolicy allows every pod as an origin, because the routes of a token tunnel are not known here.
-func newNetworkPolicy(scope *scope.Scope, s config.TunnelNetworkPolicy) error {
-	port := func(protocol string, number int) *networkingv1.NetworkPolicyPortArgs {
-		return &networkingv1.NetworkPolicyPortArgs{Protocol: pulumi.String(protocol), Port: pulumi.Int(number)}
+func newNetworkPolicy(objects *scope.Scope, settings config.TunnelNetworkPolicy) error {
+	everyPod := &networkingv1.NetworkPolicyPeerArgs{NamespaceSelector: &metav1.LabelSelectorArgs{}}
+	origins := networkingv1.NetworkPolicyPeerArray{everyPod}
+	for _, network := range settings.AllowTo {
+		block := &networkingv1.IPBlockArgs{Cidr: pulumi.String(network.String())}
+		origins = append(origins, &networkingv1.NetworkPolicyPeerArgs{IpBlock: block})
 	}
-	origins := networkingv1.NetworkPolicyPeerArray{&networkingv1.NetworkPolicyPeerArgs{NamespaceSelector: &metav1.LabelSelectorArgs{}}}
-	for _, network := range s.AllowTo {
-		origins = append(origins, &networkingv1.NetworkPolicyPeerArgs{IpBlock: &networkingv1.IPBlockArgs{Cidr: pulumi.String(network.String())}})
+	openAnywhere := networkingv1.NetworkPolicyPortArray{
+		policyPort("UDP", 53),
+		policyPort("TCP", 53),
+		policyPort("UDP", edgePort),
+		policyPort("TCP", edgePort),
+		// cloudflared calls Cloudflare's API, and fetches the keys that Access tokens are checked with.
+		policyPort("TCP", 443),
 	}
-	_, err := networkingv1.NewNetworkPolicy(scope.Ctx, scope.Name(appName), &networkingv1.NetworkPolicyArgs{
-		Metadata: scope.Meta(appName),
+	metrics := networkingv1.NetworkPolicyPortArray{policyPort("TCP", metricsPort)}
+	_, err := networkingv1.NewNetworkPolicy(objects.Ctx, objects.Name(appName), &networkingv1.NetworkPolicyArgs{
+		Metadata: objects.Meta(appName),
 		Spec: &networkingv1.NetworkPolicySpecArgs{
 			PodSelector: workload.Selector(selector()),
 			PolicyTypes: pulumi.ToStringArray([]string{"Ingress", "Egress"}),
 			Ingress: networkingv1.NetworkPolicyIngressRuleArray{
-				&networkingv1.NetworkPolicyIngressRuleArgs{Ports: networkingv1.NetworkPolicyPortArray{port("TCP", metricsPort)}},
+				&networkingv1.NetworkPolicyIngressRuleArgs{Ports: metrics},
 			},
 			Egress: networkingv1.NetworkPolicyEgressRuleArray{
-				&networkingv1.NetworkPolicyEgressRuleArgs{Ports: networkingv1.NetworkPolicyPortArray{
-					port("UDP", 53), port("TCP", 53), port("UDP", edgePort), port("TCP", edgePort),
-					port("TCP", 443), // Cloudflare's API, and the keys that Access tokens are checked with
-				}},
+				&networkingv1.NetworkPolicyEgressRuleArgs{Ports: openAnywhere},
 				&networkingv1.NetworkPolicyEgressRuleArgs{To: origins},
 			},
 		},
-	}, scope.Parent)
+	}, objects.Parent)
 	return err
+}
+
+func policyPort(protocol string, number int) *networkingv1.NetworkPolicyPortArgs {
+	return &networkingv1.NetworkPolicyPortArgs{Protocol: pulumi.String(protocol), Port: pulumi.Int(number)}
 }

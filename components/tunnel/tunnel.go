@@ -1,8 +1,6 @@
-// Package tunnel is the Tunnel component: cloudflared, which publishes Services without an inbound port.
 package tunnel
 
 import (
-	"cmp"
 	"fmt"
 
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
@@ -28,10 +26,25 @@ type Args struct {
 	Settings config.Tunnel
 	// Cluster describes where it runs.
 	Cluster cluster.Info
-	// Token stands in for Settings.Token when another resource makes the token. It is always kept secret.
+	// Token takes the place of Settings.Token when another resource makes the token. It is always kept secret.
 	Token pulumi.StringInput
+	// Credentials takes the place of Settings.Credentials in the same way. It is always kept secret.
+	Credentials pulumi.StringInput
+	// Routes takes the place of Settings.Routes when host names come from other resources.
+	Routes []Route
 	// Ingress is the HTTPS URL of the ingress inside the cluster, for routes that name no Service.
 	Ingress pulumi.StringInput
+}
+
+// Route is a [config.Route] whose host name may come from another resource.
+type Route struct {
+	// Hostname is the public host name, or a wildcard such as *.example.com. It is required.
+	Hostname pulumi.StringInput
+	// Path is a regular expression that the request's path must match. It may be empty.
+	Path string
+	// Service is namespace/name:port, or an http, https, tcp, ssh or rdp URL. If it is empty, the route leads to the
+	// ingress.
+	Service string
 }
 
 // Tunnel runs the connectors of one Cloudflare Tunnel. Turned off, it has no resources.
@@ -47,85 +60,80 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if args == nil {
 		args = &Args{Settings: config.Tunnel{Enabled: new(true)}}
 	}
-	s, err := resolve(name, args)
+	resolved, err := resolve(name, *args)
 	if err != nil {
 		return nil, err
 	}
-	t := &Tunnel{Namespace: pulumi.String("").ToStringOutput()}
-	if err := ctx.RegisterComponentResource("slipway:index:Tunnel", name, t, opts...); err != nil {
+	tunnel := &Tunnel{Namespace: pulumi.String("").ToStringOutput()}
+	if err := ctx.RegisterComponentResource("slipway:index:Tunnel", name, tunnel, opts...); err != nil {
 		return nil, err
 	}
-	if s.On() {
-		if err := t.deploy(ctx, name, s, args); err != nil {
+	for _, warning := range unusedArgs(*args, resolved.Settings) {
+		_ = ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: tunnel})
+	}
+	if resolved.Settings.On() {
+		if err := tunnel.deploy(ctx, name, resolved); err != nil {
 			return nil, fmt.Errorf("tunnel %q: %w", name, err)
 		}
 	}
-	return t, ctx.RegisterResourceOutputs(t, pulumi.Map{"namespace": t.Namespace})
-}
-
-func resolve(name string, args *Args) (config.Tunnel, error) {
-	s := args.Settings
-	s.Namespace = cmp.Or(s.Namespace, name)
-	if args.Token != nil {
-		s.Token = config.Deferred
+	if err := ctx.RegisterResourceOutputs(tunnel, pulumi.Map{"namespace": tunnel.Namespace}); err != nil {
+		return nil, err
 	}
-	s, err := config.Resolve("tunnel", s)
-	if err != nil {
-		return s, err
-	}
-	for i, route := range s.Routes {
-		if s.On() && route.Service == "" && args.Ingress == nil {
-			return s, fmt.Errorf("tunnel.routes[%d].service: is not set and there is no ingress; name a Service or set Args.Ingress", i)
-		}
-	}
-	return s, nil
+	return tunnel, nil
 }
 
 func selector() map[string]string { return map[string]string{"app": appName} }
 
-func (t *Tunnel) deploy(ctx *pulumi.Context, name string, s config.Tunnel, args *Args) error {
-	scope, err := scope.NewScope(ctx, name, t, scope.Namespace{
-		Name: s.Namespace, Level: scope.Restricted, Labels: map[string]string{"app": appName, "tier": s.Tier}, Kubeconfig: args.Cluster.Kubeconfig,
+func (t *Tunnel) deploy(ctx *pulumi.Context, name string, args Args) error {
+	settings := args.Settings
+	objects, err := scope.NewScope(ctx, name, t, scope.Namespace{
+		Name:       settings.Namespace,
+		Level:      scope.Restricted,
+		Labels:     map[string]string{"app": appName, "tier": settings.Tier},
+		Kubeconfig: args.Cluster.Kubeconfig,
 	})
 	if err != nil {
 		return err
 	}
-	t.Namespace = scope.Namespace
+	t.Namespace = objects.Namespace
 
-	var connection *connection
-	if s.Credentials != "" {
-		connection, err = connectWithCredentials(scope, s, args.Ingress)
-	} else {
-		connection, err = connectWithToken(scope, s, args.Token)
-	}
+	connection, err := newConnection(objects, args)
 	if err != nil {
 		return err
 	}
-	s.Image = args.Cluster.Charts.Image(s.Image)
-	if err := newDeployment(scope, s, connection); err != nil {
+	settings.Image = args.Cluster.Charts.Image(settings.Image)
+	if err := newDeployment(objects, settings, connection); err != nil {
 		return err
 	}
-	if s.TLSSecret != nil {
-		if _, err := scope.TLSSecret(s.TLSSecret.Name, s.TLSSecret.KeyPair()); err != nil {
+	if settings.TLSSecret != nil {
+		if _, err := objects.TLSSecret(settings.TLSSecret.Name, settings.TLSSecret.KeyPair()); err != nil {
 			return err
 		}
 	}
-	if s.NetworkPolicy.On() {
-		if err := newNetworkPolicy(scope, s.NetworkPolicy); err != nil {
+	if settings.NetworkPolicy.On() {
+		if err := newNetworkPolicy(objects, settings.NetworkPolicy); err != nil {
 			return err
 		}
 	}
-	_, err = corev1.NewService(ctx, scope.Name(appName), &corev1.ServiceArgs{
-		Metadata: scope.Meta(appName, workload.NoWait()),
+	if err := newMetricsService(objects); err != nil {
+		return err
+	}
+	return objects.Budget(appName, selector(), args.Cluster.Nodes)
+}
+
+func newMetricsService(objects *scope.Scope) error {
+	port := &corev1.ServicePortArgs{
+		Name:       pulumi.String("http"),
+		Port:       pulumi.Int(80),
+		TargetPort: pulumi.String(metricsPortName),
+		Protocol:   pulumi.String("TCP"),
+	}
+	_, err := corev1.NewService(objects.Ctx, objects.Name(appName), &corev1.ServiceArgs{
+		Metadata: objects.Meta(appName, workload.NoWait()),
 		Spec: &corev1.ServiceSpecArgs{
 			Selector: pulumi.ToStringMap(selector()),
-			Ports: corev1.ServicePortArray{&corev1.ServicePortArgs{
-				Name: pulumi.String("http"), Port: pulumi.Int(80), TargetPort: pulumi.String(metricsPortName), Protocol: pulumi.String("TCP"),
-			}},
+			Ports:    corev1.ServicePortArray{port},
 		},
-	}, scope.Parent)
-	if err != nil {
-		return err
-	}
-	return scope.Budget(appName, selector(), args.Cluster.Nodes)
+	}, objects.Parent)
+	return err
 }
