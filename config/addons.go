@@ -6,9 +6,10 @@ import (
 	"time"
 )
 
-// Addon is something of your own that `up` deploys after the platform.
+// Addon is a folder of your own manifests, which `up` deploys after the platform.
 type Addon struct {
-	// A folder of manifests, or one with a kustomization: absolute, under ~, or relative to the project.
+	// A folder that holds manifests or a kustomization. The path is absolute, starts with ~, or is relative to the
+	// project.
 	Path string `json:"path" format:"trimmed" required:"a folder of manifests, such as apps/hello"`
 	// A URL that must answer through the ingress before `up` ends, such as https://hello.${SLIPWAY_DOMAIN}.
 	URL string `json:"url" format:"addonURL"`
@@ -16,12 +17,12 @@ type Addon struct {
 	Timeout time.Duration `json:"timeout" default:"5m"`
 }
 
-// ResolveAddons is [Resolve] for add-ons by name. It checks the names too.
+// ResolveAddons is [Resolve] for the addons section, which is a map. It checks the names too.
 func ResolveAddons(addons map[string]Addon) (map[string]Addon, error) {
 	return Related{}.ResolveAddons(addons)
 }
 
-// addonURL checks what it can before the variables are filled in.
+// addonURL cannot parse the URL, whose variables are not filled in yet, so it checks only its start.
 func addonURL(text string) (string, error) {
 	scheme, rest, _ := strings.Cut(text, "://")
 	if !strings.EqualFold(scheme, "https") || rest == "" {

@@ -15,19 +15,21 @@ import (
 type Backup struct {
 	// Turns it on or off. By default it is on once any other key is set.
 	Enabled *bool `json:"enabled"`
-	// The age public keys that backups are encrypted to. Keep a private one outside the cluster and the state.
+	// The age public keys that backups are encrypted to. Keep at least one of their private keys outside the cluster and
+	// the Pulumi state.
 	Recipients []string `json:"recipients" format:"ageRecipient"`
-	// The store, unless createBucket is set.
+	// The bucket that holds the backups. Set this or createBucket.
 	S3 *S3 `json:"s3"`
-	// On the upcloud provider, makes a bucket and a key that is limited to it. They outlast the stack, and stay billed.
+	// Creates a bucket, and an access key that is limited to it. It needs the upcloud provider, or a cloud that can create
+	// buckets. Destroying the stack keeps both, so the bucket is still billed.
 	CreateBucket bool `json:"createBucket"`
-	// The region of the store. With createBucket by default europe-1, and otherwise us-east-1.
+	// The region of the bucket. By default europe-1 with createBucket, and us-east-1 otherwise.
 	Region string `json:"region" format:"name"`
 	// The folder in the bucket. By default the stack's name.
 	Prefix string `json:"prefix" format:"bucket"`
-	// How often to take one. At least 10m.
+	// How often to take a backup. At least 10m.
 	Every time.Duration `json:"every" default:"6h"`
-	// How many to keep.
+	// How many backups to keep.
 	Keep int `json:"keep" default:"28" min:"1" max:"1000"`
 }
 
@@ -37,7 +39,8 @@ type S3 struct {
 	Endpoint string `json:"endpoint" format:"storeURL" required:"a URL such as https://s3.example.com"`
 	// The bucket, which must exist.
 	Bucket string `json:"bucket" format:"bucket" required:"a bucket's name"`
-	// The ID of a key that may list, read, write (with PutObjectAcl) and delete in it.
+	// The ID of an access key that may list, read, write and delete objects in the bucket. Writing also needs
+	// PutObjectAcl.
 	AccessKey string `json:"accessKey" format:"word" required:"an access key's ID"`
 	// That key's secret.
 	SecretKey Secret `json:"secretKey" format:"trimmed" required:"the access key's secret, as a secret"`
@@ -47,7 +50,11 @@ type S3 struct {
 func (b Backup) On() bool { return isOn(b.Enabled) }
 
 func (b *Backup) defaults() {
-	b.Enabled = cmp.Or(b.Enabled, new(len(b.Recipients) > 0 || b.S3 != nil || b.CreateBucket || b.Every != 0 || b.Keep != 0 || b.Prefix+b.Region != ""))
+	if b.Enabled == nil {
+		hasDestination := b.S3 != nil || b.CreateBucket || b.Region != "" || b.Prefix != ""
+		hasSchedule := b.Every != 0 || b.Keep != 0
+		b.Enabled = new(hasDestination || hasSchedule || len(b.Recipients) > 0)
+	}
 	if b.CreateBucket {
 		b.Region = cmp.Or(b.Region, "europe-1")
 	}
@@ -61,11 +68,8 @@ func (b *Backup) check(r report) {
 	if strings.Join(b.Recipients, "") == "" {
 		r.at("recipients").addf("is required; set it to the public key that `age-keygen -o backup.key` prints")
 	}
-	if (b.S3 != nil) == b.CreateBucket {
+	if hasS3 := b.S3 != nil; hasS3 == b.CreateBucket {
 		r.at("s3").addf("or createBucket must be set, and only one of them")
-	}
-	if b.CreateBucket && !regionPattern.MatchString(b.Region) {
-		r.at("region").addf("%s is not a region of UpCloud's object storage; use one such as europe-1 or europe-2", show(b.Region))
 	}
 	if b.Every < 10*time.Minute {
 		r.at("every").addf("%s is too often; use 10m or more", b.Every)
@@ -80,8 +84,8 @@ func ageRecipient(text string) (string, error) {
 }
 
 var (
-	bucketPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
-	regionPattern = regexp.MustCompile(`^[a-z]+-\d+$`)
+	bucketPattern        = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+	upCloudRegionPattern = regexp.MustCompile(`^[a-z]+-\d+$`)
 )
 
 func bucket(text string) (string, error) {
@@ -96,8 +100,10 @@ func storeURL(text string) (string, error) {
 		text = "https://" + text
 	}
 	clean, err := mirrorURL(text)
-	if u, _ := url.Parse(clean); err != nil || u.Path != "" {
-		return "", errors.New("is not a store's URL; write one such as https://s3.example.com, without bucket or credentials")
+	store, _ := url.Parse(clean)
+	if err != nil || store.Path != "" {
+		return "", errors.New(
+			"is not a store's URL; write one such as https://s3.example.com, without bucket or credentials")
 	}
 	return clean, nil
 }

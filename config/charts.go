@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"errors"
-	"net/url"
 	"reflect"
 	"strings"
 
@@ -11,12 +10,12 @@ import (
 	"github.com/distribution/reference"
 )
 
-// Charts says where charts and images come from in a closed network.
+// Charts says where charts and images come from, for a network without internet access.
 type Charts struct {
-	// A folder that holds every chart in use, as NAME-VERSION.tgz or as a folder NAME. Nothing is then downloaded.
+	// A folder that holds every chart in use, as NAME-VERSION.tgz or as a folder NAME. No chart is then downloaded.
 	Dir string `json:"dir"`
-	// An OCI registry, with an optional path, that holds the charts as MIRROR/charts/NAME and the images under their
-	// full names, as MIRROR/quay.io/cilium/cilium.
+	// An OCI registry, with an optional path, to pull charts and images from. It must hold each chart as
+	// MIRROR/charts/NAME, and each image under its full name, as in MIRROR/quay.io/cilium/cilium.
 	Mirror string `json:"mirror" format:"registry"`
 }
 
@@ -39,7 +38,8 @@ type Chart struct {
 	Name string `json:"name" format:"objectName"`
 	// An exact version.
 	Version string `json:"version" format:"chartVersion"`
-	// Helm values, merged deeply over Slipway's. A list replaces, and null removes Slipway's value. Any of them may be a secret.
+	// Helm values. Maps are merged with Slipway's at every depth, a list replaces Slipway's list, and null removes
+	// Slipway's value. Any value may be a secret.
 	Values Values `json:"values"`
 }
 
@@ -55,6 +55,7 @@ func decodeValues(r report, tree any, target reflect.Value) {
 	}
 }
 
+// plainValue converts a tree to what [Values] may hold.
 func plainValue(tree any) any {
 	switch node := tree.(type) {
 	case map[string]any:
@@ -70,7 +71,7 @@ func plainValue(tree any) any {
 		}
 		return values
 	case json.Number:
-		number, _ := node.Float64() // Pulumi has no other kind of number
+		number, _ := node.Float64() // Pulumi has no other kind of number.
 		return number
 	case encrypted:
 		return Secret(node)
@@ -81,16 +82,20 @@ func plainValue(tree any) any {
 }
 
 func registry(text string) (string, error) {
-	text = strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(text, "oci://"), "https://"), "/")
+	text = strings.TrimPrefix(text, "oci://")
+	text = strings.TrimPrefix(text, "https://")
+	text = strings.TrimSuffix(text, "/")
+	// It is a registry if an image's name can start with it.
 	if _, err := reference.ParseNamed(text + "/a/b"); err != nil {
-		return "", errors.New("is not a registry; write a host with an optional path, such as registry.example.com/mirror")
+		return "", errors.New(
+			"is not a registry; write a host with an optional path, such as registry.example.com/mirror")
 	}
 	return text, nil
 }
 
 func chartRepository(text string) (string, error) {
-	u, err := url.Parse(text)
-	if err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http" && u.Scheme != "oci" {
+	repository, ok := parseURL(text, "https", "http", "oci")
+	if !ok || repository.User != nil {
 		return "", errors.New("is not a chart repository; write an https:// or oci:// URL without a password")
 	}
 	return strings.TrimSuffix(text, "/"), nil

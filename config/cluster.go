@@ -32,35 +32,36 @@ func (p Provider) UsesKubeadm() bool {
 
 // Cluster configures the Kubernetes cluster.
 type Cluster struct {
-	// Where the cluster comes from: kind runs it in containers, sandbox runs a real control plane whose nodes are
-	// simulated, upcloud installs it on servers that it makes at UpCloud, hosts installs it on servers of yours, uks is
-	// UpCloud's managed Kubernetes, existing is one that you name, and cloud installs it on the servers of a cloud that
-	// your own Go program supplies.
+	// Where the cluster comes from. kind runs it in containers. sandbox runs a real control plane with simulated nodes.
+	// upcloud creates servers at UpCloud and installs Kubernetes on them. hosts installs it on servers that you already
+	// have. uks is UpCloud's managed Kubernetes. existing is a cluster that you already have. cloud installs it on the
+	// servers of a cloud that your own Go program supplies.
 	Provider Provider `json:"provider" enum:"kind,sandbox,upcloud,hosts,uks,existing,cloud" required:"kind, sandbox, upcloud, hosts, uks or existing"`
 	// The cluster's name. By default the project and stack, such as slipway-dev.
 	Name string `json:"name" format:"name"`
-	// The Kubernetes version, 1.33 to 1.37, in quotes. On servers, a minor alone means the newest patch that this
-	// Slipway knows. The default stays, so that a later Slipway moves no cluster to another minor. The sandbox runs the
-	// binaries that it has.
+	// The Kubernetes version, 1.33 to 1.37, in quotes. On servers, a minor alone, such as "1.35", means its newest patch
+	// that this release of Slipway knows. The default never changes, so upgrading Slipway does not move a cluster to
+	// another minor. The sandbox runs the binaries that it has, whatever the version.
 	Version string `json:"version" default:"1.35" format:"version"`
-	// The network of the pods. For an existing cluster, what it already uses.
+	// The network of the pods. For an existing cluster, set the one that it already uses.
 	PodCIDR netip.Prefix `json:"podCIDR" default:"10.244.0.0/16"`
-	// The network of the Services. For an existing cluster, what it already uses.
+	// The network of the Services. For an existing cluster, set the one that it already uses.
 	ServiceCIDR netip.Prefix `json:"serviceCIDR" default:"10.96.0.0/16"`
-	// The nodes of a kind or sandbox cluster, by pool name. Without a control-plane pool there is one control plane.
+	// The nodes of the kind, sandbox and cloud providers, by pool name. On kind and sandbox, one control plane is added if
+	// no pool has that role.
 	Pools map[string]Pool `json:"pools" keys:"name"`
-	// The network plugin: cilium, kind's own kindnet, or none, which leaves it to you. By default cilium on kind,
-	// upcloud and hosts, and none elsewhere.
+	// The network plugin: cilium, kindnet (on kind only), or none if you install one yourself. By default cilium on kind,
+	// upcloud, hosts and cloud, and none elsewhere.
 	CNI CNI `json:"cni" enum:"cilium,kindnet,none"`
 	// Settings of Cilium.
 	Cilium *Cilium `json:"cilium"`
 	// MetalLB, which gives LoadBalancer Services an address on the nodes' network.
 	MetalLB MetalLB `json:"metallb"`
-	// metrics-server, which is behind `kubectl top` and autoscaling.
+	// metrics-server, which `kubectl top` and autoscaling need.
 	MetricsServer MetricsServer `json:"metricsServer"`
 	// The Gateway API.
 	GatewayAPI GatewayAPI `json:"gatewayAPI"`
-	// Addresses by host name, for CoreDNS to answer inside the cluster.
+	// Extra DNS entries for pods: an IP address for each host name.
 	DNSHosts map[string]netip.Addr `json:"dnsHosts" keys:"hostname"`
 	// Settings of the kind provider.
 	Kind *Kind `json:"kind"`
@@ -68,10 +69,10 @@ type Cluster struct {
 	Existing *Existing `json:"existing"`
 	// The servers of the hosts provider.
 	Hosts *Hosts `json:"hosts"`
-	// Settings of Kubernetes on the upcloud and hosts providers.
+	// Settings of the Kubernetes that Slipway installs, on the upcloud, hosts and cloud providers.
 	Kubeadm *Kubeadm `json:"kubeadm"`
 
-	// Rehearsal puts a throwaway sandbox with the same nodes in the cluster's place. `slipway rehearse` sets it.
+	// Rehearsal replaces the cluster with a throwaway sandbox that has the same nodes. `slipway rehearse` sets it.
 	Rehearsal bool `json:"-"`
 }
 
@@ -83,7 +84,7 @@ type Existing struct {
 	KubeconfigData Secret `json:"kubeconfigData"`
 	// The context to use. The file's current context is never used, since other tools change it.
 	Context string `json:"context" required:"a name from 'kubectl config get-contexts'"`
-	// How many nodes can run add-ons. Replicas follow it.
+	// How many of its nodes can run add-ons. The add-ons' default numbers of replicas follow this.
 	Nodes int `json:"nodes" default:"2" min:"1" max:"1000"`
 }
 
@@ -119,18 +120,20 @@ func (c *Cluster) check(r report) {
 	if r.at("provider").failed() {
 		return
 	}
-	for _, section := range []struct {
-		key       string
-		set, fits bool
+	sections := []struct {
+		key     string
+		isSet   bool
+		applies bool
 	}{
 		{"kind", c.Kind != nil, c.Provider == ProviderKind},
 		{"existing", c.Existing != nil, c.Provider == ProviderExisting},
 		{"pools", len(c.Pools) > 0, c.Provider != ProviderExisting && c.Provider != ProviderHosts},
 		{"hosts", c.Hosts != nil, c.Provider == ProviderHosts},
 		{"kubeadm", c.Kubeadm != nil, c.Provider.UsesKubeadm()},
-	} {
-		if section.set && !section.fits {
-			r.at(section.key).addf("does not apply to provider %q; remove it or change cluster.provider", c.Provider)
+	}
+	for _, section := range sections {
+		if section.isSet && !section.applies {
+			refuseForProvider(r.at(section.key), c.Provider)
 		}
 	}
 	c.checkNodes(r)
@@ -143,19 +146,30 @@ func (c *Cluster) check(r report) {
 	}
 }
 
+// refuseForProvider blames a section that the provider does not use.
+func refuseForProvider(section report, provider Provider) {
+	section.addf("does not apply to provider %q; remove it or change cluster.provider", provider)
+}
+
 func (c *Cluster) checkNetworks(r report) {
 	pods, services := r.at("podCIDR"), r.at("serviceCIDR")
 	if c.Provider != ProviderExisting {
-		if !c.PodCIDR.Addr().Is4() || c.PodCIDR.Bits() < 8 || c.PodCIDR.Bits() > 24 {
+		if !isIPv4Network(c.PodCIDR, 8, 24) {
 			pods.addf("%s cannot hold pods; use an IPv4 network from /8 to /24, such as 10.244.0.0/16", c.PodCIDR)
 		}
-		if !c.ServiceCIDR.Addr().Is4() || c.ServiceCIDR.Bits() < 12 || c.ServiceCIDR.Bits() > 27 {
-			services.addf("%s cannot hold Services; use an IPv4 network from /12 to /27, such as 10.96.0.0/16", c.ServiceCIDR)
+		if !isIPv4Network(c.ServiceCIDR, 12, 27) {
+			services.addf("%s cannot hold Services; use an IPv4 network from /12 to /27, such as 10.96.0.0/16",
+				c.ServiceCIDR)
 		}
 	}
 	if !pods.failed() && c.PodCIDR.Overlaps(c.ServiceCIDR) {
 		services.addf("%s overlaps podCIDR %s; move one of them", c.ServiceCIDR, c.PodCIDR)
 	}
+}
+
+// isIPv4Network tells whether a network is an IPv4 one with a prefix length in the given range.
+func isIPv4Network(network netip.Prefix, fewestBits, mostBits int) bool {
+	return network.Addr().Is4() && fewestBits <= network.Bits() && network.Bits() <= mostBits
 }
 
 // Minor returns the version without its patch number, such as "1.35".

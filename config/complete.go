@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"iter"
 	"net/netip"
 	"reflect"
 	"regexp"
@@ -52,7 +53,8 @@ func completeValue(r report, v reflect.Value, tag reflect.StructTag) {
 	case reflect.Map:
 		completeMap(r, v, tag)
 	case reflect.Slice:
-		v.Set(reflect.AppendSlice(reflect.Zero(v.Type()), v))
+		clone := reflect.AppendSlice(reflect.Zero(v.Type()), v)
+		v.Set(clone)
 		for i := range v.Len() {
 			if !v.Index(i).IsZero() {
 				completeValue(r.index(i), v.Index(i), tag)
@@ -69,14 +71,14 @@ func completeValue(r report, v reflect.Value, tag reflect.StructTag) {
 }
 
 func completeStruct(r report, v reflect.Value) {
-	// Choices first, so that defaults sees them in their usual spelling.
+	// Enums are checked first, so that the defaults method sees them in their usual spelling.
 	for field, value := range v.Fields() {
 		if _, ok := field.Tag.Lookup("enum"); ok && value.Kind() == reflect.String {
 			checkText(r.at(field.Tag.Get("json")), value, field.Tag)
 		}
 	}
-	if d, ok := v.Addr().Interface().(defaulter); ok {
-		d.defaults()
+	if section, ok := v.Addr().Interface().(defaulter); ok {
+		section.defaults()
 	}
 	for field, value := range v.Fields() {
 		if !field.IsExported() {
@@ -91,8 +93,8 @@ func completeStruct(r report, v reflect.Value) {
 		}
 		completeValue(at, value, field.Tag)
 	}
-	if c, ok := v.Addr().Interface().(checker); ok {
-		c.check(r)
+	if section, ok := v.Addr().Interface().(checker); ok {
+		section.check(r)
 	}
 }
 
@@ -104,11 +106,7 @@ func completeMap(r report, v reflect.Value, tag reflect.StructTag) {
 	for key, entry := range v.Seq2() {
 		at := r.at(key.String())
 		if name, ok := tag.Lookup("keys"); ok {
-			if clean, err := formats[name](key.String()); err != nil {
-				at.addf("the key %s %s", show(key.String()), err)
-			} else if clean != key.String() {
-				at.addf("the key %s is not in its usual form; write %s", show(key.String()), show(clean))
-			}
+			checkKey(at, key.String(), formats[name])
 		}
 		value := reflect.New(entry.Type()).Elem()
 		value.Set(entry)
@@ -118,56 +116,79 @@ func completeMap(r report, v reflect.Value, tag reflect.StructTag) {
 	v.Set(clone)
 }
 
-// urlCredentials finds what must not be repeated from a URL.
-var urlCredentials = regexp.MustCompile(`://.*@`)
-
-// ageSecret finds a private key that was pasted in place of a public one.
-var ageSecret = regexp.MustCompile(`AGE-SECRET-KEY-\w+`)
-
-func checkText(r report, v reflect.Value, tag reflect.StructTag) {
-	text := strings.TrimSpace(v.String())
-	if v.String() == "" || isDeferred(v.String()) {
-		return
-	}
-	if enum, ok := tag.Lookup("enum"); ok {
-		allowed := strings.Split(enum, ",")
-		if i := slices.IndexFunc(allowed, func(a string) bool { return strings.EqualFold(a, text) }); i >= 0 {
-			v.SetString(allowed[i])
-		} else {
-			r.addf("%s is not allowed; use one of: %s", show(text), strings.Join(allowed, ", "))
-		}
-	}
-	if name, ok := tag.Lookup("format"); ok {
-		if clean, err := formats[name](text); err != nil {
-			r.addf("%s %s", show(ageSecret.ReplaceAllString(urlCredentials.ReplaceAllString(text, "://***@"), "AGE-SECRET-KEY-***")), err)
-		} else {
-			v.SetString(clean)
-		}
+// checkKey refuses a key that its format would respell, since two keys could then become one.
+func checkKey(r report, key string, check format) {
+	clean, err := check(key)
+	if err != nil {
+		r.addf("the key %s %s", show(key), err)
+	} else if clean != key {
+		r.addf("the key %s is not in its usual form; write %s", show(key), show(clean))
 	}
 }
 
+var (
+	urlCredentials = regexp.MustCompile(`://.*@`)
+	ageSecret      = regexp.MustCompile(`AGE-SECRET-KEY-\w+`)
+)
+
+// redact hides the secrets that people paste into plain settings: a login in a URL, and a private age key.
+func redact(text string) string {
+	text = urlCredentials.ReplaceAllString(text, "://***@")
+	return ageSecret.ReplaceAllString(text, "AGE-SECRET-KEY-***")
+}
+
+// checkText applies the enum and format tags, and stores the value in its usual spelling.
+func checkText(r report, v reflect.Value, tag reflect.StructTag) {
+	if v.String() == "" || isDeferred(v.String()) {
+		return
+	}
+	text := strings.TrimSpace(v.String())
+	if enum, ok := tag.Lookup("enum"); ok {
+		allowed := strings.Split(enum, ",")
+		i := slices.IndexFunc(allowed, func(choice string) bool { return strings.EqualFold(choice, text) })
+		if i < 0 {
+			r.addf("%s is not allowed; use one of: %s", show(text), strings.Join(allowed, ", "))
+			return
+		}
+		v.SetString(allowed[i])
+	}
+	if name, ok := tag.Lookup("format"); ok {
+		clean, err := formats[name](text)
+		if err != nil {
+			r.addf("%s %s", show(redact(text)), err)
+			return
+		}
+		v.SetString(clean)
+	}
+}
+
+// checkSecret is checkText for a value that no message may repeat.
 func checkSecret(r report, v reflect.Value, tag reflect.StructTag) {
 	name, ok := tag.Lookup("format")
 	if !ok || v.IsZero() || Secret(v.String()).Sealed() {
 		return
 	}
-	if clean, err := formats[name](strings.TrimSpace(v.String())); err != nil {
+	clean, err := formats[name](strings.TrimSpace(v.String()))
+	if err != nil {
 		r.addf("the value %s", err)
-	} else {
-		v.SetString(clean)
+		return
 	}
+	v.SetString(clean)
 }
 
 func checkRange(r report, v reflect.Value, tag reflect.StructTag) {
 	low, _ := strconv.ParseInt(tag.Get("min"), 10, 64)
 	high, err := strconv.ParseInt(tag.Get("max"), 10, 64)
-	if err == nil && (v.Int() < low || v.Int() > high) {
+	if err != nil {
+		return // The setting has no range.
+	}
+	if v.Int() < low || v.Int() > high {
 		r.addf("%d is out of range; use %d to %d", v.Int(), low, high)
 	}
 }
 
-// tidyLists removes the entries that a stray dash leaves, and sorts the lists whose order means nothing, so that
-// reordering one changes no resource.
+// tidyLists removes the empty entries that a stray dash in YAML leaves. It also sorts the lists whose order means
+// nothing, so that reordering one changes no resource.
 func tidyLists(v reflect.Value, tag reflect.StructTag) {
 	switch v.Kind() {
 	case reflect.Pointer:
@@ -206,11 +227,14 @@ func tidyLists(v reflect.Value, tag reflect.StructTag) {
 	}
 }
 
-// entries yields a list without its empty entries, for check methods, which run before those are dropped.
-func entries[T any](list []T) func(yield func(int, T) bool) {
+// entries yields the entries of a list that are not empty. Check methods need it, because they run before tidy.
+func entries[T any](list []T) iter.Seq2[int, T] {
 	return func(yield func(int, T) bool) {
 		for i, entry := range list {
-			if !reflect.ValueOf(entry).IsZero() && !yield(i, entry) {
+			if reflect.ValueOf(entry).IsZero() {
+				continue
+			}
+			if !yield(i, entry) {
 				return
 			}
 		}

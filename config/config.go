@@ -1,20 +1,4 @@
-// Package config is Slipway's typed stack configuration and the only reader of Pulumi config.
-//
-// A setting is declared once, as a struct field. Its comment and tags drive decoding, defaults, checks, the JSON
-// Schema and the reference page:
-//
-//	json      the key
-//	default   the value when the key is unset
-//	enum      the allowed values, matched in any letter case
-//	format    the name of a check in formats.go
-//	keys      the same, for the keys of a map
-//	min, max  the range of a number
-//	required  the key must be set; the tag says to what
-//
-// A struct adds what tags cannot say with a defaults method and a check method.
 package config
-
-//go:generate go run -trimpath ../internal/cmd/configdoc/generate ..
 
 import "cmp"
 
@@ -33,7 +17,7 @@ type Stack struct {
 	Cluster Cluster `json:"cluster"`
 	// The network and servers of the upcloud and uks providers.
 	UpCloud *UpCloud `json:"upcloud"`
-	// Who may reach them.
+	// Who may connect to the servers and the Kubernetes API, on the upcloud and uks providers.
 	Firewall *Firewall `json:"firewall"`
 	// cert-manager, which issues and renews certificates.
 	CertManager CertManager `json:"certManager"`
@@ -45,9 +29,9 @@ type Stack struct {
 	GitOps GitOps `json:"gitops"`
 	// Your own folders of manifests, by name.
 	Addons map[string]Addon `json:"addons" keys:"name"`
-	// Snapshots of etcd, on the upcloud and hosts providers.
+	// Snapshots of etcd, on the upcloud, hosts and cloud providers.
 	Backup Backup `json:"backup"`
-	// Where charts and images come from in a closed network.
+	// Where charts and images come from, for a network without internet access.
 	Charts Charts `json:"charts"`
 }
 
@@ -85,7 +69,7 @@ func (s *Stack) check(root report) {
 		related.checkUpCloud(root)
 		s.Firewall.checkAgainst(root.at("firewall"), *s.UpCloud, provider)
 	} else if s.Firewall != nil && !root.at("cluster").at("provider").failed() {
-		refuseOffUpCloud(root.at("firewall"), provider)
+		refuseForProvider(root.at("firewall"), provider)
 	}
 	related.placeCluster(root, &s.Cluster)
 	related.checkBackup(root, &s.Backup)
@@ -104,13 +88,13 @@ func (s *Stack) CheckPassphrase(passphrase string) error {
 	return checkPassphrase(s.Cluster.Provider, passphrase)
 }
 
-// Resolve returns a copy of one section with its defaults applied, or every problem in it as [Problems].
-// Components call it, so settings written in Go are treated like those in a stack file.
+// Resolve returns a copy of one section with its defaults applied. Its error is the [Problems] in that section, whose
+// paths start with path. See [Related] for the rules between sections.
 func Resolve[T any](path string, section T) (T, error) {
 	r := newReport(path)
 	complete(r, &section)
 	return section, r.err()
 }
 
-// isOn reads an optional switch after its default was applied.
+// isOn reads an optional switch whose default has been applied.
 func isOn(b *bool) bool { return b != nil && *b }

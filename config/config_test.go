@@ -16,7 +16,8 @@ import (
 	"github.com/slipway-platform/slipway/config"
 )
 
-var validToken = base64.StdEncoding.EncodeToString([]byte(`{"a":"account","t":"00000000-0000-4000-8000-000000000001","s":"c2VjcmV0"}`))
+var validToken = base64.StdEncoding.EncodeToString(
+	[]byte(`{"a":"account","t":"00000000-0000-4000-8000-000000000001","s":"c2VjcmV0"}`))
 
 func writeFile(t testing.TB, text string) string {
 	t.Helper()
@@ -32,7 +33,8 @@ func parseFile(t testing.TB, text string) (*config.Stack, error) {
 	return file.Stack()
 }
 
-// parse reads sections, one a line, without their prefix. The cluster is a sandbox unless one of them says otherwise.
+// parse reads sections that are written one to a line, without their prefix. The cluster is a sandbox, unless one of
+// them says otherwise.
 func parse(t testing.TB, sections string) (*config.Stack, error) {
 	t.Helper()
 	if !strings.Contains("\n"+sections, "\ncluster:") {
@@ -57,28 +59,49 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestWhatPeopleTypeEqualsTheCleanForm(t *testing.T) {
-	for typed, clean := range map[string]string{
-		`tunnel: {replicas: "3", enabled: "false"}`:                                             `tunnel: {replicas: 3, enabled: false}`,
-		`gitops: {url: "git@github.com:a/b.git", path: /clusters/dev/}`:                         `gitops: {url: "ssh://git@github.com/a/b.git", path: ./clusters/dev, branch: main}`,
-		`cluster: {provider: kind, cni: Cilium, metallb: {addresses: "192.0.2.1 - 192.0.2.9"}}`: `cluster: {provider: kind, metallb: {addresses: [192.0.2.1-192.0.2.9]}}`,
-		`ingress: {enabled: "Off"}`:                                                             `ingress: {enabled: false}`,
-		`cluster: {provider: " KIND ", version: v1.35.8}`:                                       `cluster: {provider: kind, version: "1.35.8"}`,
-		`ingress: {controller: NGINX, service: {type: nodeport}}`:                               `ingress: {controller: nginx, service: {type: NodePort}}`,
-		`ingress: {proxyProtocolFrom: 10.0.0.7}`:                                                `ingress: {proxyProtocolFrom: [10.0.0.7/32]}`,
-		`ingress: {proxyProtocolFrom: [null, "2001:DB8::1", ""]}`:                               `ingress: {proxyProtocolFrom: ["2001:db8::1/128"]}`,
-		"tunnel:\ningress: {}":                                                                  ``,
-		`tunnel: {routes: [null], tlsSecret: {}, replicas: null, tier: ""}`:                     ``,
-		`cluster: {provider: sandbox, kind: {}, existing: null}`:                                ``,
-		`tunnel: {timeout: 300S, resources: {requests: {cpu: 0.5}}}`:                            `tunnel: {timeout: 5m, resources: {requests: {cpu: 500m}}}`,
-		`cluster: {provider: kind, pools: {a: {labels: {gpu: true, k: 1}}}}`:                    `cluster: {provider: kind, pools: {a: {labels: {gpu: "true", k: "1"}}}}`,
-		`cluster: {provider: kind, pools: {a: {taints: "x:prefernoschedule"}}}`:                 `cluster: {provider: kind, pools: {a: {taints: ["x:PreferNoSchedule"]}}}`,
-		`tunnel: {credentials: {secure: x}, routes: {hostname: App.Example.com.}}`:              `tunnel: {credentials: {secure: x}, routes: [{hostname: app.example.com}]}`,
+	for _, c := range []struct{ typed, clean string }{
+		{`tunnel: {replicas: "3", enabled: "false"}`, `tunnel: {replicas: 3, enabled: false}`},
+		{
+			`gitops: {url: "git@github.com:a/b.git", path: /clusters/dev/}`,
+			`gitops: {url: "ssh://git@github.com/a/b.git", path: ./clusters/dev, branch: main}`,
+		},
+		{
+			`cluster: {provider: kind, cni: Cilium, metallb: {addresses: "192.0.2.1 - 192.0.2.9"}}`,
+			`cluster: {provider: kind, metallb: {addresses: [192.0.2.1-192.0.2.9]}}`,
+		},
+		{`ingress: {enabled: "Off"}`, `ingress: {enabled: false}`},
+		{`cluster: {provider: " KIND ", version: v1.35.8}`, `cluster: {provider: kind, version: "1.35.8"}`},
+		{
+			`ingress: {controller: NGINX, service: {type: nodeport}}`,
+			`ingress: {controller: nginx, service: {type: NodePort}}`,
+		},
+		{`ingress: {proxyProtocolFrom: 10.0.0.7}`, `ingress: {proxyProtocolFrom: [10.0.0.7/32]}`},
+		{`ingress: {proxyProtocolFrom: [null, "2001:DB8::1", ""]}`, `ingress: {proxyProtocolFrom: ["2001:db8::1/128"]}`},
+		{"tunnel:\ningress: {}", ``},
+		{`tunnel: {routes: [null], tlsSecret: {}, replicas: null, tier: ""}`, ``},
+		{`cluster: {provider: sandbox, kind: {}, existing: null}`, ``},
+		{
+			`tunnel: {timeout: 300S, resources: {requests: {cpu: 0.5}}}`,
+			`tunnel: {timeout: 5m, resources: {requests: {cpu: 500m}}}`,
+		},
+		{
+			`cluster: {provider: kind, pools: {a: {labels: {gpu: true, k: 1}}}}`,
+			`cluster: {provider: kind, pools: {a: {labels: {gpu: "true", k: "1"}}}}`,
+		},
+		{
+			`cluster: {provider: kind, pools: {a: {taints: "x:prefernoschedule"}}}`,
+			`cluster: {provider: kind, pools: {a: {taints: ["x:PreferNoSchedule"]}}}`,
+		},
+		{
+			`tunnel: {credentials: {secure: x}, routes: {hostname: App.Example.com.}}`,
+			`tunnel: {credentials: {secure: x}, routes: [{hostname: app.example.com}]}`,
+		},
 	} {
-		got, err := parse(t, typed)
-		require.NoError(t, err, typed)
-		want, err := parse(t, clean)
-		require.NoError(t, err, clean)
-		assert.Equal(t, want, got, typed)
+		got, err := parse(t, c.typed)
+		require.NoError(t, err, c.typed)
+		want, err := parse(t, c.clean)
+		require.NoError(t, err, c.clean)
+		assert.Equal(t, want, got, c.typed)
 	}
 }
 
@@ -127,21 +150,55 @@ func TestProblems(t *testing.T) {
 		{`cluster: {provider: kind, podCIDR: 10.0.0.0/8}`, "cluster.serviceCIDR", "10.96.0.0/16 overlaps podCIDR 10.0.0.0/8"},
 		{`cluster: {provider: kind, podCIDR: 10.1.0.0/24, pools: {a: }}`, "cluster.podCIDR", "room for 1 nodes, not 2"},
 		{`cluster: {provider: sandbox, kind: {engine: podman}}`, "cluster.kind", `does not apply to provider "sandbox"`},
-		{`cluster: {provider: existing, pools: {a: }, existing: {kubeconfig: k, context: c}}`, "cluster.pools", "does not apply"},
+		{
+			`cluster: {provider: existing, pools: {a: }, existing: {kubeconfig: k, context: c}}`,
+			"cluster.pools",
+			"does not apply",
+		},
 		{`cluster: {provider: existing, existing: {kubeconfig: k}}`, "cluster.existing.context", "is required"},
 		{`cluster: {provider: existing, existing: {context: c}}`, "cluster.existing.kubeconfig", "is required"},
-		{`cluster: {provider: sandbox, pools: {a: {count: 600}, b: {count: 400}}}`, "cluster.pools", "1001 nodes is past the limit"},
+		{
+			`cluster: {provider: sandbox, pools: {a: {count: 600}, b: {count: 400}}}`,
+			"cluster.pools",
+			"1001 nodes is past the limit",
+		},
 		{`cluster: {provider: sandbox, pools: {a: {count: 999999999999}}}`, "cluster.pools.a.count", "use 0 to 1000"},
 		{`cluster: {provider: sandbox, pools: {a: {role: control-plane, count: 0}}}`, "cluster.pools", "no control plane"},
+		{`cluster: {provider: cloud, pools: {a: {count: 2}}}`, "cluster.pools", "no control plane"},
+		{
+			`cluster: {provider: cloud, podCIDR: 10.1.0.0/24, pools: {a: {role: control-plane, count: 3}}}`,
+			"cluster.podCIDR",
+			"room for 1 nodes, not 3",
+		},
 		{`cluster: {provider: sandbox, pools: {a: {count: 2, names: [x]}}}`, "cluster.pools.a.count", "keep one"},
-		{`cluster: {provider: sandbox, pools: {a: , b: {names: [a-1]}}}`, "cluster.pools.b", `"a-1" is already used in pool "a"`},
+		{
+			`cluster: {provider: sandbox, pools: {a: , b: {names: [a-1]}}}`,
+			"cluster.pools.b",
+			`"a-1" is already used in pool "a"`,
+		},
 		{`cluster: {provider: sandbox, pools: {Apps: }}`, "cluster.pools.Apps", "is not a valid name"},
 		{`cluster: {provider: sandbox, pools: {a: {taints: [null, gpu]}}}`, "cluster.pools.a.taints[1]", "is not a taint"},
 		{`cluster: {provider: sandbox, pools: {a: {taints: ["gpu:NoSchedule"]}}}`, "cluster.pools", "every node is tainted"},
-		{`cluster: {provider: sandbox, pools: {a: {labels: {a.io/b: "x y"}}}}`, `cluster.pools.a.labels["a.io/b"]`, "not a valid label value"},
-		{`cluster: {provider: kind, kind: {httpPort: 70000}}`, "cluster.kind.httpPort", "70000 is out of range; use 1 to 65535"},
-		{`cluster: {provider: kind, kind: {portMappings: [{hostPort: 8080, containerPort: 1}]}}`, "cluster.kind.portMappings[0].hostPort", "already taken"},
-		{`cluster: {provider: kind, kind: {mounts: [{hostPath: a, containerPath: b}]}}`, "cluster.kind.mounts[0].containerPath", "not an absolute path"},
+		{
+			`cluster: {provider: sandbox, pools: {a: {labels: {a.io/b: "x y"}}}}`,
+			`cluster.pools.a.labels["a.io/b"]`,
+			"not a valid label value",
+		},
+		{
+			`cluster: {provider: kind, kind: {httpPort: 70000}}`,
+			"cluster.kind.httpPort",
+			"70000 is out of range; use 1 to 65535",
+		},
+		{
+			`cluster: {provider: kind, kind: {portMappings: [{hostPort: 8080, containerPort: 1}]}}`,
+			"cluster.kind.portMappings[0].hostPort",
+			"already taken",
+		},
+		{
+			`cluster: {provider: kind, kind: {mounts: [{hostPath: a, containerPath: b}]}}`,
+			"cluster.kind.mounts[0].containerPath",
+			"not an absolute path",
+		},
 		{`cluster: {provider: kind, kind: {containerdPatches: ["[a"]}}`, "cluster.kind.containerdPatches[0]", "is not TOML"},
 		{`ingress: {replicas: many}`, "ingress.replicas", `"many" is not a whole number`},
 		{`ingress: {replicas: 0}`, "ingress.replicas", "0 is out of range"},
@@ -152,16 +209,36 @@ func TestProblems(t *testing.T) {
 		{`ingress: {tcp: [{port: 443, service: a/b:1}]}`, "ingress.tcp[0].port", "already used"},
 		{`ingress: {udp: [{port: 53, service: dns}]}`, "ingress.udp[0].service", "write namespace/name:port"},
 		{`ingress: {resources: {limits: {memory: 64Mi}}}`, "ingress.resources.limits.memory", "below the request of 128Mi"},
-		{"ingress: {controller: nginx, proxyProtocolFrom: 10.0.0.1}\ntunnel: {token: {secure: x}}", "ingress.proxyProtocolFrom", "turn the tunnel off"},
+		{
+			"ingress: {controller: nginx, proxyProtocolFrom: 10.0.0.1}\ntunnel: {token: {secure: x}}",
+			"ingress.proxyProtocolFrom",
+			"turn the tunnel off",
+		},
 		{`ingress: {resources: {requests: {memory: 256m}}}`, "ingress.resources.requests.memory", "such as 256Mi"},
 		{`ingress: {nginx: {config: {a: b}}}`, "ingress.nginx", `does not apply to controller "traefik"`},
 		{`ingress: {controller: nginx, traefik: {nginxAnnotations: true}}`, "ingress.traefik", "does not apply"},
-		{`ingress: {traefik: {chart: {values: {service: {type: NodePort}}}}}`, "ingress.traefik.chart.values.service", "use ingress.service"},
+		{
+			`ingress: {traefik: {chart: {values: {service: {type: NodePort}}}}}`,
+			"ingress.traefik.chart.values.service",
+			"use ingress.service",
+		},
 		{`ingress: {traefik: {chart: {version: 41.x}}}`, "ingress.traefik.chart.version", "not an exact version"},
 		{`ingress: {domain: localhost}`, "ingress.domain", "with a dot"},
-		{"cluster: {provider: kind, metallb: {enabled: false}}\ningress: {service: {type: LoadBalancer}}", "ingress.service.type", "never get an address"},
-		{`cluster: {provider: existing, cni: cilium, existing: {kubeconfig: k, context: c}}`, "cluster.cni", "existing cluster's own network"},
-		{`cluster: {provider: kind, cni: KindNet, cilium: {helmRelease: f}}`, "cluster.cilium", `does not apply with cni "kindnet"`},
+		{
+			"cluster: {provider: kind, metallb: {enabled: false}}\ningress: {service: {type: LoadBalancer}}",
+			"ingress.service.type",
+			"never get an address",
+		},
+		{
+			`cluster: {provider: existing, cni: cilium, existing: {kubeconfig: k, context: c}}`,
+			"cluster.cni",
+			"existing cluster's own network",
+		},
+		{
+			`cluster: {provider: kind, cni: KindNet, cilium: {helmRelease: f}}`,
+			"cluster.cilium",
+			`does not apply with cni "kindnet"`,
+		},
 		{`cluster: {provider: kind, metallb: {addresses: 10.0.0.9-10.0.0.1}}`, "cluster.metallb.addresses[0]", "not a range"},
 		{`cluster: {provider: kind, metallb: {addresses: 10.95.0.1-10.97.0.1}}`, "cluster.metallb.addresses[0]", "overlaps"},
 		{`cluster: {provider: kind, dnsHosts: {"a } b": 192.0.2.1}}`, `cluster.dnsHosts["a } b"]`, "not a host name"},
@@ -196,7 +273,8 @@ func TestProblems(t *testing.T) {
 }
 
 func TestEveryProblemAtOnceAndNoSecretInThem(t *testing.T) {
-	_, err := parse(t, fmt.Sprintf("cluster: {provider: kind, name: A}\ningress: %[1]s\ntunnel: {token: %[1]s, tokn: %[1]s, replicas: x}", validToken))
+	const sections = "cluster: {provider: kind, name: A}\ningress: %[1]s\ntunnel: {token: %[1]s, tokn: %[1]s, replicas: x}"
+	_, err := parse(t, fmt.Sprintf(sections, validToken))
 	var problems config.Problems
 	require.ErrorAs(t, err, &problems)
 	var paths []string
@@ -250,7 +328,7 @@ func TestResolveLeavesItsArgumentAlone(t *testing.T) {
 	assert.Equal(t, resolved, again)
 }
 
-func TestTokenShape(t *testing.T) {
+func TestTunnelToken(t *testing.T) {
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	for token, valid := range map[string]bool{
 		validToken:        true,
@@ -273,7 +351,8 @@ func TestTokenShape(t *testing.T) {
 }
 
 func BenchmarkThousandNodes(b *testing.B) {
-	file, err := config.ReadStackFile(writeFile(b, "config: {'slipway:cluster': {provider: sandbox, pools: {a: {count: 999}}}}"))
+	path := writeFile(b, "config: {'slipway:cluster': {provider: sandbox, pools: {a: {count: 999}}}}")
+	file, err := config.ReadStackFile(path)
 	require.NoError(b, err)
 	for b.Loop() {
 		_, err := file.Stack()

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -42,7 +43,8 @@ func decode(r report, tree any, target reflect.Value, tag reflect.StructTag) {
 	case reflect.Pointer:
 		value := reflect.New(target.Type().Elem())
 		decode(r, tree, value.Elem(), tag)
-		if value.Elem().Kind() != reflect.Struct || !value.Elem().IsZero() {
+		isEmptySection := value.Elem().Kind() == reflect.Struct && value.Elem().IsZero()
+		if !isEmptySection {
 			target.Set(value)
 		}
 	case reflect.Struct:
@@ -63,8 +65,11 @@ func decodeSecret(r report, tree any, target reflect.Value) {
 	case maybeEncrypted:
 		target.SetString(string(value))
 	default:
-		r.addf("is a secret stored in plain text; set it with `pulumi config set --stack STACK --secret --path 'slipway:%s'`, and rotate it if it was committed", r.path)
-		target.SetString(string(Deferred)) // counts as set, so that no other key is blamed
+		r.addf("is a secret stored in plain text; "+
+			"set it with `pulumi config set --stack STACK --secret --path 'slipway:%s'`, "+
+			"and rotate it if it was committed", r.path)
+		// The key counts as set, so that no other key is blamed for its absence.
+		target.SetString(string(Deferred))
 	}
 }
 
@@ -138,7 +143,8 @@ func decodeScalar(r report, tree any, target reflect.Value, tag reflect.StructTa
 		text = value.String()
 		// YAML has already turned 1.30 into 1.3, so what the user typed is lost.
 		format := tag.Get("format")
-		if target.Kind() == reflect.String && format != "quantity" && (format == "version" || strings.Contains(text, ".")) {
+		mayHaveLostZeros := format == "version" || strings.Contains(text, ".")
+		if target.Kind() == reflect.String && format != "quantity" && mayHaveLostZeros {
 			r.addf("%s is a number, and YAML drops a number's trailing zeros (1.30 becomes 1.3); quote it", text)
 			return
 		}
@@ -151,44 +157,47 @@ func decodeScalar(r report, tree any, target reflect.Value, tag reflect.StructTa
 	}
 	if err := parseScalar(text, target); err != nil {
 		r.addf("%s %s", show(text), err)
-	} else if target.Kind() == reflect.Int {
-		checkRange(r, target, tag) // here too, or an explicit 0 would pass for unset
+		return
+	}
+	if target.Kind() == reflect.Int {
+		// The later check of the range skips a 0, which it cannot tell from a key that is not set.
+		checkRange(r, target, tag)
 	}
 }
 
 // parseScalar stores text in target. Its error completes a sentence that starts with the value.
 func parseScalar(text string, target reflect.Value) error {
 	trimmed := strings.TrimSpace(text)
-	switch p := target.Addr().Interface().(type) {
+	switch pointer := target.Addr().Interface().(type) {
 	case *bool:
 		switch strings.ToLower(trimmed) {
 		case "true", "yes", "on":
-			*p = true
+			*pointer = true
 		case "false", "no", "off":
-			*p = false
+			*pointer = false
 		default:
-			return fmt.Errorf("is not a switch; write true or false")
+			return errors.New("is not a switch; write true or false")
 		}
 	case *int:
-		n, err := strconv.Atoi(trimmed)
+		number, err := strconv.Atoi(trimmed)
 		if err != nil {
-			return fmt.Errorf("is not a whole number; write digits only, such as 3")
+			return errors.New("is not a whole number; write digits only, such as 3")
 		}
-		*p = n
+		*pointer = number
 	case *time.Duration:
-		d, err := time.ParseDuration(strings.ToLower(trimmed))
-		if err != nil || d < time.Second {
-			return fmt.Errorf("is not a duration of a second or more; write a number and a unit, such as 90s, 5m or 1h")
+		duration, err := time.ParseDuration(strings.ToLower(trimmed))
+		if err != nil || duration < time.Second {
+			return errors.New("is not a duration of a second or more; write a number and a unit, such as 90s, 5m or 1h")
 		}
-		*p = d
+		*pointer = duration
 	case *netip.Addr:
 		addr, err := netip.ParseAddr(trimmed)
 		if err != nil || addr.Zone() != "" {
-			return fmt.Errorf("is not an IP address; write one such as 127.0.0.1")
+			return errors.New("is not an IP address; write one such as 127.0.0.1")
 		}
-		*p = addr
+		*pointer = addr
 	case *netip.Prefix:
-		return parsePrefix(trimmed, p)
+		return parsePrefix(trimmed, pointer)
 	default:
 		target.SetString(text)
 	}
@@ -202,16 +211,17 @@ func parsePrefix(text string, target *netip.Prefix) error {
 	}
 	prefix, err := netip.ParsePrefix(text)
 	if err != nil {
-		return fmt.Errorf("is not a network; write a CIDR such as 10.0.0.0/24, or one address")
+		return errors.New("is not a network; write a CIDR such as 10.0.0.0/24, or one address")
 	}
 	if prefix != prefix.Masked() {
-		return fmt.Errorf("has bits set past its mask; write %s for the network or %s for the one address", prefix.Masked(), prefix.Addr())
+		return fmt.Errorf("has bits set past its mask; write %s for the network or %s for the one address",
+			prefix.Masked(), prefix.Addr())
 	}
 	*target = prefix
 	return nil
 }
 
-// describe names a misplaced value. Long text is left out, since it may be a secret typed at the wrong level.
+// describe names a value that stands in the wrong place. A long text is not repeated, since it may be a secret.
 func describe(tree any) string {
 	switch value := tree.(type) {
 	case map[string]any:
@@ -233,10 +243,11 @@ func nearest(word string, candidates []string) string {
 	best, bestDistance := "", min(len(word)/3+2, 5)
 	for _, candidate := range candidates {
 		if len(word) > len(candidate)+bestDistance {
-			continue // cannot be near, and may be long
+			continue // It cannot be near, and measuring a long word is slow.
 		}
-		if d := levenshtein.Distance(strings.ToLower(word), strings.ToLower(candidate), nil); d < bestDistance {
-			best, bestDistance = candidate, d
+		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(candidate), nil)
+		if distance < bestDistance {
+			best, bestDistance = candidate, distance
 		}
 	}
 	return best

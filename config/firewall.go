@@ -11,49 +11,50 @@ import (
 	"go4.org/netipx"
 )
 
-// Anywhere spells out that a list is open to the world.
+// Anywhere is the entry that opens a list of addresses to the whole internet.
 const Anywhere = "anywhere"
 
-// Firewall says who may reach the servers and the API. All else that comes in is dropped.
+// Firewall says who may connect to the servers and the API. All other inbound traffic is dropped.
 type Firewall struct {
-	// Who may reach the Kubernetes API: CIDRs, addresses, FIRST-LAST ranges, or anywhere.
+	// Who may connect to the Kubernetes API. Each entry is a CIDR, an address, a range written FIRST-LAST, or anywhere.
 	APIAllow []string `json:"apiAllow" format:"peer" required:"your networks, or to anywhere"`
-	// Who may reach SSH, in the same form. Required, but refused on uks.
+	// Who may connect by SSH, written like apiAllow. It is required on the upcloud provider, and not allowed on uks.
 	SSHAllow []string `json:"sshAllow" format:"peer"`
 	// More ports to open on nodes that have a public address.
 	Ports []Opening `json:"ports"`
-	// Drops what servers send from their public address, except DNS, NTP, HTTP, HTTPS, the tunnel and outboundAllow.
+	// Drops what servers send from their public address, except for DNS, NTP, HTTP, HTTPS, the tunnel and what
+	// outboundAllow lists.
 	DenyOutbound bool `json:"denyOutbound"`
-	// More that servers may connect to from their public address. The firewall keeps no state, so it lets replies in
-	// only for these, even without denyOutbound.
+	// More destinations that servers may connect to from their public address. You need this even without denyOutbound:
+	// the firewall is stateless, so it lets replies in only from destinations that it knows.
 	OutboundAllow []Destination `json:"outboundAllow"`
 }
 
-// Opening lets peers reach ports of nodes.
+// Opening lets the given addresses connect to ports of the nodes.
 type Opening struct {
 	// A port, or a range such as 8000-8100.
 	Ports string `json:"ports" format:"ports" required:"a port or a range"`
 	// The protocol.
 	Protocol string `json:"protocol" default:"tcp" enum:"tcp,udp"`
-	// Who may connect, in the form of apiAllow.
+	// Who may connect, written like apiAllow.
 	From []string `json:"from" format:"peer" required:"networks, or to anywhere"`
-	// Limits it to nodes of one role.
+	// Opens the ports only on nodes of this role.
 	Role Role `json:"role" enum:"control-plane,worker"`
-	// Limits it to one pool.
+	// Opens the ports only on nodes of this pool.
 	Pool string `json:"pool" format:"name"`
 }
 
-// Destination lets servers reach ports of peers.
+// Destination lets the servers connect to ports at the given addresses.
 type Destination struct {
 	// A port, or a range such as 8000-8100.
 	Ports string `json:"ports" format:"ports" required:"a port or a range"`
 	// The protocol.
 	Protocol string `json:"protocol" default:"tcp" enum:"tcp,udp"`
-	// Where to, in the form of apiAllow.
+	// The addresses that servers may connect to, written like apiAllow.
 	To []string `json:"to" format:"peer" required:"networks, or to anywhere"`
 }
 
-// PortRange includes both ends. The zero value means any port.
+// PortRange is a range of ports, both ends included. The zero value means any port.
 type PortRange struct{ First, Last int }
 
 // Contains tells whether a port is in the range.
@@ -72,7 +73,7 @@ func ParsePorts(text string) (PortRange, error) {
 	if first < 1 || last < first || last > 65535 {
 		return PortRange{}, errors.New("is not a port or a range; write one such as 8080 or 8000-8100, from 1 to 65535")
 	}
-	return PortRange{first, last}, nil
+	return PortRange{First: first, Last: last}, nil
 }
 
 func (p PortRange) String() string {
@@ -83,8 +84,8 @@ func (p PortRange) String() string {
 }
 
 func ports(text string) (string, error) {
-	p, err := ParsePorts(text)
-	return p.String(), err
+	parsed, err := ParsePorts(text)
+	return parsed.String(), err
 }
 
 func peer(text string) (string, error) {
@@ -100,22 +101,24 @@ var (
 	AllIPv6 = netip.MustParsePrefix("::/0")
 )
 
-// Peers joins a resolved list of peers, so that order and overlap make no difference.
+// Peers returns the addresses in a resolved list such as APIAllow. Order and overlap make no difference.
 func Peers(list []string) *netipx.IPSet {
-	var b netipx.IPSetBuilder
+	var builder netipx.IPSetBuilder
 	for _, text := range list {
 		if text == Anywhere {
-			b.AddPrefix(AllIPv4)
-			b.AddPrefix(AllIPv6)
-		} else if first, last, clean := parseAddressRange(text); clean != "" {
-			b.AddRange(netipx.IPRangeFrom(first, last))
+			builder.AddPrefix(AllIPv4)
+			builder.AddPrefix(AllIPv6)
+			continue
+		}
+		if first, last, clean := parseAddressRange(text); clean != "" {
+			builder.AddRange(netipx.IPRangeFrom(first, last))
 		}
 	}
-	set, _ := b.IPSet() // only valid ranges were added
+	set, _ := builder.IPSet() // It fails only on an invalid range, and none was added.
 	return set
 }
 
-// IsWorld tells whether a list of peers holds a whole address family.
+// IsWorld tells whether a resolved list holds every IPv4 address or every IPv6 address.
 func IsWorld(list []string) bool {
 	set := Peers(list)
 	return set.ContainsPrefix(AllIPv4) || set.ContainsPrefix(AllIPv6)
@@ -132,14 +135,16 @@ func (f Firewall) Lists() map[string][]string {
 
 func (f *Firewall) check(r report) {
 	for path, list := range f.Lists() {
-		spelledOut := slices.ContainsFunc(list, func(text string) bool { return text == Anywhere || strings.HasSuffix(text, "/0") })
+		spelledOut := slices.ContainsFunc(list, func(text string) bool {
+			return text == Anywhere || strings.HasSuffix(text, "/0")
+		})
 		if IsWorld(list) && !spelledOut {
 			r.child(r.path + "." + path).addf("adds up to the whole internet; write anywhere if you mean that")
 		}
 	}
 }
 
-// CheckAgainst reports what does not fit the machines. managed tells that UpCloud runs the nodes.
+// CheckAgainst reports the resolved settings that do not fit the servers. managed is true for the uks provider.
 func (f Firewall) CheckAgainst(u UpCloud, managed bool) error {
 	r := newReport("firewall")
 	provider := ProviderUpCloud
@@ -151,35 +156,40 @@ func (f Firewall) CheckAgainst(u UpCloud, managed bool) error {
 }
 
 func (f *Firewall) checkAgainst(r report, u UpCloud, provider Provider) {
-	unfiltered := ""
-	if provider == ProviderUKS {
-		unfiltered = "UpCloud runs the nodes of a managed cluster; remove it"
-	} else if u.Access == AccessPrivate {
-		unfiltered = "private nodes have no public address, the only place where UpCloud filters; remove it, or use upcloud.loadBalancer.frontends"
+	filtersNodes := keysSet{
+		"ports":         len(f.Ports) > 0,
+		"denyOutbound":  f.DenyOutbound,
+		"outboundAllow": len(f.OutboundAllow) > 0,
 	}
-	for key, set := range map[string]bool{"ports": len(f.Ports) > 0, "denyOutbound": f.DenyOutbound, "outboundAllow": len(f.OutboundAllow) > 0} {
-		if set && unfiltered != "" {
-			r.at(key).addf("would have no effect: %s", unfiltered)
+	if provider == ProviderUKS {
+		filtersNodes["sshAllow"] = len(f.SSHAllow) > 0
+		r.refuseKeys("would have no effect: UpCloud runs the nodes of a managed cluster; remove it", filtersNodes)
+	} else if u.Access == AccessPrivate {
+		r.refuseKeys("would have no effect: private nodes have no public address, the only place where UpCloud filters; "+
+			"remove it, or use upcloud.loadBalancer.frontends", filtersNodes)
+	}
+	if apiAllow := r.at("apiAllow"); apiAllow.clean() && !hasIPv4(f.APIAllow) {
+		apiAllow.addf("has no IPv4 address, and the load balancer has no other; add one")
+	}
+	if provider == ProviderUpCloud {
+		sshAllow := r.at("sshAllow")
+		if len(f.SSHAllow) == 0 {
+			sshAllow.addf("is required; set it to your networks, or to anywhere")
+		} else if sshAllow.clean() && !hasIPv4(f.SSHAllow) && !u.IPv6 {
+			sshAllow.addf("has no IPv4 address, so nobody could connect; add one, or set upcloud.ipv6")
 		}
 	}
-	if provider == ProviderUpCloud && len(f.SSHAllow) == 0 {
-		r.at("sshAllow").addf("is required; set it to your networks, or to anywhere")
-	}
-	if provider == ProviderUKS && len(f.SSHAllow) > 0 {
-		r.at("sshAllow").addf("would have no effect: %s", unfiltered)
-	}
-	hasIPv4 := func(list []string) bool { return Peers(list).OverlapsPrefix(AllIPv4) }
-	if r.at("apiAllow").clean() && !hasIPv4(f.APIAllow) {
-		r.at("apiAllow").addf("has no IPv4 address, and the load balancer has no other; add one")
-	}
-	if provider == ProviderUpCloud && r.at("sshAllow").clean() && !hasIPv4(f.SSHAllow) && !u.IPv6 {
-		r.at("sshAllow").addf("has no IPv4 address, so nobody could connect; add one, or set upcloud.ipv6")
-	}
 	for i, opening := range entries(f.Ports) {
-		if pool, ok := u.Pools[opening.Pool]; !ok && opening.Pool != "" {
-			r.at("ports").index(i).at("pool").addf("%q is not in upcloud.pools; use one of those", opening.Pool)
-		} else if ok && opening.Role != "" && opening.Role != pool.Role {
-			r.at("ports").index(i).at("role").addf("%q is not the role of pool %q, so no node would match; remove one of them", opening.Role, opening.Pool)
+		at := r.at("ports").index(i)
+		pool, exists := u.Pools[opening.Pool]
+		switch {
+		case !exists && opening.Pool != "":
+			at.at("pool").addf("%q is not in upcloud.pools; use one of those", opening.Pool)
+		case exists && opening.Role != "" && opening.Role != pool.Role:
+			at.at("role").addf("%q is not the role of pool %q, so no node would match; remove one of them",
+				opening.Role, opening.Pool)
 		}
 	}
 }
+
+func hasIPv4(list []string) bool { return Peers(list).OverlapsPrefix(AllIPv4) }

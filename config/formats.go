@@ -2,8 +2,10 @@ package config
 
 import (
 	"errors"
+	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -16,12 +18,19 @@ import (
 // value, and never repeats the value, which may be secret.
 type format func(text string) (string, error)
 
+// formats holds the checks that the format and keys tags can name.
 var formats = map[string]format{
-	"name":              matching(validation.IsDNS1123Label, "is not a valid name; use up to 63 lower-case letters, digits and inner hyphens"),
-	"objectName":        matching(validation.IsDNS1123Subdomain, "is not a valid name; use lower-case letters, digits, inner hyphens and dots"),
-	"labelKey":          matching(validation.IsQualifiedName, "is not a valid key; write name or example.com/name, with letters, digits, '-', '_' and '.'"),
-	"labelValue":        matching(validation.IsValidLabelValue, "is not a valid label value; use up to 63 letters, digits and inner '-', '_' or '.'"),
-	"configKey":         matching(validation.IsConfigMapKey, "is not a valid key; use letters, digits, '-', '_' and '.'"),
+	"name": matching(validation.IsDNS1123Label,
+		"is not a valid name; use up to 63 lower-case letters, digits and inner hyphens"),
+	"objectName": matching(validation.IsDNS1123Subdomain,
+		"is not a valid name; use lower-case letters, digits, inner hyphens and dots"),
+	"labelKey": matching(validation.IsQualifiedName,
+		"is not a valid key; write name or example.com/name, with letters, digits, '-', '_' and '.'"),
+	"labelValue": matching(validation.IsValidLabelValue,
+		"is not a valid label value; use up to 63 letters, digits and inner '-', '_' or '.'"),
+	"configKey": matching(validation.IsConfigMapKey,
+		"is not a valid key; use letters, digits, '-', '_' and '.'"),
+
 	"namespace":         ownNamespace,
 	"hostname":          hostname,
 	"absolutePath":      absolutePath,
@@ -72,11 +81,24 @@ var formats = map[string]format{
 	"sshKey":            CheckSSHKey,
 	"ageKey":            CheckAgeKey,
 	"pgpKey":            CheckPGPKey,
-	"trimmed":           func(text string) (string, error) { return text, nil }, // every format gets its text trimmed
+	"trimmed":           anyText,
 	"tunnelToken":       CheckTunnelToken,
 	"tunnelCredentials": CheckTunnelCredentials,
 }
 
+// anyText accepts everything. It is for settings that only need the trimming that comes before every format.
+func anyText(text string) (string, error) { return text, nil }
+
+// parseURL returns the URL in text, and whether it has a host and one of the schemes.
+func parseURL(text string, schemes ...string) (*url.URL, bool) {
+	parsed, err := url.Parse(text)
+	if err != nil {
+		return nil, false
+	}
+	return parsed, parsed.Hostname() != "" && slices.Contains(schemes, parsed.Scheme)
+}
+
+// matching makes a format of one of Kubernetes' validations, with a shorter message.
 func matching(problems func(string) []string, message string) format {
 	return func(text string) (string, error) {
 		if len(problems(text)) > 0 {
@@ -89,7 +111,8 @@ func matching(problems func(string) []string, message string) format {
 // ownNamespace checks a namespace that an add-on creates, and deletes when it is turned off.
 func ownNamespace(text string) (string, error) {
 	if text == "default" || strings.HasPrefix(text, "kube-") {
-		return "", errors.New("belongs to Kubernetes, and an add-on deletes its namespace when it is turned off; choose a new name")
+		return "", errors.New(
+			"belongs to Kubernetes, and an add-on deletes its namespace when it is turned off; choose a new name")
 	}
 	if text == "cert-manager" || text == "flux-system" || text == "metallb-system" {
 		return "", errors.New("belongs to another add-on; choose a new name")
@@ -103,7 +126,8 @@ func ownNamespace(text string) (string, error) {
 func hostname(text string) (string, error) {
 	text = strings.TrimSuffix(strings.ToLower(text), ".")
 	if len(validation.IsDNS1123Subdomain(strings.TrimPrefix(text, "*."))) > 0 {
-		return "", errors.New("is not a host name; write one such as app.example.com or *.example.com, without scheme, port or path")
+		return "", errors.New(
+			"is not a host name; write one such as app.example.com or *.example.com, without scheme, port or path")
 	}
 	return text, nil
 }
@@ -135,11 +159,12 @@ func image(text string) (string, error) {
 }
 
 func quantity(text string) (string, error) {
-	q, err := resource.ParseQuantity(text)
-	if err != nil || q.Sign() <= 0 {
+	amount, err := resource.ParseQuantity(text)
+	if err != nil || amount.Sign() <= 0 {
 		return "", errors.New("is not a quantity; write one such as 100m, 0.5 or 128Mi")
 	}
-	return q.String(), nil // as the API server stores it, so that a refresh finds no change
+	// This is the spelling that the API server stores, so a refresh finds no change.
+	return amount.String(), nil
 }
 
 func pattern(text string) (string, error) {

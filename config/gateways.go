@@ -14,7 +14,7 @@ import (
 
 // StaticRoute is a route of the network's router.
 type StaticRoute struct {
-	// The destination.
+	// The destination network.
 	Route netip.Prefix `json:"route" required:"a network"`
 	// The next hop's address, or no-nexthop.
 	NextHop string `json:"nextHop" format:"nextHop" required:"an address"`
@@ -22,9 +22,9 @@ type StaticRoute struct {
 
 // Gateway is a managed NAT or VPN gateway.
 type Gateway struct {
-	// What it does. Changing this replaces it, with a new address.
+	// What the gateway does. Changing this replaces the gateway, which then has a new address.
 	Features []string `json:"features" enum:"nat,vpn" required:"nat, vpn or both"`
-	// The plan. By default standard, or production with vpn.
+	// The plan. By default production if it has the vpn feature, and standard otherwise.
 	Plan string `json:"plan"`
 	// IPsec connections, by name.
 	Connections map[string]Connection `json:"connections" keys:"name"`
@@ -40,7 +40,7 @@ type Connection struct {
 	Tunnels map[string]IPsecTunnel `json:"tunnels" keys:"name"`
 }
 
-// IPsecTunnel is one tunnel of a connection. What is unset is UpCloud's default.
+// IPsecTunnel is one tunnel of a connection. A key that is not set gets UpCloud's default.
 type IPsecTunnel struct {
 	// The public address of the other side.
 	RemoteAddress netip.Addr `json:"remoteAddress" required:"an address"`
@@ -84,12 +84,15 @@ func (g *Gateway) defaults() {
 	g.Plan = cmp.Or(g.Plan, "standard")
 }
 
+// tunnelsByPlan is how many IPsec tunnels each plan of a gateway allows.
+var tunnelsByPlan = map[string]int{"development": 0, "standard": 0, "production": 2, "advanced": 10}
+
 func (g *Gateway) check(r report) {
 	tunnels := 0
 	for _, connection := range g.Connections {
 		tunnels += len(connection.Tunnels)
 	}
-	limit, known := map[string]int{"development": 0, "standard": 0, "production": 2, "advanced": 10}[g.Plan]
+	limit, known := tunnelsByPlan[g.Plan]
 	switch {
 	case len(g.Connections) > 0 && !g.Has("vpn"):
 		r.at("connections").addf("need the vpn feature; add it to features")
@@ -104,11 +107,14 @@ func (c *Connection) check(r report) {
 	if len(c.LocalRoutes)+len(c.RemoteRoutes) == 0 {
 		r.addf("has no route; set localRoutes and remoteRoutes")
 	}
-	for key, routes := range map[string]map[string]netip.Prefix{"localRoutes": c.LocalRoutes, "remoteRoutes": c.RemoteRoutes} {
-		for name, network := range routes {
-			if !network.IsValid() {
-				r.at(key).at(name).addf("has no network; set one such as 10.1.0.0/16")
-			}
+	checkRoutes(r.at("localRoutes"), c.LocalRoutes)
+	checkRoutes(r.at("remoteRoutes"), c.RemoteRoutes)
+}
+
+func checkRoutes(r report, routes map[string]netip.Prefix) {
+	for name, network := range routes {
+		if !network.IsValid() {
+			r.at(name).addf("has no network; set one such as 10.1.0.0/16")
 		}
 	}
 }
@@ -127,21 +133,29 @@ const defaultNAT = "nat"
 // AllGateways returns the configured gateways, and a NAT gateway if private nodes need one.
 func (u UpCloud) AllGateways() map[string]Gateway {
 	all := map[string]Gateway{}
-	if u.Access == AccessPrivate && !slices.ContainsFunc(slices.Collect(maps.Values(u.Gateways)), func(g Gateway) bool { return g.Has("nat") }) {
+	hasNAT := false
+	for _, gateway := range u.Gateways {
+		if gateway.Has("nat") {
+			hasNAT = true
+		}
+	}
+	if u.Access == AccessPrivate && !hasNAT {
 		all[defaultNAT] = Gateway{Features: []string{"nat"}, Plan: u.NATPlan}
 	}
 	maps.Copy(all, u.Gateways)
 	return all
 }
 
+// checkGateways allows one NAT gateway.
 func (u *UpCloud) checkGateways(r report) {
-	nat := ""
+	natGateway := ""
 	for _, name := range slices.Sorted(maps.Keys(u.Gateways)) {
-		switch g := u.Gateways[name]; {
-		case g.Has("nat") && nat != "":
-			r.at(name).at("features").addf("has nat, as has gateway %q; keep one", nat)
-		case g.Has("nat"):
-			nat = name
+		doesNAT := u.Gateways[name].Has("nat")
+		switch {
+		case doesNAT && natGateway != "":
+			r.at(name).at("features").addf("has nat, as has gateway %q; keep one", natGateway)
+		case doesNAT:
+			natGateway = name
 		case name == defaultNAT:
 			r.at(name).addf("is the name of the NAT gateway; choose another, or add the nat feature")
 		}
@@ -152,7 +166,8 @@ var pskPattern = regexp.MustCompile(`^[a-zA-Z1-9_.][a-zA-Z0-9_.]{7,63}$`)
 
 func psk(text string) (string, error) {
 	if !pskPattern.MatchString(text) {
-		return "", errors.New("is not a key that UpCloud takes; use 8 to 64 letters, digits, '_' and '.', not starting with 0")
+		return "", errors.New(
+			"is not a key that UpCloud takes; use 8 to 64 letters, digits, '_' and '.', not starting with 0")
 	}
 	return text, nil
 }

@@ -13,32 +13,35 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// FactPrefix starts the substitution variables that Slipway sets.
+// FactPrefix starts the name of each substitution variable that Slipway sets.
 const FactPrefix = "SLIPWAY_"
 
 // GitOps configures Flux and the repository that it follows.
 type GitOps struct {
-	// Turns it on or off. By default it is on when url or kustomizationPath is set. Turning it off leaves the workloads.
+	// Turns Flux on or off. By default it is on when url or kustomizationPath is set. Turning it off leaves what Flux
+	// applied in the cluster.
 	Enabled *bool `json:"enabled"`
-	// The repository: https://, ssh:// or git@host:path.
+	// The repository's URL, written https://host/path, ssh://git@host/path or git@host:path.
 	URL string `json:"url" format:"gitURL"`
-	// The branch to follow. It is main unless tag or semver is set.
+	// The branch to follow. By default main, unless tag or semver is set.
 	Branch string `json:"branch" format:"gitRef"`
-	// A tag to stay at.
+	// A tag to follow, in place of a branch.
 	Tag string `json:"tag" format:"gitRef"`
 	// A range of tags to follow, such as ">=1.0.0 <2".
 	Semver string `json:"semver" format:"semverRange"`
 	// The folder in the repository to apply. By default its root.
 	Path string `json:"path" format:"repositoryPath"`
-	// How often to look for commits and undo drift. By default every minute.
+	// How often Flux looks for new commits and undoes changes made by hand. By default every minute.
 	Interval time.Duration `json:"interval"`
 	// Deletes objects that are removed from Git. On by default.
 	Prune *bool `json:"prune"`
-	// Values for ${NAME} in the manifests, beside the SLIPWAY_ ones that describe the platform.
+	// Values for ${NAME} in the manifests. Slipway adds variables that describe the platform, whose names start with
+	// SLIPWAY_.
 	Variables map[string]string `json:"variables" keys:"variable"`
-	// The SSH private key. Without it or deployKeyFile, one is generated and its public half is an output.
+	// The private SSH key that Flux reads the repository with. If neither this nor deployKeyFile is set, Slipway generates
+	// a key, and the stack output deployKey holds its public half.
 	DeployKey Secret `json:"deployKey" format:"sshKey"`
-	// The path of the SSH private key.
+	// The path of a file that holds that key, in place of deployKey.
 	DeployKeyFile string `json:"deployKeyFile"`
 	// The server's SSH host keys, as ssh-keyscan prints them. GitHub's are built in.
 	KnownHosts string `json:"knownHosts"`
@@ -52,8 +55,8 @@ type GitOps struct {
 	Secrets map[string]ExtraSecret `json:"secrets" keys:"objectName"`
 	// Makes `up` wait for the first sync, and fail with Flux's own error.
 	Wait bool `json:"wait"`
-	// The path of a bootstrapped flux-system folder. Flux is then installed from it, not from the chart, and it says
-	// which repository to follow.
+	// The path of a flux-system folder that `flux bootstrap` wrote. Flux is then installed from that folder in place of
+	// the chart, and the folder says which repository to follow.
 	KustomizationPath string `json:"kustomizationPath"`
 	// Overrides of the chart.
 	Chart Chart `json:"chart"`
@@ -61,23 +64,23 @@ type GitOps struct {
 	Timeout time.Duration `json:"timeout" default:"5m"`
 }
 
-// SOPS holds private keys, each from config or from a file.
+// SOPS holds the private keys that Flux decrypts with. Each is given as text or as the path of a file.
 type SOPS struct {
 	// One or more age keys, as age-keygen writes them.
 	AgeKey Secret `json:"ageKey" format:"ageKey"`
-	// The path of such a file.
+	// The path of a file that holds them, in place of ageKey.
 	AgeKeyFile string `json:"ageKeyFile"`
 	// An armored PGP private key without a passphrase.
 	PGPKey Secret `json:"pgpKey" format:"pgpKey"`
-	// The path of such a file.
+	// The path of a file that holds it, in place of pgpKey.
 	PGPKeyFile string `json:"pgpKeyFile"`
 }
 
 // ExtraSecret is the content of a Secret.
 type ExtraSecret struct {
-	// Values by key.
+	// The Secret's values, by key.
 	Data map[string]Secret `json:"data" keys:"configKey"`
-	// Paths of files by key.
+	// Paths of files whose content becomes a value, by key.
 	Files map[string]string `json:"files" keys:"configKey"`
 }
 
@@ -101,12 +104,14 @@ func (g GitOps) Prunes() bool { return isOn(g.Prune) }
 func (g *GitOps) defaults() {
 	g.Enabled = new(g.On())
 	if g.KustomizationPath != "" {
-		return // the folder decides the rest, and check must see what was set
+		return // The folder decides the rest. The keys stay unset, so that check can tell which ones the user set.
 	}
 	if g.Tag == "" && g.Semver == "" {
 		g.Branch = cmp.Or(g.Branch, "main")
 	}
-	g.Path, g.Interval, g.Prune = cmp.Or(g.Path, "./"), cmp.Or(g.Interval, time.Minute), cmp.Or(g.Prune, new(true))
+	g.Path = cmp.Or(g.Path, "./")
+	g.Interval = cmp.Or(g.Interval, time.Minute)
+	g.Prune = cmp.Or(g.Prune, new(true))
 }
 
 func (g *GitOps) check(r report) {
@@ -120,15 +125,17 @@ func (g *GitOps) check(r report) {
 	}
 	switch {
 	case g.KustomizationPath != "":
-		for key, set := range map[string]bool{
-			"url": g.URL != "", "branch": g.Branch != "", "tag": g.Tag != "", "semver": g.Semver != "", "path": g.Path != "",
-			"interval": g.Interval != 0, "prune": g.Prune != nil,
-			"chart": g.Chart.Repository+g.Chart.Name+g.Chart.Version != "" || len(g.Chart.Values) > 0,
-		} {
-			if set {
-				r.at(key).addf("does not apply with kustomizationPath, whose files decide it; remove it")
-			}
-		}
+		chart := g.Chart
+		r.refuseKeys("does not apply with kustomizationPath, whose files decide it; remove it", keysSet{
+			"url":      g.URL != "",
+			"branch":   g.Branch != "",
+			"tag":      g.Tag != "",
+			"semver":   g.Semver != "",
+			"path":     g.Path != "",
+			"interval": g.Interval != 0,
+			"prune":    g.Prune != nil,
+			"chart":    chart.Repository != "" || chart.Name != "" || chart.Version != "" || len(chart.Values) > 0,
+		})
 	case g.URL == "" && g.On():
 		r.at("url").addf("is required; set it to the repository, or set enabled: false")
 	case g.URL != "" && !isDeferred(g.URL) && !r.at("url").failed():
@@ -136,7 +143,7 @@ func (g *GitOps) check(r report) {
 	}
 	if g.Tag != "" && g.Branch != "" {
 		r.at("tag").addf("%s is set together with branch; keep one", show(g.Tag))
-	} else if g.Semver != "" && g.Tag+g.Branch != "" {
+	} else if g.Semver != "" && (g.Tag != "" || g.Branch != "") {
 		r.at("semver").addf("%s is set together with a branch or tag; keep one", show(g.Semver))
 	}
 }

@@ -13,44 +13,47 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// Hosts names Debian or Ubuntu servers that Slipway reaches by SSH, and neither creates nor deletes.
+// Hosts lists Debian or Ubuntu servers that Slipway connects to by SSH. It neither creates nor deletes them.
 type Hosts struct {
-	// Where nodes reach the API, as HOST or HOST:PORT: a load balancer that passes TCP to port 6443 of each control
-	// plane. With one control plane, by default its address. It cannot change.
+	// The address at which nodes connect to the Kubernetes API, as HOST or HOST:PORT. It is a load balancer that passes
+	// TCP to port 6443 of each control plane. With only one control plane, it defaults to that node's address. It cannot
+	// change.
 	Endpoint string `json:"endpoint" format:"endpoint"`
-	// Where you reach the API, if that is elsewhere. The bastion carries only SSH. It cannot change.
+	// The address at which you connect to the Kubernetes API, if it differs from endpoint. API requests do not go through
+	// the bastion. It cannot change.
 	PublicEndpoint string `json:"publicEndpoint" format:"endpoint"`
 	// The user to log in as: root, or one who may sudo without a password.
 	User string `json:"user" default:"root" format:"user"`
 	// The private key to log in with.
 	PrivateKey Secret `json:"privateKey" format:"sshKey" required:"the text of an SSH private key, as a secret"`
-	// Public keys to keep in the user's authorized_keys, beside what others put there.
+	// Public keys to add to the user's authorized_keys. Keys that others put there are left alone.
 	SSHKeys []string `json:"sshKeys" format:"publicKey" order:"any"`
-	// A server that SSH passes through. Nothing on it is changed.
+	// A jump host for SSH. Slipway changes nothing on it.
 	Bastion *Login `json:"bastion"`
 	// The nodes, by pool name.
 	Pools map[string]HostPool `json:"pools" keys:"name" required:"at least one pool"`
-	// Turn this off if the hosts come with their packages, kernel settings and swap already set for Kubernetes.
+	// Installs packages, changes kernel settings and turns swap off, as Kubernetes needs. Turn this off if the hosts are
+	// already prepared.
 	Prepare *bool `json:"prepare" default:"true"`
 	// Refuses to delete the cluster and its keys.
 	Protect *bool `json:"protect" default:"true"`
 }
 
-// Login is where an SSH server is.
+// Login says how to connect to an SSH server.
 type Login struct {
 	// Its IP address or host name.
 	Address string `json:"address" format:"address" required:"an IP address or host name"`
-	// Its port.
+	// Its SSH port.
 	Port int `json:"port" default:"22" min:"1" max:"65535"`
-	// By default hosts.user.
+	// The user to log in as. By default hosts.user.
 	User string `json:"user" format:"user"`
-	// Its public key, as ssh-keyscan prints it. By default the one that it shows at first contact.
+	// Its SSH host key, as ssh-keyscan prints it. By default Slipway trusts the key that it shows on the first connection.
 	HostKey string `json:"hostKey" format:"hostKey"`
 }
 
-// HostPool is a group of like hosts.
+// HostPool is a group of hosts that share their settings.
 type HostPool struct {
-	// What the nodes do. Control planes run other pods only when there is no worker.
+	// What the nodes do. Control planes run your pods only when the cluster has no worker.
 	Role Role `json:"role" default:"worker" enum:"control-plane,worker"`
 	// The hosts, by node name.
 	Nodes map[string]Host `json:"nodes" keys:"name"`
@@ -66,17 +69,17 @@ type Host struct {
 	Address string `json:"address" format:"address" required:"an IP address or host name"`
 	// The SSH port.
 	Port int `json:"port" default:"22" min:"1" max:"65535"`
-	// By default hosts.user.
+	// The user to log in as. By default hosts.user.
 	User string `json:"user" format:"user"`
-	// Its SSH public key, as ssh-keyscan prints it. By default the one that it shows at first contact.
+	// Its SSH host key, as ssh-keyscan prints it. By default Slipway trusts the key that it shows on the first connection.
 	HostKey string `json:"hostKey" format:"hostKey"`
-	// Its IPv4 address for other nodes. By default address. Changing it replaces the node.
+	// The IPv4 address at which other nodes connect to it. By default the same as address. Changing it replaces the node.
 	PrivateAddress netip.Addr `json:"privateAddress"`
-	// Raise it after reinstalling the host. The node then leaves and joins anew, and a new host key is accepted.
+	// Raise it after you reinstall the host. The node is then removed and joined again, and its new host key is accepted.
 	Generation int `json:"generation" default:"1" min:"1" max:"9999"`
 }
 
-// Login is the host's SSH server.
+// Login returns how to connect to the host by SSH.
 func (h Host) Login() Login {
 	return Login{Address: h.Address, Port: h.Port, User: h.User, HostKey: h.HostKey}
 }
@@ -87,7 +90,7 @@ func (h Hosts) Protects() bool { return isOn(h.Protect) }
 // Prepares tells whether resolved settings let Slipway change the operating system.
 func (h Hosts) Prepares() bool { return isOn(h.Prepare) }
 
-// Shape is the part of a pool that Kubernetes sees.
+// Shape returns the part of the pool that Kubernetes sees: its role, nodes, labels and taints.
 func (p HostPool) Shape() Pool {
 	pool := Pool{Role: p.Role, Names: slices.Sorted(maps.Keys(p.Nodes)), Labels: p.Labels, Taints: p.Taints}
 	if len(p.Nodes) == 0 {
@@ -96,7 +99,7 @@ func (p HostPool) Shape() Pool {
 	return pool
 }
 
-// Shape is the pools as Kubernetes sees them.
+// Shape returns the pools as Kubernetes sees them, by name.
 func (h Hosts) Shape() map[string]Pool {
 	pools := map[string]Pool{}
 	for name, pool := range h.Pools {
@@ -108,13 +111,18 @@ func (h Hosts) Shape() map[string]Pool {
 // Of returns a node's host.
 func (h Hosts) Of(node Node) Host { return h.Pools[node.Pool()].Nodes[node.Name] }
 
-// Endpoints returns where nodes and operators reach the API of resolved settings.
+// Endpoints returns the HOST:PORT at which nodes connect to the API, and the one at which operators do. The settings
+// must be those of a resolved cluster.
 func (h Hosts) Endpoints() (private, public string) {
 	if h.Endpoint != "" {
 		return h.Endpoint, cmp.Or(h.PublicEndpoint, h.Endpoint)
 	}
-	only, port := h.Of(nodesOf(h.Shape())[0]), strconv.Itoa(APIPort)
-	return net.JoinHostPort(only.PrivateAddress.String(), port), cmp.Or(h.PublicEndpoint, net.JoinHostPort(only.Address, port))
+	// Without an endpoint there is one control plane, which is listed first.
+	controlPlane := h.Of(nodesOf(h.Shape())[0])
+	port := strconv.Itoa(APIPort)
+	private = net.JoinHostPort(controlPlane.PrivateAddress.String(), port)
+	public = cmp.Or(h.PublicEndpoint, net.JoinHostPort(controlPlane.Address, port))
+	return private, public
 }
 
 func (h *Host) defaults() {
@@ -128,41 +136,59 @@ func (h *Host) check(r report) {
 		return
 	}
 	if !h.PrivateAddress.Is4() && r.clean() {
-		r.at("privateAddress").addf("must be an IPv4 address, and address %s is none; set the one that other nodes reach it at", show(h.Address))
+		r.at("privateAddress").addf(
+			"must be an IPv4 address, and address %s is none; set the one that other nodes reach it at", show(h.Address))
 	}
 }
 
-func (p *HostPool) check(r report) { new(p.Shape()).check(r) }
+func (p *HostPool) check(r report) {
+	pool := p.Shape()
+	pool.check(r)
+}
 
 func (c *Cluster) checkHosts(r report) {
-	h, at := c.Hosts, r.at("hosts")
-	if !checkPools(at.at("pools"), h.Shape()) {
+	hosts, at := c.Hosts, r.at("hosts")
+	checkPools(at.at("pools"), hosts.Shape())
+	if !at.at("pools").clean() {
 		return
 	}
-	nodes := nodesOf(h.Shape())
-	switch count := CountControlPlanes(nodes); {
-	case count == 0:
+	nodes := nodesOf(hosts.Shape())
+	controlPlanes := CountControlPlanes(nodes)
+	switch {
+	case controlPlanes == 0:
 		at.at("pools").addf("there is no control plane; give a pool role: control-plane and one or three nodes")
-	case count > 1 && h.Endpoint == "":
-		at.at("endpoint").addf("is required with %d control planes; set it to a load balancer in front of their port 6443", count)
+	case controlPlanes > 1 && hosts.Endpoint == "":
+		at.at("endpoint").addf(
+			"is required with %d control planes; set it to a load balancer in front of their port 6443", controlPlanes)
 	}
 	c.checkRoomForPods(r, len(nodes))
-	endpointHost, _, _ := net.SplitHostPort(h.Endpoint)
-	several := CountControlPlanes(nodes) > 1
-	addresses, logins := map[netip.Addr]string{}, map[string]string{}
+	c.checkHostAddresses(at, nodes)
+}
+
+// checkHostAddresses checks that each node has a host of its own, outside the cluster's networks.
+func (c *Cluster) checkHostAddresses(r report, nodes []Node) {
+	endpointHost, _, _ := net.SplitHostPort(c.Hosts.Endpoint)
+	needsBalancer := CountControlPlanes(nodes) > 1
+	nodeByAddress := map[netip.Addr]string{}
+	nodeByLogin := map[string]string{}
 	for _, node := range nodes {
-		host, at := h.Of(node), at.at("pools").at(node.Pool()).at("nodes").at(node.Name)
+		host := c.Hosts.Of(node)
 		if isDeferred(host.Address) {
 			continue
 		}
+		at := r.at("pools").at(node.Pool()).at("nodes").at(node.Name)
 		login := net.JoinHostPort(host.Address, strconv.Itoa(host.Port))
-		if other := cmp.Or(addresses[host.PrivateAddress], logins[login]); other != "" {
+		if other := cmp.Or(nodeByAddress[host.PrivateAddress], nodeByLogin[login]); other != "" {
 			at.addf("has the address of node %q; a host can be one node only", other)
 		}
-		if own := []string{host.Address, host.PrivateAddress.String()}; several && slices.Contains(own, endpointHost) {
-			r.at("hosts").at("endpoint").addf("%s is node %q itself, so the cluster would go down with it; use a load balancer", show(h.Endpoint), node.Name)
+		nodeByAddress[host.PrivateAddress] = node.Name
+		nodeByLogin[login] = node.Name
+
+		isEndpoint := endpointHost == host.Address || endpointHost == host.PrivateAddress.String()
+		if needsBalancer && isEndpoint {
+			r.at("endpoint").addf("%s is node %q itself, so the cluster would go down with it; use a load balancer",
+				show(c.Hosts.Endpoint), node.Name)
 		}
-		addresses[host.PrivateAddress], logins[login] = node.Name, node.Name
 		if c.PodCIDR.Contains(host.PrivateAddress) || c.ServiceCIDR.Contains(host.PrivateAddress) {
 			at.addf("%s lies in cluster.podCIDR or cluster.serviceCIDR; move that network", host.PrivateAddress)
 		}
@@ -174,8 +200,10 @@ func address(text string) (string, error) {
 		return ip.String(), nil
 	}
 	name, err := hostname(text)
-	if err != nil || name[0] == '*' || strings.Trim(name, "0123456789.") == "" {
-		return "", errors.New("is not an IP address or host name; write one such as 192.0.2.10, without user, scheme or port")
+	isMistypedIP := strings.Trim(name, "0123456789.") == ""
+	if err != nil || isMistypedIP || strings.HasPrefix(name, "*") {
+		return "", errors.New(
+			"is not an IP address or host name; write one such as 192.0.2.10, without user, scheme or port")
 	}
 	return name, nil
 }
@@ -187,13 +215,14 @@ func endpoint(text string) (string, error) {
 		host, port = text, strconv.Itoa(APIPort)
 	}
 	host, err = address(host)
-	if number, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || number == 0 {
+	number, portErr := strconv.ParseUint(port, 10, 16)
+	if err != nil || portErr != nil || number == 0 {
 		return "", errors.New("is not an endpoint; write one such as api.example.com or 192.0.2.10:6443")
 	}
 	return net.JoinHostPort(host, port), nil
 }
 
-// hostKey takes a line of ssh-keyscan or of a .pub file.
+// hostKey takes a line that ssh-keyscan prints, or that of a .pub file, and keeps only the key.
 func hostKey(text string) (string, error) {
 	key, _, _, rest, err := ssh.ParseAuthorizedKey([]byte(text))
 	if err != nil || len(rest) > 0 {

@@ -34,7 +34,7 @@ type Ingress struct {
 	Certificate *KeyPair `json:"certificate"`
 	// How many pods run. By default one for each node that can run them, up to three.
 	Replicas int `json:"replicas" min:"1" max:"100"`
-	// By default each pod requests 100m of CPU and 128Mi of memory.
+	// The CPU and memory of each pod. By default each requests 100m of CPU and 128Mi of memory.
 	Resources Resources `json:"resources"`
 	// The Service in front of the pods.
 	Service IngressService `json:"service"`
@@ -42,7 +42,8 @@ type Ingress struct {
 	TCP []RawPort `json:"tcp" order:"any"`
 	// UDP ports to pass to Services.
 	UDP []RawPort `json:"udp" order:"any"`
-	// The load balancers that send the PROXY protocol header. Setting this turns the protocol on.
+	// The networks of the load balancers that send the PROXY protocol header. Setting this turns the protocol on. Behind
+	// the stack's own load balancer at UpCloud, it defaults to upcloud.networkCIDR.
 	ProxyProtocolFrom []netip.Prefix `json:"proxyProtocolFrom" order:"any"`
 	// Settings of the Traefik controller.
 	Traefik *TraefikSettings `json:"traefik"`
@@ -54,9 +55,12 @@ type Ingress struct {
 
 // IngressService configures how traffic reaches the controller.
 type IngressService struct {
-	// By default NodePort on kind, where two ports lead to it, and LoadBalancer elsewhere.
+	// The type of the Service. By default NodePort where traffic arrives at fixed node ports: on kind, on upcloud, and on
+	// hosts without MetalLB. ClusterIP is the default when upcloud.loadBalancer.ingress is off, and LoadBalancer
+	// elsewhere.
 	Type string `json:"type" enum:"LoadBalancer,NodePort,ClusterIP"`
-	// Local keeps the client's address and is the default, except on kind, where traffic enters by one node.
+	// Local keeps the client's address, and is the default. Where all traffic may enter through one node, as on kind, the
+	// default is Cluster.
 	ExternalTrafficPolicy string `json:"externalTrafficPolicy" enum:"Local,Cluster"`
 	// Annotations, such as a cloud's load balancer settings.
 	Annotations map[string]string `json:"annotations" keys:"labelKey"`
@@ -68,7 +72,7 @@ type RawPort struct {
 	Port int `json:"port" min:"1" max:"65535" required:"a port, such as 5432"`
 	// The destination, as namespace/name:port.
 	Service string `json:"service" format:"service" required:"namespace/name:port"`
-	// A fixed node port, for a kind port mapping to lead to.
+	// A fixed node port, for a kind port mapping or UpCloud's load balancer to forward to.
 	NodePort int `json:"nodePort" min:"30000" max:"32767"`
 }
 
@@ -76,7 +80,8 @@ type RawPort struct {
 type TraefikSettings struct {
 	// Answers HTTP with a redirect to HTTPS.
 	RedirectHTTPS *bool `json:"redirectHTTPS" default:"true"`
-	// Also serves Ingresses of the class nginx, and honours their annotations. No ingress-nginx may run beside it.
+	// Also serves Ingresses of the class nginx, and follows their annotations. ingress-nginx must not run in the same
+	// cluster.
 	NginxAnnotations bool `json:"nginxAnnotations"`
 	// Overrides of the chart.
 	Chart Chart `json:"chart"`
@@ -87,7 +92,8 @@ func (t TraefikSettings) Redirects() bool { return isOn(t.RedirectHTTPS) }
 
 func (t *TraefikSettings) check(r report) {
 	if _, set := t.Chart.Values["service"]; set {
-		r.at("chart").at("values").at("service").addf("has no effect, as the Service is Slipway's own; use ingress.service, ingress.tcp and ingress.udp")
+		r.at("chart").at("values").at("service").addf(
+			"has no effect, as the Service is Slipway's own; use ingress.service, ingress.tcp and ingress.udp")
 	}
 }
 
@@ -95,7 +101,7 @@ func (t *TraefikSettings) check(r report) {
 type NginxSettings struct {
 	// The controller image.
 	Image string `json:"image" default:"registry.k8s.io/ingress-nginx/controller:v1.15.1@sha256:594ceea76b01c592858f803f9ff4d2cb40542cae2060410b2c95f75907d659e1" format:"image"`
-	// Entries of the controller's ConfigMap, such as proxy-body-size. They win over Slipway's own.
+	// Entries of the controller's ConfigMap, such as proxy-body-size. They override Slipway's own.
 	Config map[string]string `json:"config" keys:"configKey"`
 }
 
@@ -115,40 +121,61 @@ func (i *Ingress) defaults() {
 	i.Resources.Requests.Memory = cmp.Or(i.Resources.Requests.Memory, "128Mi")
 }
 
-// nginxPorts are those that the controller itself listens on. It refuses them for UDP too.
+// nginxPorts are the ports that ingress-nginx listens on itself. It refuses them for UDP too.
 var nginxPorts = []int{80, 443, 442, 8181, 10245, 10246, 10247, 10254}
 
 func (i *Ingress) check(r report) {
+	// This default waits until here, where the controller has its own.
 	i.ClassName = cmp.Or(i.ClassName, string(i.Controller))
-	reserved := map[string][]int{"tcp": {80, 443}}
-	switch {
-	case r.at("controller").failed():
-	case i.Controller == Nginx:
-		reserved = map[string][]int{"tcp": nginxPorts, "udp": nginxPorts}
-		if i.Traefik != nil {
-			r.at("traefik").addf("does not apply to controller %q; remove it or change ingress.controller", i.Controller)
-		}
-	case i.Nginx != nil:
-		r.at("nginx").addf("does not apply to controller %q; remove it or change ingress.controller", i.Controller)
-	case i.Traefik.NginxAnnotations && i.ClassName == string(Nginx):
-		r.at("className").addf("%q is the class that nginxAnnotations adds; choose another name", i.ClassName)
+	if !r.at("controller").failed() {
+		i.checkController(r)
 	}
 	if i.Service.Type == "ClusterIP" && i.Service.ExternalTrafficPolicy != "" {
-		r.at("service").at("externalTrafficPolicy").addf("%q does not apply to a ClusterIP Service; remove it", i.Service.ExternalTrafficPolicy)
+		r.at("service").at("externalTrafficPolicy").addf(
+			"%q does not apply to a ClusterIP Service; remove it", i.Service.ExternalTrafficPolicy)
 	}
-	for key, list := range map[string][]RawPort{"tcp": i.TCP, "udp": i.UDP} {
-		ports, nodePorts := map[int]bool{}, map[int]bool{HTTPNodePort: true, HTTPSNodePort: true}
-		for n, raw := range entries(list) {
-			at := r.at(key).index(n)
-			if ports[raw.Port] || slices.Contains(reserved[key], raw.Port) {
-				at.at("port").addf("%d is already used by the controller or another entry; choose another port", raw.Port)
-			}
-			if raw.NodePort != 0 && i.Service.Type == "ClusterIP" {
-				at.at("nodePort").addf("%d does not apply to a ClusterIP Service; remove it", raw.NodePort)
-			} else if raw.NodePort != 0 && nodePorts[raw.NodePort] {
-				at.at("nodePort").addf("%d is already used by HTTP, HTTPS or another entry; choose another port", raw.NodePort)
-			}
-			ports[raw.Port], nodePorts[raw.NodePort] = true, true
+	if i.Controller == Nginx {
+		i.checkRawPorts(r.at("tcp"), i.TCP, nginxPorts)
+		i.checkRawPorts(r.at("udp"), i.UDP, nginxPorts)
+	} else {
+		i.checkRawPorts(r.at("tcp"), i.TCP, []int{80, 443})
+		i.checkRawPorts(r.at("udp"), i.UDP, nil)
+	}
+}
+
+func (i *Ingress) checkController(r report) {
+	const wrongController = "does not apply to controller %q; remove it or change ingress.controller"
+	if i.Controller == Nginx {
+		if i.Traefik != nil {
+			r.at("traefik").addf(wrongController, i.Controller)
 		}
+		return
+	}
+	if i.Nginx != nil {
+		r.at("nginx").addf(wrongController, i.Controller)
+	} else if i.Traefik.NginxAnnotations && i.ClassName == string(Nginx) {
+		r.at("className").addf("%q is the class that nginxAnnotations adds; choose another name", i.ClassName)
+	}
+}
+
+// checkRawPorts checks the entries of one protocol. reserved are the ports that the controller uses itself.
+func (i *Ingress) checkRawPorts(r report, list []RawPort, reserved []int) {
+	usedPorts := map[int]bool{}
+	usedNodePorts := map[int]bool{HTTPNodePort: true, HTTPSNodePort: true}
+	for index, raw := range entries(list) {
+		at := r.index(index)
+		if usedPorts[raw.Port] || slices.Contains(reserved, raw.Port) {
+			at.at("port").addf("%d is already used by the controller or another entry; choose another port", raw.Port)
+		}
+		usedPorts[raw.Port] = true
+		if raw.NodePort == 0 {
+			continue
+		}
+		if i.Service.Type == "ClusterIP" {
+			at.at("nodePort").addf("%d does not apply to a ClusterIP Service; remove it", raw.NodePort)
+		} else if usedNodePorts[raw.NodePort] {
+			at.at("nodePort").addf("%d is already used by HTTP, HTTPS or another entry; choose another port", raw.NodePort)
+		}
+		usedNodePorts[raw.NodePort] = true
 	}
 }

@@ -2,10 +2,11 @@ package config
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 )
 
-// The node ports on which the ingress listens where a cluster has no load balancer for it.
+// The node ports of the ingress, in a cluster where something outside forwards traffic to fixed ports.
 const (
 	HTTPNodePort  = 30080
 	HTTPSNodePort = 30443
@@ -28,9 +29,9 @@ type Kind struct {
 	Engine string `json:"engine" default:"auto" enum:"auto,docker,podman"`
 	// The node image. By default the one pinned by digest for cluster.version.
 	Image string `json:"image" format:"image"`
-	// The port on 127.0.0.1 that leads to the ingress's HTTP port.
+	// The port on 127.0.0.1 at which the ingress answers HTTP.
 	HTTPPort int `json:"httpPort" default:"8080" min:"1" max:"65535"`
-	// The port on 127.0.0.1 that leads to the ingress's HTTPS port.
+	// The port on 127.0.0.1 at which the ingress answers HTTPS.
 	HTTPSPort int `json:"httpsPort" default:"8443" min:"1" max:"65535"`
 	// More ports of the first control plane to publish on this machine.
 	PortMappings []PortMapping `json:"portMappings" order:"any"`
@@ -38,8 +39,8 @@ type Kind struct {
 	Mounts []Mount `json:"mounts" order:"any"`
 	// TOML patches to each node's containerd configuration, such as registry mirrors.
 	ContainerdPatches []string `json:"containerdPatches" format:"toml"`
-	// Lets Prometheus scrape etcd, the scheduler, the controller manager and kube-proxy. etcd's metrics port then
-	// answers any pod without authentication.
+	// Lets Prometheus scrape etcd, the scheduler, the controller manager and kube-proxy. Any pod can then read etcd's
+	// metrics without authentication.
 	ExposeMetrics bool `json:"exposeMetrics"`
 }
 
@@ -57,7 +58,7 @@ type PortMapping struct {
 
 // Mount makes a path of this machine visible in the nodes.
 type Mount struct {
-	// The path on this machine: absolute, under ~, or relative to the project.
+	// The path on this machine. It is absolute, starts with ~, or is relative to the project.
 	HostPath string `json:"hostPath" required:"a path on this machine"`
 	// The path in the node.
 	ContainerPath string `json:"containerPath" format:"absolutePath" required:"a path in the node, such as /data"`
@@ -76,32 +77,37 @@ func (k Kind) AllPortMappings() []PortMapping {
 }
 
 func (k *Kind) check(r report) {
-	type socket struct {
-		port     int
-		protocol string
-	}
-	bound := map[socket][]netip.Addr{}
-	for i, m := range entries(k.AllPortMappings()) {
-		at := r.at("httpsPort")
-		if i >= 2 {
-			at = r.at("portMappings").index(i - 2).at("hostPort")
-		}
-		s := socket{m.HostPort, m.Protocol}
-		for _, other := range bound[s] {
-			if other == m.ListenAddress || other.IsUnspecified() || m.ListenAddress.IsUnspecified() {
-				at.addf("%d is already taken by httpPort, httpsPort or another mapping; choose another port", m.HostPort)
-				break
-			}
-		}
-		bound[s] = append(bound[s], m.ListenAddress)
-	}
+	k.checkPortMappings(r)
 	mounted := map[string]bool{}
-	for i, m := range entries(k.Mounts) {
-		if mounted[m.ContainerPath] {
-			r.at("mounts").index(i).at("containerPath").addf("%s is mounted twice; keep one", show(m.ContainerPath))
+	for i, mount := range entries(k.Mounts) {
+		if mounted[mount.ContainerPath] {
+			r.at("mounts").index(i).at("containerPath").addf("%s is mounted twice; keep one", show(mount.ContainerPath))
 		}
-		mounted[m.ContainerPath] = true
+		mounted[mount.ContainerPath] = true
 	}
+}
+
+// checkPortMappings finds mappings that would listen on the same port of this machine.
+func (k *Kind) checkPortMappings(r report) {
+	all := k.AllPortMappings()
+	builtIn := len(all) - len(k.PortMappings)
+	for i, mapping := range entries(all) {
+		if !slices.ContainsFunc(all[:i], mapping.collidesWith) {
+			continue
+		}
+		at := r.at("httpsPort")
+		if i >= builtIn {
+			at = r.at("portMappings").index(i - builtIn).at("hostPort")
+		}
+		at.addf("%d is already taken by httpPort, httpsPort or another mapping; choose another port", mapping.HostPort)
+	}
+}
+
+func (m PortMapping) collidesWith(other PortMapping) bool {
+	if m.HostPort != other.HostPort || m.Protocol != other.Protocol {
+		return false
+	}
+	return m.ListenAddress == other.ListenAddress || m.ListenAddress.IsUnspecified() || other.ListenAddress.IsUnspecified()
 }
 
 // PinnedKindImage returns the node image for the cluster's version, or "" when none is pinned.
@@ -118,6 +124,7 @@ func (c *Cluster) checkKind(r report) {
 		r.at("name").addf("%s is too long for kind; use at most %d characters", show(c.Name), maxKindName)
 	}
 	if c.Kind.Image == "" && c.PinnedKindImage() == "" {
-		r.at("version").addf(`%q has no pinned kind image; use a minor from "1.34" to "1.37", or set cluster.kind.image`, c.Version)
+		r.at("version").addf(
+			`%q has no pinned kind image; use a minor from "1.34" to "1.37", or set cluster.kind.image`, c.Version)
 	}
 }

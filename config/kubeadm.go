@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"errors"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,28 +29,31 @@ type Kubeadm struct {
 	AuditLog AuditLog `json:"auditLog"`
 	// Lets people log in through an OpenID Connect provider.
 	OIDC *OIDC `json:"oidc"`
-	// Runs the approver of the kubelets' serving certificates. Without one, logs, exec and metrics do not work.
+	// Runs a controller that approves the kubelets' serving certificates. Turn it off only if you run your own: without
+	// one, logs, exec and metrics do not work.
 	Approver *bool `json:"approver" default:"true"`
-	// The release of containerd, in quotes. A minor alone means the newest patch that this Slipway knows. Changing it
-	// drains each node in turn.
+	// The version of containerd, in quotes. A minor alone means its newest patch that this release of Slipway knows.
+	// Changing it drains each node in turn.
 	Containerd string `json:"containerd" default:"2.3" format:"containerd"`
-	// The release of runc, in the same way.
+	// The version of runc, written like that of containerd. Changing it drains each node in turn.
 	Runc string `json:"runc" default:"1.5" format:"runc"`
-	// Where nodes get their programs.
+	// Where nodes download Kubernetes, containerd and their tools.
 	Downloads Downloads `json:"downloads"`
-	// Checks of kubeadm that may fail, such as NumCPU.
+	// The names of kubeadm's preflight checks that are allowed to fail, such as NumCPU.
 	IgnorePreflightErrors []string `json:"ignorePreflightErrors" format:"word"`
-	// Any word, such as a date. Setting a new one updates the packages of each node and reboots it, in turn.
+	// Change this value to update each node's operating system packages and reboot it, in turn. Any text without spaces
+	// will do, such as today's date.
 	OSUpdates string `json:"osUpdates" format:"word"`
-	// How many workers may be out of service at once. Control planes go one at a time.
+	// How many workers may be out of service at once during an update. Control planes are always updated one at a time.
 	MaxUnavailable int `json:"maxUnavailable" default:"1" min:"1" max:"1000"`
-	// How long a node's pods may take to move.
+	// How long draining one node may take.
 	DrainTimeout time.Duration `json:"drainTimeout" default:"10m"`
-	// How long one step on a host may take. A host counts as dead after a twentieth of it.
+	// How long one step on a host may take. A host that does not answer for a twentieth of this time (30 seconds by
+	// default) counts as down.
 	Timeout time.Duration `json:"timeout" default:"10m"`
-	// How many days the control planes' certificates last. They are renewed halfway.
+	// How many days the control planes' certificates are valid. They are renewed once half of that time has passed.
 	CertificateDays int `json:"certificateDays" default:"365" min:"14" max:"3650"`
-	// How many days the kubeconfig lasts. The first `up` past halfway issues a new one.
+	// How many days the kubeconfig is valid. Once half of that time has passed, the next `up` issues a new one.
 	KubeconfigDays int `json:"kubeconfigDays" default:"365" min:"1" max:"3650"`
 }
 
@@ -59,7 +61,7 @@ type Kubeadm struct {
 type AuditLog struct {
 	// Turns it on or off.
 	Enabled bool `json:"enabled"`
-	// The text of an audit Policy. By default who did what, without the objects' content.
+	// The text of an audit Policy. The default one records who did what, but not the objects' content.
 	Policy string `json:"policy" format:"auditPolicy"`
 	// How many days to keep it, in at most ten files of 100 MB.
 	Days int `json:"days" default:"30" min:"1" max:"3650"`
@@ -75,7 +77,7 @@ type OIDC struct {
 	UsernameClaim string `json:"usernameClaim" default:"email" format:"trimmed"`
 	// The claim that holds the user's groups.
 	GroupsClaim string `json:"groupsClaim" default:"groups" format:"trimmed"`
-	// What goes before those names in role bindings, so that none is taken for a system's.
+	// The prefix of those user and group names in role bindings. It keeps them apart from Kubernetes' own names.
 	Prefix string `json:"prefix" default:"oidc:" format:"trimmed"`
 	// The PEM certificate of the provider's CA, if it is a private one.
 	CACertificate string `json:"caCertificate" format:"certificate"`
@@ -83,40 +85,61 @@ type OIDC struct {
 
 // Downloads overrides where Kubernetes, containerd and their tools come from.
 type Downloads struct {
-	// A web server that holds each file under its full address, as MIRROR/dl.k8s.io/release/...
+	// A web server to download from. It must serve each file under its original host and path, as in
+	// MIRROR/dl.k8s.io/release/...
 	Mirror string `json:"mirror" format:"mirrorURL"`
-	// SHA-256 by address without https://, for files that Slipway does not know or that you built.
+	// SHA-256 checksums of files that Slipway does not know, or that you built. Each key is the file's original URL
+	// without https://.
 	Checksums map[string]string `json:"checksums" format:"sha256"`
 }
 
 // Approves tells whether resolved settings ask for the approver.
 func (k Kubeadm) Approves() bool { return isOn(k.Approver) }
 
-// Checksum returns the SHA-256 that a path must have, or nothing.
+// Checksum returns the SHA-256 that the file at a path must have, or "" if none is known.
 func (d Downloads) Checksum(path string) string {
 	return cmp.Or(d.Checksums[path], downloads.Checksum(path))
 }
 
-// ownFlags are those that would cut Slipway, or the nodes, off from the cluster.
-var ownFlags = []string{
-	"advertise-address", "secure-port", "etcd-servers", "encryption-provider-config", "service-cluster-ip-range", "cluster-cidr",
-	"client-ca-file", "kubeconfig", "config", "node-ip", "hostname-override", "provider-id", "enable-bootstrap-token-auth", "healthz-port",
+// reservedFlags are the flags that could cut Slipway or the nodes off from the cluster, if a stack changed them.
+var reservedFlags = []string{
+	"advertise-address",
+	"client-ca-file",
+	"cluster-cidr",
+	"config",
+	"enable-bootstrap-token-auth",
+	"encryption-provider-config",
+	"etcd-servers",
+	"healthz-port",
+	"hostname-override",
+	"kubeconfig",
+	"node-ip",
+	"provider-id",
+	"secure-port",
+	"service-cluster-ip-range",
+}
+
+func checkFlags(r report, flags map[string]string, alsoReserved ...string) {
+	for name, value := range flags {
+		if slices.Contains(reservedFlags, name) || slices.Contains(alsoReserved, name) {
+			r.at(name).addf("is a flag that the cluster depends on; remove it")
+		} else if value == "" {
+			r.at(name).addf(`has no value; write one, such as "true"`)
+		}
+	}
 }
 
 func (k *Kubeadm) check(r report) {
-	for key, flags := range map[string]map[string]string{
-		"apiServerArgs": k.APIServerArgs, "controllerManagerArgs": k.ControllerManagerArgs, "schedulerArgs": k.SchedulerArgs, "kubeletArgs": k.KubeletArgs,
-	} {
-		for name, value := range flags {
-			if slices.Contains(ownFlags, name) || key == "apiServerArgs" && name == "anonymous-auth" {
-				r.at(key).at(name).addf("is a flag that the cluster depends on; remove it")
-			} else if value == "" {
-				r.at(key).at(name).addf(`has no value; write one, such as "true"`)
-			}
-		}
-	}
-	if modes, set := k.APIServerArgs["authorization-mode"]; set && (!strings.Contains(modes, "Node") || !strings.Contains(modes, "RBAC")) {
-		r.at("apiServerArgs").at("authorization-mode").addf("%s would lock the nodes or Slipway out; keep Node and RBAC in it", show(modes))
+	checkFlags(r.at("apiServerArgs"), k.APIServerArgs, "anonymous-auth")
+	checkFlags(r.at("controllerManagerArgs"), k.ControllerManagerArgs)
+	checkFlags(r.at("schedulerArgs"), k.SchedulerArgs)
+	checkFlags(r.at("kubeletArgs"), k.KubeletArgs)
+
+	modes, setsModes := k.APIServerArgs["authorization-mode"]
+	keepsAccess := strings.Contains(modes, "Node") && strings.Contains(modes, "RBAC")
+	if setsModes && !keepsAccess {
+		r.at("apiServerArgs").at("authorization-mode").addf(
+			"%s would lock the nodes or Slipway out; keep Node and RBAC in it", show(modes))
 	}
 	if k.AuditLog.Policy != "" && !k.AuditLog.Enabled {
 		r.at("auditLog").at("policy").addf("is set, but the log is off; set enabled: true")
@@ -129,7 +152,8 @@ var (
 )
 
 func flagName(text string) (string, error) {
-	if text = strings.ToLower(strings.TrimLeft(text, "-")); !flagPattern.MatchString(text) {
+	text = strings.ToLower(strings.TrimLeft(text, "-"))
+	if !flagPattern.MatchString(text) {
 		return "", errors.New("is not a flag's name; write one such as max-pods")
 	}
 	return text, nil
@@ -150,11 +174,13 @@ func san(text string) (string, error) {
 }
 
 func mirrorURL(text string) (string, error) {
-	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
-		return "", errors.New("is not a mirror; write one such as https://files.example.com/kubernetes, without credentials or a query")
+	invalid := errors.New(
+		"is not a mirror; write one such as https://files.example.com/kubernetes, without credentials or a query")
+	mirror, ok := parseURL(text, "https", "http")
+	if !ok || mirror.User != nil || mirror.RawQuery != "" || mirror.Fragment != "" {
+		return "", invalid
 	}
-	return strings.TrimRight(u.String(), "/"), nil
+	return strings.TrimRight(mirror.String(), "/"), nil
 }
 
 func auditPolicy(text string) (string, error) {
@@ -162,7 +188,9 @@ func auditPolicy(text string) (string, error) {
 		Kind  string
 		Rules []struct{ Level string }
 	}
-	if text = cleanText(text); yaml.Unmarshal([]byte(text), &policy) != nil || policy.Kind != "Policy" || len(policy.Rules) == 0 {
+	text = cleanText(text)
+	err := yaml.Unmarshal([]byte(text), &policy)
+	if err != nil || policy.Kind != "Policy" || len(policy.Rules) == 0 {
 		return "", errors.New("is not an audit policy; give YAML text with kind: Policy and rules")
 	}
 	return text + "\n", nil

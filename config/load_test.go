@@ -23,19 +23,26 @@ func (noResources) NewResource(pulumi.MockResourceArgs) (string, resource.Proper
 func (noResources) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) { return nil, nil }
 
 // load runs Load as the engine would: values are decrypted, and whole keys are marked secret.
-func load(t *testing.T, stackFile string, values map[string]string, secretKeys ...string) (stack *config.Stack, err error) {
+func load(t *testing.T, stackFile string, values map[string]string, secretKeys ...string) (*config.Stack, error) {
 	t.Helper()
 	values["slipway:cluster"] = `{"provider": "sandbox"}`
 	handed, err := json.Marshal(values)
 	require.NoError(t, err)
 	t.Setenv(pulumi.EnvConfig, string(handed))
-	require.NoError(t, pulumi.RunErr(func(ctx *pulumi.Context) error {
-		stack, err = config.Load(ctx)
+	projectDir := filepath.Dir(writeFile(t, stackFile))
+	asTheEngine := func(info *pulumi.RunInfo) {
+		info.ConfigSecretKeys = secretKeys
+		info.RootDirectory = projectDir
+	}
+
+	var stack *config.Stack
+	var loadErr error
+	err = pulumi.RunErr(func(ctx *pulumi.Context) error {
+		stack, loadErr = config.Load(ctx)
 		return nil
-	}, pulumi.WithMocks("slipway", "test", noResources{}), func(info *pulumi.RunInfo) {
-		info.ConfigSecretKeys, info.RootDirectory = secretKeys, filepath.Dir(writeFile(t, stackFile))
-	}))
-	return stack, err
+	}, pulumi.WithMocks("slipway", "test", noResources{}), asTheEngine)
+	require.NoError(t, err)
+	return stack, loadErr
 }
 
 func TestLoadTellsSecretsFromPlainText(t *testing.T) {
@@ -53,7 +60,8 @@ func TestLoadTellsSecretsFromPlainText(t *testing.T) {
 	require.ErrorContains(t, err, "tunnel.token: is a secret stored in plain text")
 
 	_, err = load(t, `config: {"slipway:tunnel": {token: `+validToken+`, tier: {secure: x}}}`, values, key)
-	require.ErrorContains(t, err, "tunnel.token: is a secret stored in plain text", "another secret in the section is no cover")
+	require.ErrorContains(t, err, "tunnel.token: is a secret stored in plain text",
+		"another secret in the section is no cover")
 	assert.ErrorContains(t, err, "tunnel.tier: is encrypted")
 }
 
@@ -69,10 +77,13 @@ func TestAnyInputGivesAStackOrProblems(t *testing.T) {
 		"provider", "pools", "kind", "existing", "count", "names", "role", "taints", "portMappings", "hostPort", "podCIDR",
 		"routes", "hostname", "token", "credentials", "tcp", "port", "service", "enabled", "tlsSecret", "key", "secure",
 	}
-	leaves := []any{nil, "", "kind", "sandbox", "existing", "a/b:80", "10.0.0.0/30", "::1", "x:NoSchedule", true, -1, 0, 3, 1.5, 1e30}
+	leaves := []any{
+		nil, "", "kind", "sandbox", "existing", "a/b:80", "10.0.0.0/30", "::1", "x:NoSchedule", true, -1, 0, 3, 1.5, 1e30,
+	}
 	var tree func(depth int) any
 	tree = func(depth int) any {
-		switch n := random.IntN(6); {
+		n := random.IntN(6)
+		switch {
 		case depth == 0 || n < 2:
 			return leaves[random.IntN(len(leaves))]
 		case n == 2:
@@ -87,7 +98,8 @@ func TestAnyInputGivesAStackOrProblems(t *testing.T) {
 	for range 2000 {
 		cluster := map[string]any{"provider": leaves[2+random.IntN(3)], keys[random.IntN(len(keys))]: tree(3)}
 		file := config.File{Values: map[string]string{}}
-		for name, section := range map[string]any{"cluster": cluster, "ingress": tree(random.IntN(4)), "tunnel": tree(random.IntN(4))} {
+		sections := map[string]any{"cluster": cluster, "ingress": tree(random.IntN(4)), "tunnel": tree(random.IntN(4))}
+		for name, section := range sections {
 			data, err := json.Marshal(section)
 			require.NoError(t, err)
 			file.Values["slipway:"+name] = string(data)
@@ -102,15 +114,15 @@ func TestAnyInputGivesAStackOrProblems(t *testing.T) {
 
 func TestAStackFileIsReadAsItsProjectHasIt(t *testing.T) {
 	read := func(text string) *config.File {
-		path := writeFile(t, text)
-		project := `{name: acme, runtime: go, config: {team: blue, size: {default: 1}, "slipway:cluster": {value: {provider: sandbox}}}}`
-		require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(path), "Pulumi.yaml"), []byte(project), 0o600))
-		file, err := config.ReadStackFile(path)
+		const project = `{name: acme, runtime: go, ` +
+			`config: {team: blue, size: {default: 1}, "slipway:cluster": {value: {provider: sandbox}}}}`
+		file, err := readInProject(t, project, text)
 		require.NoError(t, err)
 		return file
 	}
 	file := read(`config: {"acme:size": "3"}`)
-	assert.Equal(t, map[string]string{"acme:team": "blue", "acme:size": "3", "slipway:cluster": `{"provider":"sandbox"}`}, file.Values)
+	want := map[string]string{"acme:team": "blue", "acme:size": "3", "slipway:cluster": `{"provider":"sandbox"}`}
+	assert.Equal(t, want, file.Values)
 	_, err := file.Stack()
 	require.NoError(t, err)
 

@@ -23,8 +23,8 @@ const (
 
 // Cilium configures the Cilium network plugin, which also does kube-proxy's work.
 type Cilium struct {
-	// The path of a Flux HelmRelease file to take the name, version and values from. With gitops on, Slipway installs
-	// it once and leaves it to Flux.
+	// The path of a Flux HelmRelease file that gives the release's name, version and values. If gitops is on, Slipway
+	// installs the release once and Flux manages it from then on.
 	HelmRelease string `json:"helmRelease"`
 	// Overrides of the chart.
 	Chart Chart `json:"chart"`
@@ -36,7 +36,8 @@ type Cilium struct {
 type MetalLB struct {
 	// Turns it on or off. By default it is on for kind, and wherever addresses is set.
 	Enabled *bool `json:"enabled"`
-	// The addresses to hand out, as CIDRs or as FIRST-LAST ranges. On kind, by default 16 from the container network.
+	// The addresses to give to Services, as CIDRs or as FIRST-LAST ranges. On kind, the default is 16 addresses of the
+	// container network.
 	Addresses []string `json:"addresses" format:"addressRange"`
 	// Overrides of the chart.
 	Chart Chart `json:"chart"`
@@ -44,9 +45,10 @@ type MetalLB struct {
 	Timeout time.Duration `json:"timeout" default:"5m"`
 }
 
-// MetricsServer configures the server behind `kubectl top` and autoscaling.
+// MetricsServer configures metrics-server, which `kubectl top` and autoscaling need.
 type MetricsServer struct {
-	// Turns it on or off. By default it is on for kind, and for upcloud and hosts with Cilium. A cluster can have only one.
+	// Turns it on or off. By default it is on for kind, and for upcloud, hosts and cloud when the network plugin is
+	// Cilium. Leave it off if the cluster already has one.
 	Enabled *bool `json:"enabled"`
 	// Overrides of the chart.
 	Chart Chart `json:"chart"`
@@ -54,15 +56,16 @@ type MetricsServer struct {
 	Timeout time.Duration `json:"timeout" default:"5m"`
 }
 
-// GatewayAPI configures the Gateway API's CRDs, which no chart ships. They are never deleted.
+// GatewayAPI configures the Gateway API's CRDs, which no chart installs. Slipway never deletes them.
 type GatewayAPI struct {
 	// Lets Traefik and cert-manager use the Gateway API. By default it is on when the ingress is Traefik.
 	Enabled *bool `json:"enabled"`
-	// Turn this off if something else installs the CRDs.
+	// Installs the CRDs. Turn this off if something else installs them.
 	InstallCRDs *bool `json:"installCRDs" default:"true"`
-	// A URL or path of standard-install.yaml. By default that file in charts.dir, or else the v1.6.1 release.
+	// The URL or path of standard-install.yaml. By default the file of that name in charts.dir, or else that of release
+	// v1.6.1.
 	Source string `json:"source"`
-	// The file's SHA-256. Change it to install another release.
+	// The SHA-256 of that file. To install another release, change it together with source.
 	SHA256 string `json:"sha256" default:"24d931f22abd8e40c973264319ead7cfa09d0fb7716b7ab1ee2ff174cb063a73" format:"sha256"`
 }
 
@@ -91,7 +94,8 @@ func (c *Cluster) networkingDefaults() {
 		c.Cilium = &Cilium{}
 	}
 	c.MetalLB.Enabled = cmp.Or(c.MetalLB.Enabled, new(onKind || len(c.MetalLB.Addresses) > 0))
-	c.MetricsServer.Enabled = cmp.Or(c.MetricsServer.Enabled, new(onKind || c.Provider.UsesKubeadm() && c.CNI == CNICilium))
+	onServersWithNetwork := c.Provider.UsesKubeadm() && c.CNI == CNICilium
+	c.MetricsServer.Enabled = cmp.Or(c.MetricsServer.Enabled, new(onKind || onServersWithNetwork))
 }
 
 func (c *Cluster) checkNetworking(r report) {
@@ -108,27 +112,36 @@ func (c *Cluster) checkNetworking(r report) {
 			r.at("cilium").at("chart").addf("sets a version or values, which helmRelease decides; move them to that file")
 		}
 	}
-	if c.MetalLB.On() && len(c.MetalLB.Addresses) == 0 && c.Provider != ProviderKind && c.Provider != ProviderSandbox {
-		r.at("metallb").at("addresses").addf("is required on this provider; list free addresses of the nodes' network")
-	}
-	for i, text := range entries(c.MetalLB.Addresses) {
-		first, last, _ := parseAddressRange(text)
-		for _, network := range []netip.Prefix{c.PodCIDR, c.ServiceCIDR} {
-			if start := network.Addr(); network.Contains(first) || first.Compare(start) <= 0 && start.Compare(last) <= 0 {
-				r.at("metallb").at("addresses").index(i).addf("%s overlaps the cluster's own network %s; use addresses of the nodes' network", show(text), network)
-			}
-		}
-	}
-	for name := range c.DNSHosts {
-		if at := r.at("dnsHosts").at(name); strings.HasPrefix(name, "*") {
+	c.checkMetalLB(r.at("metallb"))
+	for name, address := range c.DNSHosts {
+		at := r.at("dnsHosts").at(name)
+		if strings.HasPrefix(name, "*") {
 			at.addf("a host entry cannot be a wildcard; list each name")
-		} else if !c.DNSHosts[name].IsValid() {
+		} else if !address.IsValid() {
 			at.addf("has no address; set one such as 192.0.2.10")
 		}
 	}
 }
 
-// parseAddressRange reads FIRST-LAST, a CIDR or one address.
+func (c *Cluster) checkMetalLB(r report) {
+	at := r.at("addresses")
+	isLocal := c.Provider == ProviderKind || c.Provider == ProviderSandbox
+	if c.MetalLB.On() && len(c.MetalLB.Addresses) == 0 && !isLocal {
+		at.addf("is required on this provider; list free addresses of the nodes' network")
+	}
+	for i, text := range entries(c.MetalLB.Addresses) {
+		first, last, _ := parseAddressRange(text)
+		addresses := netipx.IPRangeFrom(first, last)
+		for _, network := range []netip.Prefix{c.PodCIDR, c.ServiceCIDR} {
+			if addresses.Overlaps(netipx.RangeOfPrefix(network)) {
+				at.index(i).addf(
+					"%s overlaps the cluster's own network %s; use addresses of the nodes' network", show(text), network)
+			}
+		}
+	}
+}
+
+// parseAddressRange reads FIRST-LAST, a CIDR or one address. clean is the usual spelling, or "" for any other text.
 func parseAddressRange(text string) (first, last netip.Addr, clean string) {
 	if from, to, isRange := strings.Cut(text, "-"); isRange {
 		first, _ = netip.ParseAddr(strings.TrimSpace(from))
@@ -139,7 +152,7 @@ func parseAddressRange(text string) (first, last netip.Addr, clean string) {
 		return first, last, first.String() + "-" + last.String()
 	}
 	var network netip.Prefix
-	if parsePrefix(text, &network) != nil {
+	if err := parsePrefix(text, &network); err != nil {
 		return netip.Addr{}, netip.Addr{}, ""
 	}
 	return network.Addr(), netipx.PrefixLastIP(network), network.String()

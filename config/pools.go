@@ -26,13 +26,13 @@ const PoolLabel = "slipway/pool"
 // ControlPlaneKey is the label and taint of control-plane nodes.
 const ControlPlaneKey = "node-role.kubernetes.io/control-plane"
 
-// Pool is a group of like nodes.
+// Pool is a group of nodes that share their settings.
 type Pool struct {
-	// What the nodes do. Control planes run other pods only when there is no worker.
+	// What the nodes do. Control planes run your pods only when the cluster has no worker.
 	Role Role `json:"role" default:"worker" enum:"control-plane,worker"`
-	// How many nodes, named after the pool and numbered from 1. One, unless names is set.
+	// How many nodes there are. They are named POOL-1, POOL-2 and so on. By default one, unless names is set.
 	Count *int `json:"count" min:"0" max:"1000"`
-	// The nodes by name, in place of count.
+	// The names of the nodes. Set this or count.
 	Names []string `json:"names" format:"name"`
 	// Labels of each node.
 	Labels map[string]string `json:"labels" keys:"labelKey" format:"labelValue"`
@@ -46,12 +46,13 @@ func (p *Pool) check(r report) {
 	}
 	seen := map[Taint]bool{}
 	for i, text := range entries(p.Taints) {
-		t := parseTaint(text)
-		t.Value = ""
-		if seen[t] {
+		// Kubernetes tells taints apart by their key and effect.
+		identity := parseTaint(text)
+		identity.Value = ""
+		if seen[identity] {
 			r.at("taints").index(i).addf("%s repeats a key and effect; keep one", show(text))
 		}
-		seen[t] = true
+		seen[identity] = true
 	}
 }
 
@@ -87,7 +88,7 @@ func (p Pool) nodeNames(pool string) []string {
 	return names
 }
 
-// Node is one node of the configured shape.
+// Node is one node of a pool, with the labels and taints that it gets.
 type Node struct {
 	Name   string            `json:"name"`
 	Role   Role              `json:"role"`
@@ -98,9 +99,14 @@ type Node struct {
 // Pool names the node's pool.
 func (n Node) Pool() string { return n.Labels[PoolLabel] }
 
-// Schedulable tells whether a pod that tolerates only the taints with these keys may run on the node.
+// Schedulable tells whether a pod may run on the node, if it tolerates only the taints with these keys.
 func (n Node) Schedulable(tolerated ...string) bool {
-	return !slices.ContainsFunc(n.Taints, func(t Taint) bool { return t.Effect != "PreferNoSchedule" && !slices.Contains(tolerated, t.Key) })
+	for _, taint := range n.Taints {
+		if taint.Effect != "PreferNoSchedule" && !slices.Contains(tolerated, taint.Key) {
+			return false
+		}
+	}
+	return true
 }
 
 // Nodes lists the nodes of a resolved cluster: control planes first, then by name.
@@ -117,7 +123,7 @@ func (c Cluster) Nodes() []Node {
 	}
 }
 
-// CountControlPlanes counts those among nodes.
+// CountControlPlanes counts the nodes that have the control-plane role.
 func CountControlPlanes(nodes []Node) int {
 	count := 0
 	for _, node := range nodes {
@@ -128,11 +134,15 @@ func CountControlPlanes(nodes []Node) int {
 	return count
 }
 
+// nodesOf lists the nodes of pools: control planes first, then by name.
 func nodesOf(pools map[string]Pool) []Node {
 	hasWorkers := false
 	for _, pool := range pools {
-		hasWorkers = hasWorkers || pool.Role == Worker && pool.Size() > 0
+		if pool.Role == Worker && pool.Size() > 0 {
+			hasWorkers = true
+		}
 	}
+	controlPlaneTaint := Taint{Key: ControlPlaneKey, Effect: "NoSchedule"}
 	var nodes []Node
 	for poolName, pool := range pools {
 		labels := map[string]string{}
@@ -141,15 +151,17 @@ func nodesOf(pools map[string]Pool) []Node {
 		taints := pool.ParsedTaints()
 		if pool.Role == ControlPlane {
 			labels[ControlPlaneKey] = ""
-			if reserved := (Taint{Key: ControlPlaneKey, Effect: "NoSchedule"}); hasWorkers && !slices.Contains(taints, reserved) {
-				taints = append(taints, reserved)
+			if hasWorkers && !slices.Contains(taints, controlPlaneTaint) {
+				taints = append(taints, controlPlaneTaint)
 			}
 		}
 		for _, name := range pool.nodeNames(poolName) {
 			nodes = append(nodes, Node{Name: name, Role: pool.Role, Labels: labels, Taints: taints})
 		}
 	}
-	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(nodes, func(a, b Node) int {
+		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Name, b.Name))
+	})
 	return nodes
 }
 
@@ -167,8 +179,8 @@ func (c Cluster) poolsWithControlPlane() map[string]Pool {
 	return pools
 }
 
-// checkPools tells whether the pools are sound enough to list their nodes.
-func checkPools(at report, pools map[string]Pool) bool {
+// checkPools checks the number of nodes and their names.
+func checkPools(at report, pools map[string]Pool) {
 	total := 0
 	for _, pool := range pools {
 		total += pool.Size()
@@ -177,7 +189,7 @@ func checkPools(at report, pools map[string]Pool) bool {
 		if at.clean() {
 			at.addf("%d nodes is past the limit; use at most %d", total, MaxNodes)
 		}
-		return false
+		return
 	}
 	owners := map[string]string{}
 	for _, poolName := range slices.Sorted(maps.Keys(pools)) {
@@ -190,7 +202,6 @@ func checkPools(at report, pools map[string]Pool) bool {
 			owners[name] = poolName
 		}
 	}
-	return at.clean()
 }
 
 func (c *Cluster) checkNodes(r report) {
@@ -198,24 +209,32 @@ func (c *Cluster) checkNodes(r report) {
 		c.checkHosts(r)
 		return
 	}
+	if c.Provider.OnUpCloud() || c.Provider == ProviderExisting {
+		return // Their nodes are not in cluster.pools.
+	}
 	at := r.at("pools")
-	if c.Provider.OnUpCloud() || c.Provider == ProviderExisting || !checkPools(at, c.poolsWithControlPlane()) {
+	checkPools(at, c.poolsWithControlPlane())
+	if !at.clean() {
 		return
 	}
 	nodes := c.Nodes()
-	total := len(nodes)
-	if total == 0 || nodes[0].Role != ControlPlane {
+	if CountControlPlanes(nodes) == 0 {
 		at.addf("there is no control plane; give a pool role: control-plane and a count of 1 or more")
 	}
-	if c.Provider == ProviderKind || c.Provider == ProviderCloud {
-		c.checkRoomForPods(r, total)
+	if c.Provider != ProviderSandbox {
+		c.checkRoomForPods(r, len(nodes))
 	}
 }
 
-// checkRoomForPods knows that each node of a real cluster is handed a /24.
+// checkRoomForPods checks that the pods' network can give each node the /24 that Kubernetes assigns it.
 func (c *Cluster) checkRoomForPods(r report, nodes int) {
-	if bits := c.PodCIDR.Bits(); bits >= 0 && bits <= 24 && nodes > 1<<(24-bits) {
-		r.at("podCIDR").addf("%s has room for %d nodes, not %d; use a larger network", c.PodCIDR, 1<<(24-bits), nodes)
+	const bitsOfANode = 24
+	bits := c.PodCIDR.Bits()
+	if bits < 0 || bits > bitsOfANode {
+		return // checkNetworks reports such a network.
+	}
+	if room := 1 << (bitsOfANode - bits); nodes > room {
+		r.at("podCIDR").addf("%s has room for %d nodes, not %d; use a larger network", c.PodCIDR, room, nodes)
 	}
 }
 
@@ -233,13 +252,14 @@ func parseTaint(text string) Taint {
 }
 
 func taint(text string) (string, error) {
-	t := parseTaint(text)
-	if len(validation.IsQualifiedName(t.Key)) == 0 && len(validation.IsValidLabelValue(t.Value)) == 0 {
-		for _, effect := range []string{"NoSchedule", "PreferNoSchedule", "NoExecute"} {
-			if strings.EqualFold(effect, t.Effect) {
-				return strings.TrimSuffix(text, t.Effect) + effect, nil
-			}
+	parsed := parseTaint(text)
+	validKey := len(validation.IsQualifiedName(parsed.Key)) == 0
+	validValue := len(validation.IsValidLabelValue(parsed.Value)) == 0
+	for _, effect := range []string{"NoSchedule", "PreferNoSchedule", "NoExecute"} {
+		if validKey && validValue && strings.EqualFold(effect, parsed.Effect) {
+			return strings.TrimSuffix(text, parsed.Effect) + effect, nil
 		}
 	}
-	return "", errors.New("is not a taint; write key=value:Effect, where Effect is NoSchedule, PreferNoSchedule or NoExecute")
+	return "", errors.New(
+		"is not a taint; write key=value:Effect, where Effect is NoSchedule, PreferNoSchedule or NoExecute")
 }

@@ -9,9 +9,9 @@ import (
 
 // Problem is one mistake in the configuration.
 type Problem struct {
-	// Path names the setting the way `pulumi config set --path` does, after its prefix.
+	// Path names the setting as `pulumi config set --path` does, without the slipway: prefix.
 	Path string
-	// Message gives the value, unless it may be secret, and the fix.
+	// Message says what is wrong and how to fix it. It repeats the value, unless that may be a secret.
 	Message string
 }
 
@@ -36,15 +36,17 @@ func (ps Problems) Error() string {
 	return b.String()
 }
 
-// report collects problems for one place in the configuration.
+// report collects the problems of one setting and of those under it.
 type report struct {
 	path   string
 	parent *report
-	found  map[string]string
+	// found holds the message for each path. All reports that come from one newReport share it.
+	found map[string]string
 }
 
 func newReport(path string) report { return report{path: path, found: map[string]string{}} }
 
+// at returns the report of a key under this setting.
 func (r report) at(key string) report {
 	switch {
 	case strings.ContainsAny(key, ".[]\" \n") || key == "":
@@ -56,14 +58,28 @@ func (r report) at(key string) report {
 	}
 }
 
+// index returns the report of an entry of this list.
 func (r report) index(i int) report { return r.child(r.path + "[" + strconv.Itoa(i) + "]") }
 
 func (r report) child(path string) report { return report{path: path, parent: &r, found: r.found} }
 
-// addf keeps the first problem of a setting only: later ones are its consequences.
+// addf records a problem, unless this setting or one that holds it has one: a later problem is usually a consequence of
+// the first.
 func (r report) addf(format string, args ...any) {
 	if !r.failed() {
 		r.found[r.path] = fmt.Sprintf(format, args...)
+	}
+}
+
+// keysSet tells, for each of some keys, whether the user set it.
+type keysSet map[string]bool
+
+// refuseKeys records the same problem for each key that is set.
+func (r report) refuseKeys(message string, keys keysSet) {
+	for key, isSet := range keys {
+		if isSet {
+			r.at(key).addf("%s", message)
+		}
 	}
 }
 
@@ -73,7 +89,7 @@ func (r report) failed() bool {
 	return found || r.parent != nil && r.parent.failed()
 }
 
-// clean tells that nothing in this setting has a problem, so conclusions may be drawn from it.
+// clean tells that neither this setting nor any above or under it has a problem, so other checks may rely on it.
 func (r report) clean() bool {
 	for path := range r.found {
 		if strings.HasPrefix(path, r.path+".") || strings.HasPrefix(path, r.path+"[") {
@@ -87,12 +103,12 @@ func (r report) err() error {
 	if len(r.found) == 0 {
 		return nil
 	}
-	ps := make(Problems, 0, len(r.found))
+	problems := make(Problems, 0, len(r.found))
 	for path, message := range r.found {
-		ps = append(ps, Problem{Path: path, Message: message})
+		problems = append(problems, Problem{Path: path, Message: message})
 	}
-	slices.SortFunc(ps, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
-	return ps
+	slices.SortFunc(problems, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
+	return problems
 }
 
 // show quotes a user's text for a message and shortens it.

@@ -11,12 +11,20 @@ const RehearsalKey = "rehearsal:active"
 // rehearsalTimeout is ample for simulated pods, which are Ready as soon as they are scheduled.
 const rehearsalTimeout = 45 * time.Second
 
-// rehearse changes what cannot work where no container runs, and nothing that decides which pods there are.
-func (s *Stack) rehearse() (err error) {
-	s.Cluster.Rehearsal, s.GitOps.Wait = true, false
-	s.UpCloud, s.Firewall = nil, nil
+// rehearse adapts the stack to a sandbox, where no container runs. It leaves alone what decides which pods there are.
+func (s *Stack) rehearse() error {
+	s.Cluster.Rehearsal = true
+	s.GitOps.Wait = false
+	s.UpCloud = nil
+	s.Firewall = nil
+
 	timeouts := []*time.Duration{
-		&s.Cluster.MetalLB.Timeout, &s.Cluster.MetricsServer.Timeout, &s.CertManager.Timeout, &s.Ingress.Timeout, &s.Tunnel.Timeout, &s.GitOps.Timeout,
+		&s.Cluster.MetalLB.Timeout,
+		&s.Cluster.MetricsServer.Timeout,
+		&s.CertManager.Timeout,
+		&s.Ingress.Timeout,
+		&s.Tunnel.Timeout,
+		&s.GitOps.Timeout,
 	}
 	if s.Cluster.Cilium != nil {
 		timeouts = append(timeouts, &s.Cluster.Cilium.Timeout)
@@ -28,8 +36,15 @@ func (s *Stack) rehearse() (err error) {
 		addon.Timeout = min(addon.Timeout, rehearsalTimeout)
 		s.Addons[name] = addon
 	}
-	if s.Charts.Dir != "" {
-		s.Charts.Dir, err = filepath.Abs(ExpandHome(s.Charts.Dir)) // the engine runs in another folder
+
+	if s.Charts.Dir == "" {
+		return nil
 	}
-	return err
+	// A rehearsal runs the engine in another folder, where a relative path would not be found.
+	dir, err := filepath.Abs(ExpandHome(s.Charts.Dir))
+	if err != nil {
+		return err
+	}
+	s.Charts.Dir = dir
+	return nil
 }

@@ -67,7 +67,7 @@ func (rel Related) placeCluster(root report, c *Cluster) {
 		return
 	}
 	if !c.Provider.OnUpCloud() {
-		refuseOffUpCloud(root.at("upcloud"), c.Provider)
+		refuseForProvider(root.at("upcloud"), c.Provider)
 		return
 	}
 	if !root.at("upcloud").at("pools").clean() {
@@ -91,11 +91,6 @@ func (rel Related) placeCluster(root report, c *Cluster) {
 	c.checkRoomForPods(at, len(nodes))
 }
 
-// refuseOffUpCloud blames a section that only the upcloud and uks providers use.
-func refuseOffUpCloud(section report, provider Provider) {
-	section.addf("does not apply to provider %q; remove it or change cluster.provider", provider)
-}
-
 func (rel Related) checkBackup(root report, b *Backup) {
 	if rel.Cluster == nil || !b.On() || root.at("cluster").at("provider").failed() {
 		return
@@ -106,6 +101,9 @@ func (rel Related) checkBackup(root report, b *Backup) {
 		at.addf("does not apply to provider %q, whose etcd is not Slipway's; remove it", provider)
 	case b.CreateBucket && provider == ProviderHosts:
 		at.at("createBucket").addf("needs the upcloud provider; set backup.s3 instead")
+	case b.CreateBucket && provider == ProviderUpCloud && !upCloudRegionPattern.MatchString(b.Region):
+		at.at("region").addf(
+			"%s is not a region of UpCloud's object storage; use one such as europe-1 or europe-2", show(b.Region))
 	}
 }
 

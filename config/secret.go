@@ -13,15 +13,17 @@ type Secret string
 // sealedPrefix marks ciphertext that an offline command could not decrypt.
 const sealedPrefix = "\x00sealed:"
 
-// Sealed tells that the value is still encrypted, as it is for `validate` and `plan`, so its shape cannot be checked.
+// Sealed tells that the real value is not at hand, so it cannot be checked. That is so for [Deferred], and in
+// `validate` and `plan`, which do not decrypt.
 func (s Secret) Sealed() bool { return strings.HasPrefix(string(s), sealedPrefix) }
 
 // Output returns the value as a Pulumi secret. A sealed one gives its ciphertext, which is harmless text.
 func (s Secret) Output() pulumi.StringOutput {
-	s = Secret(strings.TrimPrefix(string(s), sealedPrefix))
-	return pulumi.ToSecret(pulumi.String(s)).(pulumi.StringOutput)
+	text := strings.TrimPrefix(string(s), sealedPrefix)
+	return pulumi.ToSecret(pulumi.String(text)).(pulumi.StringOutput)
 }
 
+// String keeps the value out of logs and messages.
 func (Secret) String() string { return "[secret]" }
 
 // GoString keeps the value out of %#v.
@@ -34,7 +36,7 @@ const Deferred Secret = sealedPrefix
 
 func isDeferred(text string) bool { return text == string(Deferred) }
 
-// PublicPassphrase encrypts the stacks dev and sandbox. It protects nothing.
+// PublicPassphrase encrypts the example stacks dev and sandbox. Everybody knows it, so it protects nothing.
 const PublicPassphrase = "slipway"
 
 func checkPassphrase(provider Provider, passphrase string) error {

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,9 +10,11 @@ import (
 	"github.com/slipway-platform/slipway/config/downloads"
 )
 
+// versionPattern matches a minor or a full version, with or without a v. Its groups are the version and its major.
 var versionPattern = regexp.MustCompile(`^[vV]?(([1-9])\.(?:0|[1-9]\d?)(?:\.(?:0|[1-9]\d{0,2}))?)$`)
 
-// release returns a minor or a full version without its v, and its major. Both are empty for any other text.
+// release splits a text such as v1.35 into the version without its v, and its major. Both are empty for a text that is
+// not a version.
 func release(text string) (version, major string) {
 	match := versionPattern.FindStringSubmatch(text)
 	if match == nil {
@@ -55,10 +56,10 @@ func runcVersion(text string) (string, error) {
 	return version, nil
 }
 
-// checkDownloads needs every file of one architecture at least, since only a host tells which it has.
+// checkDownloads checks that the files of the chosen versions have checksums. Only a host can tell which architecture
+// it has, so it is enough that one architecture has them all.
 func (c *Cluster) checkDownloads(r report) {
-	architectures := slices.Clone(downloads.Architectures)
-	for _, chosen := range []struct {
+	choices := []struct {
 		at      report
 		project downloads.Project
 		version string
@@ -66,18 +67,34 @@ func (c *Cluster) checkDownloads(r report) {
 		{r.at("version"), downloads.Kubernetes, c.Version},
 		{r.at("kubeadm").at("containerd"), downloads.Containerd, c.Kubeadm.Containerd},
 		{r.at("kubeadm").at("runc"), downloads.Runc, c.Kubeadm.Runc},
-	} {
-		unknown := func(arch string) []string {
-			paths := slices.Sorted(maps.Values(chosen.project.Paths(chosen.project.Patch(chosen.version), arch)))
-			return slices.DeleteFunc(paths, func(path string) bool { return c.Kubeadm.Downloads.Checksum(path) != "" })
+	}
+	possible := downloads.Architectures
+	for _, choice := range choices {
+		var covered []string
+		for _, arch := range possible {
+			if len(c.Kubeadm.Downloads.withoutChecksum(choice.project, choice.version, arch)) == 0 {
+				covered = append(covered, arch)
+			}
 		}
-		left := slices.DeleteFunc(slices.Clone(architectures), func(arch string) bool { return len(unknown(arch)) > 0 })
-		if len(left) > 0 {
-			architectures = left
+		if len(covered) > 0 {
+			possible = covered
 			continue
 		}
-		chosen.at.addf("%q has no checksums in this Slipway; use one of %s, or name a full version and put the "+
-			"published checksums of its files, such as %s, in cluster.kubeadm.downloads.checksums", chosen.version,
-			strings.Join(chosen.project.NewestPatches(), ", "), strings.Join(unknown(architectures[0]), " and "))
+		missing := c.Kubeadm.Downloads.withoutChecksum(choice.project, choice.version, possible[0])
+		choice.at.addf("%q has no checksums in this Slipway; use one of %s, or name a full version and put the "+
+			"published checksums of its files, such as %s, in cluster.kubeadm.downloads.checksums",
+			choice.version, strings.Join(choice.project.NewestPatches(), ", "), strings.Join(missing, " and "))
 	}
+}
+
+// withoutChecksum lists the files of a release that have no checksum, neither Slipway's nor the stack's.
+func (d Downloads) withoutChecksum(project downloads.Project, version, arch string) []string {
+	var missing []string
+	for _, path := range project.Paths(project.Patch(version), arch) {
+		if d.Checksum(path) == "" {
+			missing = append(missing, path)
+		}
+	}
+	slices.Sort(missing)
+	return missing
 }

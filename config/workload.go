@@ -28,25 +28,26 @@ type Quantities struct {
 	Memory string `json:"memory" format:"quantity"`
 }
 
-// leastMemory catches a missing unit, and 256m, which is a quarter of a byte.
+// leastMemory catches two slips: a number without a unit, and 256m, which means a quarter of a byte.
 var leastMemory = resource.MustParse("4Mi")
 
 func (q *Quantities) check(r report) {
 	if memory, err := resource.ParseQuantity(q.Memory); err == nil && memory.Cmp(leastMemory) < 0 {
-		r.at("memory").addf("%s is less than 4Mi, too little for any pod; write the unit as Mi or Gi, such as 256Mi", q.Memory)
+		r.at("memory").addf(
+			"%s is less than 4Mi, too little for any pod; write the unit as Mi or Gi, such as 256Mi", q.Memory)
 	}
 }
 
 func (res *Resources) check(r report) {
-	for key, pair := range map[string][2]string{
-		"cpu":    {res.Requests.CPU, res.Limits.CPU},
-		"memory": {res.Requests.Memory, res.Limits.Memory},
-	} {
-		request, requestErr := resource.ParseQuantity(pair[0])
-		limit, limitErr := resource.ParseQuantity(pair[1])
-		if requestErr == nil && limitErr == nil && request.Cmp(limit) > 0 {
-			r.at("limits").at(key).addf("%s is below the request of %s; raise it or lower requests.%s", pair[1], pair[0], key)
-		}
+	checkLimit(r, "cpu", res.Requests.CPU, res.Limits.CPU)
+	checkLimit(r, "memory", res.Requests.Memory, res.Limits.Memory)
+}
+
+func checkLimit(r report, key, request, limit string) {
+	requested, requestErr := resource.ParseQuantity(request)
+	limited, limitErr := resource.ParseQuantity(limit)
+	if requestErr == nil && limitErr == nil && requested.Cmp(limited) > 0 {
+		r.at("limits").at(key).addf("%s is below the request of %s; raise it or lower requests.%s", limit, request, key)
 	}
 }
 
@@ -85,7 +86,9 @@ type ServiceAddress struct {
 	Port            int
 }
 
-var servicePattern = regexp.MustCompile(`^([a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)/([a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?):(\d{1,5})$`)
+const dnsLabelPattern = `[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?`
+
+var servicePattern = regexp.MustCompile(`^(` + dnsLabelPattern + `)/(` + dnsLabelPattern + `):(\d{1,5})$`)
 
 // ParseServiceAddress reads namespace/name:port.
 func ParseServiceAddress(text string) (ServiceAddress, error) {

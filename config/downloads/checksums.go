@@ -10,10 +10,10 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// Checksums holds the SHA-256 of files by their paths.
+// Checksums holds the SHA-256 of files, in hex, by their paths.
 type Checksums map[string]string
 
-// ParseChecksums reads the lines that sha256sum writes, and passes over all others.
+// ParseChecksums reads the lines that sha256sum writes, and ignores all other lines.
 func ParseChecksums(listing string) Checksums {
 	sums := Checksums{}
 	for _, match := range checksumLine.FindAllStringSubmatch(listing, -1) {
@@ -27,8 +27,8 @@ var (
 	versionInPath = regexp.MustCompile(`/v(\d+\.\d+\.\d+)/`)
 )
 
-// Releases lists those of a project that have every checksum, from the oldest. One that lacks an architecture is
-// left out, since choosing it would strand such nodes.
+// Releases lists the releases of a project whose files all have a checksum, from the oldest. A release that lacks
+// an architecture is left out, since nodes of that architecture could not install it.
 func (c Checksums) Releases(project Project) []*semver.Version {
 	var found []*semver.Version
 	for path := range c {
@@ -36,9 +36,14 @@ func (c Checksums) Releases(project Project) []*semver.Version {
 		if match == nil {
 			continue
 		}
-		files := project.Files(match[1])
-		if files[0] == path && !slices.ContainsFunc(files, func(file string) bool { return c[file] == "" }) {
-			found = append(found, semver.MustParse(match[1]))
+		version := match[1]
+		files := project.Files(version)
+		if path != files[0] {
+			continue // Each release is counted once, at its first file.
+		}
+		lacksChecksum := slices.ContainsFunc(files, func(file string) bool { return c[file] == "" })
+		if !lacksChecksum {
+			found = append(found, semver.MustParse(version))
 		}
 	}
 	slices.SortFunc(found, (*semver.Version).Compare)
@@ -63,7 +68,7 @@ var listing string
 
 var pinned = sync.OnceValue(func() Checksums { return ParseChecksums(listing) })
 
-// pinnedReleases is by repository. Each node of a stack asks for it.
+// pinnedReleases holds the pinned releases by repository. It is computed once, because every node asks for it.
 var pinnedReleases = sync.OnceValue(func() map[string][]*semver.Version {
 	all := map[string][]*semver.Version{}
 	for _, project := range Projects {
@@ -72,11 +77,11 @@ var pinnedReleases = sync.OnceValue(func() map[string][]*semver.Version {
 	return all
 })
 
-// Checksum returns the published SHA-256 of a path, or nothing.
+// Checksum returns the SHA-256 that Slipway pins for a path, or "" if it pins none.
 func Checksum(path string) string { return pinned()[path] }
 
-// Patch completes a minor, such as "1.35", with its newest patch that has checksums, or else with 0. A full
-// version stays.
+// Patch turns a minor, such as "1.35", into its newest full version that has checksums, or into patch 0 if none has. A
+// full version is returned as it is.
 func (p Project) Patch(version string) string {
 	if strings.Count(version, ".") > 1 {
 		return version
@@ -89,7 +94,7 @@ func (p Project) Patch(version string) string {
 	return version + ".0"
 }
 
-// NewestPatches lists the newest release that has checksums in each minor, from the oldest.
+// NewestPatches lists the newest full version that has checksums in each minor, from the oldest minor.
 func (p Project) NewestPatches() []string {
 	var newest []string
 	for _, release := range pinnedReleases()[p.Repository] {

@@ -9,10 +9,11 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// A KubernetesMinor is one that Slipway accepts.
+// A KubernetesMinor is a minor release of Kubernetes that Slipway accepts.
 type KubernetesMinor struct {
+	// Name is the version without a patch number, such as "1.35".
 	Name string
-	// End is the last day of its fixes, from kubernetes.io/releases.
+	// End is the last day on which it gets fixes, from kubernetes.io/releases.
 	End time.Time
 	// Pause is the tag of the sandbox image that its kubeadm pulls.
 	Pause string
@@ -20,13 +21,13 @@ type KubernetesMinor struct {
 	Containerd string
 }
 
-// KubernetesMinors starts with the oldest.
+// KubernetesMinors lists the accepted minors, from the oldest.
 var KubernetesMinors = []KubernetesMinor{
-	{"1.33", day(2026, time.June, 28), "3.10", ">=2.0.4"},
-	{"1.34", day(2026, time.October, 27), "3.10.1", "~2.0.6 || >=2.1.3"},
-	{"1.35", day(2027, time.February, 28), "3.10.1", ">=2.1.5"},
-	{"1.36", day(2027, time.June, 28), "3.10.2", ">=2.2.0"},
-	{"1.37", day(2027, time.October, 28), "3.10.2", ">=2.3.0"},
+	{Name: "1.33", End: day(2026, time.June, 28), Pause: "3.10", Containerd: ">=2.0.4"},
+	{Name: "1.34", End: day(2026, time.October, 27), Pause: "3.10.1", Containerd: "~2.0.6 || >=2.1.3"},
+	{Name: "1.35", End: day(2027, time.February, 28), Pause: "3.10.1", Containerd: ">=2.1.5"},
+	{Name: "1.36", End: day(2027, time.June, 28), Pause: "3.10.2", Containerd: ">=2.2.0"},
+	{Name: "1.37", End: day(2027, time.October, 28), Pause: "3.10.2", Containerd: ">=2.3.0"},
 }
 
 func day(year int, month time.Month, day int) time.Time {
@@ -42,7 +43,7 @@ func FindMinor(version string) (KubernetesMinor, bool) {
 	return KubernetesMinors[i], true
 }
 
-// Pause is the tag of the sandbox image that a minor's kubeadm pulls.
+// Pause returns the tag of the sandbox image that a minor's kubeadm pulls, or "" for a minor that is not accepted.
 func Pause(minor string) string {
 	found, _ := FindMinor(minor)
 	return found.Pause
@@ -55,7 +56,7 @@ func (m KubernetesMinor) Recommends(containerd string) bool {
 	return rangeErr == nil && releaseErr == nil && recommended.Check(release)
 }
 
-// noticeDays is how long before its end a minor is warned of.
+// noticeDays is how many days before a minor's end the warnings start.
 const noticeDays = 90
 
 // Ended tells whether the minor gets no more fixes.
@@ -66,10 +67,10 @@ func (m KubernetesMinor) EndIsNear(today time.Time) bool {
 	return !today.AddDate(0, 0, noticeDays).Before(m.End)
 }
 
-// TodayVariable may name a date in today's place, so that a report reads the same on any day.
+// TodayVariable is the environment variable that overrides today's date, so that a report reads the same on any day.
 const TodayVariable = "SLIPWAY_TODAY"
 
-// Today is the start of the day by which a minor's end is judged.
+// Today returns the start of the current day in UTC, or of the day in [TodayVariable].
 func Today() (time.Time, error) {
 	text := os.Getenv(TodayVariable)
 	if text == "" {
