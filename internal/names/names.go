@@ -1,4 +1,4 @@
-// Package names derives the default names of things outside Pulumi.
+// Package names makes the default names of clusters, servers and other things that Pulumi does not name itself.
 package names
 
 import (
@@ -12,21 +12,28 @@ import (
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 
-// OfStack is project-stack, with the component's name unless that is the usual one. A name that had to be respelt
-// or cut to limit gets a hash, so that two stacks never share one.
+// hashLength is what [Hashed] adds to a name: a hyphen and six hex digits.
+const hashLength = 7
+
+// OfStack returns PROJECT-STACK, and adds the component's name unless that is the usual one. A name that had to be
+// respelt, or cut to limit, also gets a hash, so that two stacks never share a name.
 func OfStack(ctx *pulumi.Context, component, usual string, limit int) string {
 	full := ctx.Project() + "-" + ctx.Stack()
 	if component != usual {
 		full += "-" + component
 	}
-	name := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(full), "-"), "-")
+	name := notInNames.ReplaceAllString(strings.ToLower(full), "-")
+	name = strings.Trim(name, "-")
 	if name == full && len(name) <= limit {
 		return name
 	}
-	return Hashed(strings.TrimRight(name[:min(len(name), limit-7)], "-"), full)
+	if room := limit - hashLength; len(name) > room {
+		name = strings.TrimRight(name[:room], "-")
+	}
+	return Hashed(name, full)
 }
 
-// Hashed appends six hex digits that change with content.
+// Hashed appends six hex digits to a name, which change whenever content does.
 func Hashed(name, content string) string {
 	return fmt.Sprintf("%s-%.3x", name, sha256.Sum256([]byte(content)))
 }

@@ -8,18 +8,21 @@ import (
 	"time"
 )
 
-// A wait polls fast at first, and slower the longer it lasts.
-const fastest, slowest = 20 * time.Millisecond, 2 * time.Second
+// The pause between two probes is a tenth of the time waited so far, within these bounds.
+const (
+	shortestPause = 20 * time.Millisecond
+	longestPause  = 2 * time.Second
+)
 
-// ErrDeadline is in the error of a wait that ran out of time.
+// ErrDeadline is wrapped by the error of a wait that ran out of time. Its text starts that error's sentence.
 var ErrDeadline = errors.New("waited")
 
-type hopeless struct{ error }
+type permanentError struct{ error }
 
-// Stop marks a probe's error as one that waiting will not mend. [For] returns it at once.
-func Stop(err error) error { return hopeless{err} }
+// Stop marks a probe's error as permanent. [For] returns it at once, without trying again.
+func Stop(err error) error { return permanentError{err} }
 
-// For calls probe until it returns nil. what completes "waiting for".
+// For calls probe until it returns nil or limit has passed. In its error, what completes "waiting for".
 func For(ctx context.Context, what string, limit time.Duration, probe func(context.Context) error) error {
 	deadline, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -30,15 +33,16 @@ func For(ctx context.Context, what string, limit time.Duration, probe func(conte
 		if err == nil {
 			return nil
 		}
-		if stop, ok := errors.AsType[hopeless](err); ok {
-			return stop.error
+		if permanent, ok := errors.AsType[permanentError](err); ok {
+			return permanent.error
 		}
-		// A probe that the deadline cut short says less than the one before it.
+		// A probe that the deadline interrupted only says so. The error before it tells the user more.
 		if last == nil || deadline.Err() == nil {
 			last = err
 		}
+		pause := min(max(time.Since(start)/10, shortestPause), longestPause)
 		select {
-		case <-time.After(min(max(time.Since(start)/10, fastest), slowest)):
+		case <-time.After(pause):
 		case <-deadline.Done():
 			if ctx.Err() != nil {
 				return fmt.Errorf("stopped waiting for %s: %w; last seen: %w", what, ctx.Err(), last)
@@ -48,8 +52,8 @@ func For(ctx context.Context, what string, limit time.Duration, probe func(conte
 	}
 }
 
-// Patiently is [For] with a probe that has its own deadline and is never cut short, so a slow answer is not taken
-// for none.
+// Patiently is [For] with a probe that has its own deadline. The wait never interrupts it, so a slow answer is not
+// taken for no answer.
 func Patiently(ctx context.Context, what string, limit time.Duration, probe func() error) error {
 	return For(ctx, what, limit, func(context.Context) error { return probe() })
 }

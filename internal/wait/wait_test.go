@@ -16,7 +16,8 @@ func TestDeadlineNamesTheLastRealAnswer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tries := 0
 		err := wait.For(t.Context(), "the kettle", time.Minute, func(ctx context.Context) error {
-			if tries++; tries <= 3 {
+			tries++
+			if tries <= 3 {
 				return fmt.Errorf("%d degrees", tries*10)
 			}
 			<-ctx.Done()

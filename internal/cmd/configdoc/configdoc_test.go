@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -48,45 +49,62 @@ func verdicts(t *testing.T, text string) (bySchema, byDecoder error) {
 }
 
 func TestSchemaAgreesWithDecoder(t *testing.T) {
-	for sections, valid := range map[string]bool{
-		`{"slipway:cluster": {provider: KIND, version: v1.35.8}, "slipway:tunnel": null, "pulumi:tags": {a: b}}`: true,
-		`{"slipway:cluster": {provider: kind}, "slipway:ingress": {replicas: "3", enabled: "True"}}`:             true,
-		`{"slipway:cluster": {provider: kind}, "slipway:ingress": {proxyProtocolFrom: 10.0.0.1}}`:                true,
-		`{"slipway:cluster": {provider: kind}, "slipway:tunnel": {token: {secure: abc}}}`:                        true,
-		`{"slipway:cluster": {provider: kind}, "slipway:tunnel": {token: abc}}`:                                  false,
-		`{"slipway:cluster": {provider: kind}, "slipway:tunel": {}}`:                                             false,
-		`{"slipway:cluster": {provider: kind}, "slipway:ingress": {replicas: 0}}`:                                false,
-		`{"slipway:cluster": {provider: kind, version: 1.35}}`:                                                   false,
-		`{"slipway:cluster": {provider: kind, pools: {a: {cuont: 1}}}}`:                                          false,
-		`{"slipway:cluster": {provider: minikube}}`:                                                              false,
+	const kind = `"slipway:cluster": {provider: kind}, `
+	for _, c := range []struct {
+		valid    bool
+		sections string
+	}{
+		{true, `"slipway:cluster": {provider: KIND, version: v1.35.8}, "slipway:tunnel": null, "pulumi:tags": {a: b}`},
+		{true, kind + `"slipway:ingress": {replicas: "3", enabled: "True"}`},
+		{true, kind + `"slipway:ingress": {proxyProtocolFrom: 10.0.0.1}`},
+		{true, kind + `"slipway:tunnel": {token: {secure: abc}}`},
+		{false, kind + `"slipway:tunnel": {token: abc}`},
+		{false, kind + `"slipway:tunel": {}`},
+		{false, kind + `"slipway:ingress": {replicas: 0}`},
+		{false, `"slipway:cluster": {provider: kind, version: 1.35}`},
+		{false, `"slipway:cluster": {provider: kind, pools: {a: {cuont: 1}}}`},
+		{false, `"slipway:cluster": {provider: minikube}`},
 	} {
-		bySchema, byDecoder := verdicts(t, "config: "+sections)
-		assert.Equal(t, valid, bySchema == nil, "schema on %s: %v", sections, bySchema)
-		assert.Equal(t, valid, byDecoder == nil, "decoder on %s: %v", sections, byDecoder)
+		bySchema, byDecoder := verdicts(t, "config: {"+c.sections+"}")
+		assert.Equal(t, c.valid, bySchema == nil, "schema on %s: %v", c.sections, bySchema)
+		assert.Equal(t, c.valid, byDecoder == nil, "decoder on %s: %v", c.sections, byDecoder)
 	}
 }
 
 var stackSample = regexp.MustCompile("(?s)```yaml\n(config:\n.*?)```")
 
+// stacksIn returns the text of a stack file, or the samples of stack files in a page.
+func stacksIn(t *testing.T, path string) []string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	if filepath.Ext(path) == ".yaml" {
+		return []string{string(data)}
+	}
+	var samples []string
+	for _, match := range stackSample.FindAllStringSubmatch(string(data), -1) {
+		samples = append(samples, match[1])
+	}
+	return samples
+}
+
 func TestStackFilesAndDocSamplesAreValid(t *testing.T) {
-	samples := 0
-	for _, pattern := range []string{"Pulumi.*.yaml", "README.md", "docs/*.md", "examples/*/README.md", "examples/*/Pulumi.*.yaml"} {
+	patterns := []string{"Pulumi.*.yaml", "README.md", "docs/*.md", "examples/*/README.md", "examples/*/Pulumi.*.yaml"}
+	checked := 0
+	for _, pattern := range patterns {
 		paths, err := filepath.Glob(filepath.Join(root, pattern))
 		require.NoError(t, err)
 		for _, path := range paths {
-			data, err := os.ReadFile(path)
-			require.NoError(t, err)
-			matches := stackSample.FindAllSubmatch(data, -1)
-			if filepath.Ext(path) == ".yaml" {
-				matches = [][][]byte{{nil, data}}
-			}
-			for _, match := range matches {
-				samples++
-				bySchema, byDecoder := verdicts(t, string(match[1]))
+			for _, stack := range stacksIn(t, path) {
+				if !strings.Contains(stack, config.Namespace+":") {
+					continue // It is for a program that has only settings of its own.
+				}
+				checked++
+				bySchema, byDecoder := verdicts(t, stack)
 				assert.NoError(t, bySchema, path)
 				assert.NoError(t, byDecoder, path)
 			}
 		}
 	}
-	assert.Greater(t, samples, 2)
+	assert.Greater(t, checked, 2)
 }

@@ -26,9 +26,13 @@ func Files(root string) (map[string][]byte, error) {
 		return nil, fmt.Errorf("these settings have no comment: %s", strings.Join(missing, ", "))
 	}
 	schema, err := jsonSchema(stack)
-	return map[string][]byte{"docs/stack.schema.json": schema, "docs/config.md": reference(stack)}, err
+	if err != nil {
+		return nil, err
+	}
+	return map[string][]byte{"docs/stack.schema.json": schema, "docs/config.md": reference(stack)}, nil
 }
 
+// kind is a setting's type, as the reference page names it.
 type kind string
 
 const (
@@ -47,11 +51,14 @@ const (
 
 // setting is one key, or the element of a list or map.
 type setting struct {
-	key, doc string
-	kind     kind
-	tag      reflect.StructTag
-	fields   []*setting
-	element  *setting
+	key  string
+	doc  string
+	kind kind
+	tag  reflect.StructTag
+	// fields are the keys of a section.
+	fields []*setting
+	// element is what a list or map holds.
+	element *setting
 }
 
 // comments holds each field's comment, keyed as Type.Field.
@@ -69,20 +76,26 @@ func readComments(dir string) (comments, error) {
 			return nil, err
 		}
 		for node := range ast.Preorder(file) {
-			spec, ok := node.(*ast.TypeSpec)
-			if !ok {
-				continue
-			}
-			if structType, ok := spec.Type.(*ast.StructType); ok {
-				for _, field := range structType.Fields.List {
-					for _, fieldName := range field.Names {
-						found[spec.Name.Name+"."+fieldName.Name] = strings.Join(strings.Fields(field.Doc.Text()), " ")
-					}
-				}
+			if spec, ok := node.(*ast.TypeSpec); ok {
+				found.addFields(spec)
 			}
 		}
 	}
 	return found, nil
+}
+
+// addFields records the comment of each field of a struct type, as one line.
+func (c comments) addFields(spec *ast.TypeSpec) {
+	structType, ok := spec.Type.(*ast.StructType)
+	if !ok {
+		return
+	}
+	for _, field := range structType.Fields.List {
+		words := strings.Fields(field.Doc.Text())
+		for _, name := range field.Names {
+			c[spec.Name.Name+"."+name.Name] = strings.Join(words, " ")
+		}
+	}
 }
 
 var namedKinds = map[reflect.Type]kind{
@@ -95,6 +108,7 @@ var namedKinds = map[reflect.Type]kind{
 	reflect.TypeFor[bool]():          onOff,
 }
 
+// describe returns the setting of a Go type, with all settings under it.
 func (c comments) describe(t reflect.Type, tag reflect.StructTag) *setting {
 	s := &setting{kind: namedKinds[t], tag: tag}
 	if s.kind != "" {
@@ -114,7 +128,8 @@ func (c comments) describe(t reflect.Type, tag reflect.StructTag) *setting {
 				continue
 			}
 			child := c.describe(field.Type, field.Tag)
-			child.key, child.doc = field.Tag.Get("json"), c[t.Name()+"."+field.Name]
+			child.key = field.Tag.Get("json")
+			child.doc = c[t.Name()+"."+field.Name]
 			s.fields = append(s.fields, child)
 		}
 	default:

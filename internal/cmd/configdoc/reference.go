@@ -12,16 +12,21 @@ const introduction = "<!-- Generated from the config package by `make generate`.
 Every key is under ` + "`slipway:`" + ` in a stack file. [Stack files](stack-files.md) says how to write and check one.
 `
 
+// markdownEscaper keeps a comment from ending its table cell, or from being read as formatting.
+var markdownEscaper = strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`, "~", `\~`)
+
+// reference writes the page, with one table for each section.
 func reference(stack *setting) []byte {
-	b := bytes.NewBufferString(introduction)
+	page := bytes.NewBufferString(introduction)
 	for _, top := range stack.fields {
-		fmt.Fprintf(b, "\n## %s\n\n%s\n\n| Key | Type | Default | Meaning |\n|---|---|---|---|\n", top.key, top.doc)
+		fmt.Fprintf(page, "\n## %s\n\n%s\n\n", top.key, top.doc)
+		page.WriteString("| Key | Type | Default | Meaning |\n|---|---|---|---|\n")
 		top.walk("", func(path string, s *setting) {
-			doc := strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`, "~", `\~`).Replace(s.doc)
-			fmt.Fprintf(b, "| `%s` | %s | %s | %s |\n", path, s.typeName(), s.defaultText(), doc)
+			meaning := markdownEscaper.Replace(s.doc)
+			fmt.Fprintf(page, "| `%s` | %s | %s | %s |\n", path, s.typeName(), s.defaultText(), meaning)
 		})
 	}
-	return b.Bytes()
+	return page.Bytes()
 }
 
 func (s *setting) typeName() string {

@@ -48,48 +48,63 @@ func jsonSchema(stack *setting) ([]byte, error) {
 	return append(data, '\n'), err
 }
 
+// node returns the schema of a setting. Null is allowed everywhere, since an empty value counts as not set.
 func (s *setting) node() *node {
-	n := &node{Description: s.doc, Default: s.tag.Get("default")}
+	schema := &node{Description: s.doc, Default: s.tag.Get("default")}
 	switch s.kind {
 	case section:
-		n.Type, n.Properties, n.Additional = []string{"object", "null"}, map[string]*node{}, new(false)
+		schema.Type = []string{"object", "null"}
+		schema.Additional = new(false)
+		schema.Properties = map[string]*node{}
 		for _, field := range s.fields {
-			n.Properties[field.key] = field.node()
+			schema.Properties[field.key] = field.node()
 		}
 	case list:
-		n.AnyOf = []*node{{Type: []string{"array"}, Items: s.element.node()}, s.element.node()}
+		// The decoder takes a lone value as a list of one.
+		element := s.element.node()
+		schema.AnyOf = []*node{{Type: []string{"array"}, Items: element}, element}
 	case mapping:
-		n.Type, n.Patterns = []string{"object", "null"}, map[string]*node{".*": s.element.node()}
+		schema.Type = []string{"object", "null"}
+		schema.Patterns = map[string]*node{".*": s.element.node()}
 	case secret:
-		n.Type, n.Required = []string{"object", "null"}, []string{"secure"}
+		schema.Type = []string{"object", "null"}
+		schema.Required = []string{"secure"}
 	case number:
-		n.Type, n.Pattern = []string{"integer", "string", "null"}, `^\s*\d*\s*$`
-		n.Minimum, n.Maximum = json.Number(s.tag.Get("min")), json.Number(s.tag.Get("max"))
+		schema.Type = []string{"integer", "string", "null"}
+		schema.Pattern = `^\s*\d*\s*$`
+		schema.Minimum = json.Number(s.tag.Get("min"))
+		schema.Maximum = json.Number(s.tag.Get("max"))
 	case onOff:
-		n.Type, n.Pattern = []string{"boolean", "string", "null"}, anyCase("true,false,yes,no,on,off")
+		schema.Type = []string{"boolean", "string", "null"}
+		schema.Pattern = anyCase("true,false,yes,no,on,off")
 	case values:
-		n.Type = []string{"object", "null"}
+		schema.Type = []string{"object", "null"}
 	case duration, network, address:
-		n.Type = []string{"string", "null"}
+		schema.Type = []string{"string", "null"}
 	case text:
-		s.describeText(n)
+		s.describeText(schema)
 	}
-	return n
+	return schema
 }
 
-func (s *setting) describeText(n *node) {
-	switch enum := s.tag.Get("enum"); {
+func (s *setting) describeText(schema *node) {
+	enum := s.tag.Get("enum")
+	switch {
 	case enum != "":
-		// The first form gives completion, and the second takes any letter case.
-		n.AnyOf = []*node{{Enum: strings.Split(enum, ",")}, {Type: []string{"string", "null"}, Pattern: anyCase(enum)}}
+		// The first form lets an editor complete the value, and the second accepts any letter case.
+		schema.AnyOf = []*node{
+			{Enum: strings.Split(enum, ",")},
+			{Type: []string{"string", "null"}, Pattern: anyCase(enum)},
+		}
 	case s.tag.Get("format") == "version":
-		n.Type = []string{"string", "null"}
+		schema.Type = []string{"string", "null"}
 	default:
-		n.Type = []string{"string", "number", "boolean", "null"}
+		schema.Type = []string{"string", "number", "boolean", "null"}
 	}
 }
 
-// anyCase matches a comma-separated word in any letter case. JSON Schema patterns have no flags.
+// anyCase returns a pattern for one of some comma-separated words, in any letter case. JSON Schema has no flag for
+// that.
 func anyCase(words string) string {
 	var b strings.Builder
 	for _, r := range words {

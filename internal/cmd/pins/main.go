@@ -1,5 +1,5 @@
-// Command pins adds the newest patch releases to a listing of checksums, and checks those that it holds, at their
-// publishers. `make pins` runs it.
+// Command pins keeps a listing of checksums current. It compares each pinned checksum with the one that its
+// publisher lists, and adds the newest patch releases. `make pins` runs it.
 package main
 
 import (
@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -29,7 +28,7 @@ func main() {
 	}
 }
 
-// refresh writes the listing only once every project has answered.
+// refresh updates the listing. It writes the file only once every project has answered.
 func refresh(ctx context.Context, from publishers, listing string, out io.Writer) error {
 	old, err := os.ReadFile(listing)
 	if err != nil {
@@ -47,7 +46,8 @@ func refresh(ctx context.Context, from publishers, listing string, out io.Writer
 		if err != nil {
 			return err
 		}
-		if err := add(ctx, from, project, newPatches(project, pinned, published), sums, out); err != nil {
+		patches := newPatches(project, pinned, published)
+		if err := add(ctx, from, project, patches, sums, out); err != nil {
 			return err
 		}
 	}
@@ -75,13 +75,15 @@ func check(
 	return nil
 }
 
+// add puts the checksums of releases into sums.
 func add(
 	ctx context.Context, from publishers, project downloads.Project,
-	wanted []*semver.Version, sums downloads.Checksums, out io.Writer,
+	releases []*semver.Version, sums downloads.Checksums, out io.Writer,
 ) error {
-	for _, release := range wanted {
+	for _, release := range releases {
 		published, err := from.checksums(ctx, project, release)
-		if errors.Is(err, errNotPublished) { // a release can be listed before its files are up
+		if errors.Is(err, errNotPublished) {
+			// A release can be listed before its files are uploaded.
 			fmt.Fprintf(out, "Left out %s %s: %v.\n", project.Repository, release, err)
 			continue
 		}
@@ -94,22 +96,26 @@ func add(
 	return nil
 }
 
-// newPatches picks the releases that are later than the pins of their minor. A minor without pins is a person's
-// choice, which for Kubernetes is made in [downloads.KubernetesMinors].
+// newPatches picks the published releases that are later than the newest pin of their minor. Starting on a new minor
+// is a person's choice. For Kubernetes, that choice is an entry in [downloads.KubernetesMinors].
 func newPatches(project downloads.Project, pinned, published []*semver.Version) []*semver.Version {
-	newest := map[string]*semver.Version{}
+	newestPins := map[string]*semver.Version{}
 	for _, release := range pinned {
-		newest[downloads.Minor(release.String())] = release
+		newestPins[downloads.Minor(release.String())] = release
 	}
-	return slices.DeleteFunc(published, func(release *semver.Version) bool {
-		if pin := newest[downloads.Minor(release.String())]; pin != nil {
-			return !release.GreaterThan(pin)
+	isKubernetes := project.Repository == downloads.Kubernetes.Repository
+	var patches []*semver.Version
+	for _, release := range published {
+		pin, hasPin := newestPins[downloads.Minor(release.String())]
+		_, isAccepted := downloads.FindMinor(release.String())
+		if hasPin && release.GreaterThan(pin) || !hasPin && isKubernetes && isAccepted {
+			patches = append(patches, release)
 		}
-		_, accepted := downloads.FindMinor(release.String())
-		return project.Repository != downloads.Kubernetes.Repository || !accepted
-	})
+	}
+	return patches
 }
 
+// comments returns the comment lines of a listing.
 func comments(listing string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(listing) {

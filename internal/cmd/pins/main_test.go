@@ -27,6 +27,7 @@ type site struct {
 
 func sumOf(file string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(file))) }
 
+// line adds a file to what a listing must hold, and returns the line that its publisher lists.
 func (s site) line(release, folder, name string) string {
 	s.lines[release] += sumOf(folder+name) + "  " + folder + name + "\n"
 	return sumOf(folder+name) + "  " + name + "\n"
@@ -67,14 +68,15 @@ func (s site) publish(name, version string) {
 func (s site) list(repository string, tags ...string) {
 	entries := []string{`{"tag_name": "v1.35.99", "draft": true, "prerelease": false}`}
 	for _, tag := range tags {
-		entries = append(entries, fmt.Sprintf(`{"tag_name": %q, "draft": false, "prerelease": %t}`, tag, strings.Contains(tag, "-")))
+		isPrerelease := strings.Contains(tag, "-")
+		entries = append(entries, fmt.Sprintf(`{"tag_name": %q, "draft": false, "prerelease": %t}`, tag, isPrerelease))
 	}
 	s.pages["api.github.com/repos/"+repository+"/releases"] = "[" + strings.Join(entries, ",") + "]"
 }
 
-func (s site) listing(wanted ...string) string {
+func (s site) listing(releases ...string) string {
 	text := "# A credit.\n"
-	for _, release := range wanted {
+	for _, release := range releases {
 		text += s.lines[release]
 	}
 	return text
@@ -107,7 +109,8 @@ func newSite() site {
 func (s site) refresh(t *testing.T, listing string) (string, string, error) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		address := strings.TrimPrefix(r.URL.Path, "/")
-		assert.Equal(t, strings.HasPrefix(address, "api.github.com/"), r.Header.Get("Authorization") == "Bearer planted", address)
+		hasToken := r.Header.Get("Authorization") == "Bearer planted"
+		assert.Equal(t, strings.HasPrefix(address, "api.github.com/"), hasToken, "only the API gets the token: %s", address)
 		page, found := s.pages[address]
 		switch {
 		case s.statuses[address] != 0:

@@ -21,7 +21,7 @@ import (
 const (
 	gitHubAPI      = "api.github.com/"
 	requestTimeout = time.Minute
-	// maxAnswer holds a hundred releases with their notes.
+	// maxAnswer is a size in bytes that is enough for a hundred releases with their notes.
 	maxAnswer = 64 << 20
 )
 
@@ -29,13 +29,14 @@ var errNotPublished = errors.New("it is not published")
 
 // publishers reads what the projects publish.
 type publishers struct {
-	// base goes before a host's name.
+	// base goes before a host's name: https://, or the URL of a test's server.
 	base string
 	// token is for GitHub's API, which limits callers without one. It may be empty.
 	token string
 }
 
-// Other tags are those of release candidates, and of the modules in a repository.
+// releaseTag matches the tag of a finished release. Other tags name release candidates, or Go modules in the
+// repository.
 var releaseTag = regexp.MustCompile(`^v\d+\.\d+\.\d+$`)
 
 // releases lists a project's finished releases among its last hundred, from the oldest.
@@ -69,7 +70,7 @@ func (p publishers) releases(ctx context.Context, project downloads.Project) ([]
 
 var bareChecksum = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
-// checksums returns those of all files of a release, or none.
+// checksums returns the published checksum of every file of a release. It fails if one is missing.
 func (p publishers) checksums(
 	ctx context.Context, project downloads.Project, release *semver.Version,
 ) (downloads.Checksums, error) {
@@ -109,7 +110,8 @@ func (p publishers) get(ctx context.Context, address string) ([]byte, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
-	switch status := response.StatusCode; {
+	status := response.StatusCode
+	switch {
 	case status == http.StatusOK:
 		return io.ReadAll(io.LimitReader(response.Body, maxAnswer))
 	case status == http.StatusNotFound:

@@ -1,6 +1,8 @@
-// Command prcomment puts Markdown files into one comment on a pull request, which it updates in place. Where it may not, as
-// on a fork's pull request, the job summary has them. It reads the variables that GitHub Actions sets, and
-// GITHUB_TOKEN, PULL_REQUEST and NOTE, which heads the comment.
+// Command prcomment posts Markdown files as one comment on a pull request, and updates that comment on later runs.
+// It also writes them to the job summary, which is all that a fork's pull request gets, since it may not comment.
+//
+// It reads the variables that GitHub Actions sets, and also GITHUB_TOKEN, PULL_REQUEST, and NOTE, which is the text
+// that the comment starts with.
 package main
 
 import (
@@ -19,8 +21,9 @@ import (
 )
 
 const (
+	// marker lets a later run find the comment.
 	marker = "<!-- slipway report -->\n"
-	// limit is GitHub's, in characters.
+	// limit is the most characters that GitHub allows in a comment.
 	limit = 65536
 	// workflowUser writes the comments of a workflow's token.
 	workflowUser = "github-actions[bot]"
@@ -37,10 +40,11 @@ func main() {
 	fmt.Println(result)
 }
 
-// run returns what it did.
+// run publishes the files, and returns a sentence that says what it did.
 func run(ctx context.Context, env func(string) string, files []string) (string, error) {
 	body := marker + env("NOTE")
-	if len(files) == 0 { // or the report of an earlier commit would stay
+	if len(files) == 0 {
+		// Without a new comment, the report of an earlier commit would stay.
 		body += "\n\n**There is no report: the run failed, and its log says why.**\n"
 	}
 	for _, file := range files {
@@ -60,7 +64,8 @@ func run(ctx context.Context, env func(string) string, files []string) (string, 
 		body = marker + "\nThe reports are too long for a comment. The job summary has them.\n"
 	}
 	result, err := post(ctx, env, body)
-	if refusal, ok := errors.AsType[*github.ErrorResponse](err); ok && refusal.Response.StatusCode == http.StatusForbidden && summary != "" {
+	refusal, refused := errors.AsType[*github.ErrorResponse](err)
+	if refused && refusal.Response.StatusCode == http.StatusForbidden && summary != "" {
 		return "This run may not comment, so the report is in the job summary alone.", nil
 	}
 	return result, err
@@ -77,12 +82,14 @@ func post(ctx context.Context, env func(string) string, body string) (string, er
 	if err != nil {
 		return "", err
 	}
-	author, request := cmp.Or(env("COMMENT_AUTHOR"), workflowUser), github.IssueCommentRequest{Body: body}
-	for comment, err := range client.Issues.ListCommentsIter(ctx, owner, repo, number, &github.IssueListCommentsOptions{ListOptions: github.ListOptions{PerPage: 100}}) {
+	author := cmp.Or(env("COMMENT_AUTHOR"), workflowUser)
+	request := github.IssueCommentRequest{Body: body}
+	options := &github.IssueListCommentsOptions{ListOptions: github.ListOptions{PerPage: 100}}
+	for comment, err := range client.Issues.ListCommentsIter(ctx, owner, repo, number, options) {
 		if err != nil {
 			return "", fmt.Errorf("listing the comments: %w", err)
 		}
-		// Anyone can write the marker.
+		// Anyone can put the marker in a comment, so the author must match too.
 		if comment.GetUser().GetLogin() == author && strings.HasPrefix(comment.GetBody(), strings.TrimSpace(marker)) {
 			_, _, err := client.Issues.UpdateComment(ctx, owner, repo, comment.GetID(), request)
 			return "Updated the comment.", err

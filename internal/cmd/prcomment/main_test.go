@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-type stored struct {
+type storedComment struct {
 	ID   int    `json:"id"`
 	Body string `json:"body"`
 	User struct {
@@ -25,14 +25,14 @@ type stored struct {
 
 // hub stands in for GitHub's API, with one pull request. A comment's ID is its index.
 type hub struct {
-	comments []stored
+	comments []storedComment
 	// onWrite is the status that a write gets, if it is not 0.
 	onWrite int
 	env     map[string]string
 }
 
 func (h *hub) add(login, body string) {
-	c := stored{ID: len(h.comments), Body: body}
+	c := storedComment{ID: len(h.comments), Body: body}
 	c.User.Login = login
 	h.comments = append(h.comments, c)
 }
@@ -48,10 +48,11 @@ func newHub(t *testing.T) *hub {
 		assert.NoError(t, json.NewEncoder(w).Encode(h.comments[first:min(first+100, len(h.comments))]))
 	})
 	write := func(w http.ResponseWriter, r *http.Request) {
-		var sent stored
+		var sent storedComment
 		assert.NoError(t, json.NewDecoder(r.Body).Decode(&sent))
 		assert.Equal(t, "Bearer token", r.Header.Get("Authorization"))
-		switch id, _ := strconv.Atoi(r.PathValue("id")); {
+		id, _ := strconv.Atoi(r.PathValue("id"))
+		switch {
 		case h.onWrite != 0:
 			http.Error(w, `{"message": "Resource not accessible by integration"}`, h.onWrite)
 		case len(sent.Body) > limit:
@@ -67,7 +68,10 @@ func newHub(t *testing.T) *hub {
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	h.env = map[string]string{
-		"GITHUB_API_URL": server.URL, "GITHUB_REPOSITORY": "o/r", "PULL_REQUEST": "7", "GITHUB_TOKEN": "token",
+		"GITHUB_API_URL":      server.URL,
+		"GITHUB_REPOSITORY":   "o/r",
+		"PULL_REQUEST":        "7",
+		"GITHUB_TOKEN":        "token",
 		"GITHUB_STEP_SUMMARY": filepath.Join(t.TempDir(), "summary"),
 	}
 	return h
@@ -76,8 +80,9 @@ func newHub(t *testing.T) *hub {
 func (h *hub) post(t *testing.T, reports ...string) (summary string, err error) {
 	var files []string
 	for _, text := range reports {
-		files = append(files, filepath.Join(t.TempDir(), "report.md"))
-		require.NoError(t, os.WriteFile(files[len(files)-1], []byte(text), 0o600))
+		file := filepath.Join(t.TempDir(), "report.md")
+		require.NoError(t, os.WriteFile(file, []byte(text), 0o600))
+		files = append(files, file)
 	}
 	_, err = run(t.Context(), func(name string) string { return h.env[name] }, files)
 	written, _ := os.ReadFile(h.env["GITHUB_STEP_SUMMARY"])

@@ -1,35 +1,39 @@
 package kubespray
 
-import (
-	"slices"
+import "github.com/slipway-platform/slipway/config"
 
-	"github.com/slipway-platform/slipway/config"
-)
-
+// firewall converts the firewall's settings. public tells whether the nodes have public addresses.
 func (c *converter) firewall(public bool) section {
-	v, s := c.vars, section{}
-	enabled := v.at("firewall_enabled")
-	if !enabled.isTrue() {
+	vars := c.vars
+	if enabled := vars.at("firewall_enabled"); !enabled.isTrue() {
 		c.note(unsafe, enabled, "is off, so every port was open; here the firewall is always on")
 	}
-	if deny := v.at("firewall_default_deny_in"); !deny.isTrue() {
-		c.note(unsafe, deny, "is off, which left etcd, the kubelet and node ports open; here all that is not listed is dropped")
+	if deny := vars.at("firewall_default_deny_in"); !deny.isTrue() {
+		c.note(unsafe, deny,
+			"is off, which left etcd, the kubelet and node ports open; here all that is not listed is dropped")
 	}
-	s.set("apiAllow", c.allowList(v.at("master_allowed_remote_ips")))
+	firewall := section{}
+	firewall.setList("apiAllow", c.allowList(vars.at("master_allowed_remote_ips")))
 	if !public {
-		s.set("sshAllow", c.allowList(v.at("bastion_allowed_remote_ips")))
-		for _, key := range []string{"k8s_allowed_remote_ips", "master_allowed_ports", "worker_allowed_ports", "firewall_default_deny_out"} {
-			c.drop(v.at(key), "private nodes have no public address to filter")
+		firewall.setList("sshAllow", c.allowList(vars.at("bastion_allowed_remote_ips")))
+		for _, key := range []string{
+			"k8s_allowed_remote_ips", "master_allowed_ports", "worker_allowed_ports", "firewall_default_deny_out",
+		} {
+			c.drop(vars.at(key), "private nodes have no public address to filter")
 		}
-		return s
+		return firewall
 	}
-	s.set("sshAllow", c.allowList(v.at("k8s_allowed_remote_ips")))
-	c.drop(v.at("bastion_allowed_remote_ips"), "with public addresses there is no bastion")
-	if v.at("firewall_default_deny_out").isTrue() {
-		s["denyOutbound"] = true
+	firewall.setList("sshAllow", c.allowList(vars.at("k8s_allowed_remote_ips")))
+	c.drop(vars.at("bastion_allowed_remote_ips"), "with public addresses there is no bastion")
+	if vars.at("firewall_default_deny_out").isTrue() {
+		firewall["denyOutbound"] = true
 	}
-	s.set("ports", slices.Concat(c.openings(v.at("master_allowed_ports"), config.ControlPlane), c.openings(v.at("worker_allowed_ports"), config.Worker)))
-	return s
+	ports := c.openings(vars.at("master_allowed_ports"), config.ControlPlane)
+	ports = append(ports, c.openings(vars.at("worker_allowed_ports"), config.Worker)...)
+	if len(ports) > 0 {
+		firewall["ports"] = ports
+	}
+	return firewall
 }
 
 func (c *converter) allowList(v *value) []string {
@@ -55,18 +59,20 @@ func (c *converter) peer(v *value) string {
 	return first + "-" + last
 }
 
-func (c *converter) openings(v *value, role config.Role) []section {
-	var all []section
-	for _, p := range v.each {
-		protocol := p.at("protocol").text()
+func (c *converter) openings(list *value, role config.Role) []section {
+	var openings []section
+	for _, entry := range list.each {
+		protocol := entry.at("protocol").text()
 		if protocol != "tcp" && protocol != "udp" {
-			c.drop(p, "only tcp and udp ports can be opened")
+			c.drop(entry, "only tcp and udp ports can be opened")
 			continue
 		}
-		all = append(all, section{
-			"role": role, "protocol": protocol, "from": []string{c.peer(p)},
-			"ports": p.at("port_range_min").text() + "-" + p.at("port_range_max").text(),
+		openings = append(openings, section{
+			"role":     role,
+			"protocol": protocol,
+			"from":     []string{c.peer(entry)},
+			"ports":    entry.at("port_range_min").text() + "-" + entry.at("port_range_max").text(),
 		})
 	}
-	return all
+	return openings
 }

@@ -22,50 +22,57 @@ type Stack struct {
 	Notes []string
 }
 
+// kubernetesVersion is the one that the example stacks use.
+const kubernetesVersion = "1.36"
+
 // The kinds of note.
 const (
 	dropped     = "not carried over"
 	changed     = "changed"
 	placeholder = "placeholder"
 	unsafe      = "unsafe"
+	toDo        = "to do"
 )
 
-// section is a part of the stack file. It holds only what the file set, so the rest follows Slipway's defaults.
+// section is a part of the stack file. It is a map and not one of config's types, since it holds only the keys that the
+// tfvars file set, with their text unchecked. The rest follows Slipway's defaults.
 type section map[string]any
 
-// set leaves out what is empty, and writes whole numbers as numbers.
-func (s section) set(key string, value any) {
-	switch v := value.(type) {
-	case string:
-		if n, err := strconv.Atoi(v); err == nil && strconv.Itoa(n) == v {
-			value = n
-		} else if v == "" {
-			return
-		}
-	case section:
-		if len(v) == 0 {
-			return
-		}
-	case []string:
-		if len(v) == 0 {
-			return
-		}
-	case []section:
-		if len(v) == 0 {
-			return
-		}
+// setText sets a key unless the text is empty. A whole number is written as a number.
+func (s section) setText(key, text string) {
+	number, err := strconv.Atoi(text)
+	switch {
+	case err == nil && strconv.Itoa(number) == text:
+		s[key] = number
+	case text != "":
+		s[key] = text
 	}
-	s[key] = value
 }
 
+// setList sets a key unless the list is empty.
+func (s section) setList(key string, list []string) {
+	if len(list) > 0 {
+		s[key] = list
+	}
+}
+
+// setSection sets a key unless the child is empty.
+func (s section) setSection(key string, child section) {
+	if len(child) > 0 {
+		s[key] = child
+	}
+}
+
+// converter reads a tfvars file, and collects notes on what it cannot carry over as it is.
 type converter struct {
 	vars  *value
 	notes []string
 }
 
-func (c *converter) note(kind string, v *value, format string, args ...any) {
-	// A note stands in a YAML comment, which a line break in the user's text would end.
-	c.notes = append(c.notes, strings.Join(strings.Fields(fmt.Sprintf("%s: %s: %s", kind, v.path, fmt.Sprintf(format, args...))), " "))
+func (c *converter) note(kind string, about *value, format string, args ...any) {
+	note := kind + ": " + about.path + ": " + fmt.Sprintf(format, args...)
+	// A note becomes a YAML comment, which a line break in the user's text would end.
+	c.notes = append(c.notes, strings.Join(strings.Fields(note), " "))
 }
 
 // drop notes a value that has no counterpart, if it is set.
@@ -76,7 +83,7 @@ func (c *converter) drop(v *value, why string) {
 	v.skip()
 }
 
-// name respells what Terraform allows as a key, and says so.
+// name turns a Terraform key into a name that Slipway accepts, and notes it if that changed the key.
 func (c *converter) name(v *value, key string) string {
 	name := respell(key)
 	if name != key {
@@ -98,10 +105,17 @@ func Import(path string) (*Stack, error) {
 	if vars.at("machines").isEmpty() {
 		return nil, fmt.Errorf("%s has no machines; name the cluster-settings.tfvars of Kubespray's UpCloud module", path)
 	}
-	c := &converter{vars: vars, notes: []string{"This converts settings only. It adopts no running server: `up` makes new ones beside them."}}
+	c := &converter{
+		vars:  vars,
+		notes: []string{"This converts settings only. It adopts no running server: `up` makes new ones beside them."},
+	}
 	upcloud := c.upcloud()
-	cluster := section{"provider": "upcloud", "version": "1.36"} // as in the example stacks
-	sections := section{"slipway:cluster": cluster, "slipway:upcloud": upcloud, "slipway:firewall": c.firewall(upcloud["access"] == "public")}
+	firewall := c.firewall(upcloud["access"] == "public")
+	sections := section{
+		"slipway:cluster":  section{"provider": "upcloud", "version": kubernetesVersion},
+		"slipway:upcloud":  upcloud,
+		"slipway:firewall": firewall,
+	}
 	for _, path := range vars.unread() {
 		c.note(dropped, &value{path: path}, "is not a setting that Slipway knows")
 	}
@@ -109,10 +123,14 @@ func Import(path string) (*Stack, error) {
 		return nil, err
 	}
 	text, err := yaml.Marshal(section{"config": sections})
-	return &Stack{YAML: "# " + strings.Join(c.notes, "\n# ") + "\n" + string(text), Notes: c.notes}, err
+	if err != nil {
+		return nil, err
+	}
+	comments := "# " + strings.Join(c.notes, "\n# ") + "\n"
+	return &Stack{YAML: comments + string(text), Notes: c.notes}, nil
 }
 
-// validate notes what the user still has to mend.
+// validate notes each problem of the converted settings, for the user to fix.
 func (c *converter) validate(sections section) error {
 	file := config.File{Values: map[string]string{}}
 	for key, value := range sections {
@@ -124,51 +142,68 @@ func (c *converter) validate(sections section) error {
 	}
 	_, err := file.Stack()
 	problems, _ := errors.AsType[config.Problems](err)
-	for _, p := range problems {
-		c.note("to do", &value{path: p.Path}, "%s", p.Message)
+	for _, problem := range problems {
+		c.note(toDo, &value{path: problem.Path}, "%s", problem.Message)
 	}
 	return nil
 }
 
 func (c *converter) upcloud() section {
-	v, s := c.vars, section{"access": "public"}
-	if v.at("use_public_ips").text() == "false" {
-		s["access"] = "private"
+	vars := c.vars
+	upcloud := section{"access": "public"}
+	if vars.at("use_public_ips").text() == "false" {
+		upcloud["access"] = "private"
 	}
-	s.set("zone", v.at("zone").text())
-	if v.at("private_cloud").isTrue() {
-		s.set("publicZone", v.at("public_zone").text())
+	upcloud.setText("zone", vars.at("zone").text())
+	if vars.at("private_cloud").isTrue() {
+		upcloud.setText("publicZone", vars.at("public_zone").text())
 	} else {
-		c.drop(v.at("public_zone"), "it applies only with private_cloud")
+		c.drop(vars.at("public_zone"), "it applies only with private_cloud")
 	}
-	prefix := v.at("prefix")
-	if _, set := v.children["prefix"]; set && prefix.text() == "" {
+	upcloud.setText("prefix", c.prefix())
+	upcloud.setText("networkCIDR", cmp.Or(vars.at("private_network_cidr").text(), "172.16.0.0/24"))
+	upcloud.setList("dnsServers", vars.at("dns_servers").texts())
+	upcloud.setText("user", vars.at("username").text())
+	upcloud.setText("template", c.template())
+	upcloud.setList("sshKeys", c.sshKeys())
+	c.drop(vars.at("inventory_file"), "there is no Ansible inventory; see the nodeAddresses output")
+	for _, key := range []string{"UPCLOUD_USERNAME", "UPCLOUD_PASSWORD"} {
+		c.drop(vars.at(key), "credentials come from the environment, never from a file")
+	}
+	c.addMachines(upcloud)
+	c.addNetwork(upcloud)
+	upcloud.setSection("loadBalancer", c.loadBalancer())
+	return upcloud
+}
+
+func (c *converter) prefix() string {
+	prefix := c.vars.at("prefix")
+	if _, isSet := c.vars.children["prefix"]; isSet && prefix.text() == "" {
 		c.note(changed, prefix, "is empty, but every name has one here: by default the project and stack")
-	} else {
-		s.set("prefix", c.name(prefix, cmp.Or(prefix.text(), v.at("hostname").text(), "kubespray")))
+		return ""
 	}
-	s.set("networkCIDR", cmp.Or(v.at("private_network_cidr").text(), "172.16.0.0/24"))
-	s.set("dnsServers", v.at("dns_servers").texts())
-	s.set("user", v.at("username").text())
-	template := v.at("template_name")
-	if s.set("template", template.text()); strings.Contains(template.text(), "18.04") || strings.Contains(template.text(), "20.04") {
-		c.note(unsafe, template, "%s gets no more security fixes; remove upcloud.template for the default", template.text())
+	// Older releases call it hostname.
+	return c.name(prefix, cmp.Or(prefix.text(), c.vars.at("hostname").text(), "kubespray"))
+}
+
+func (c *converter) template() string {
+	template := c.vars.at("template_name")
+	title := template.text()
+	if strings.Contains(title, "18.04") || strings.Contains(title, "20.04") {
+		c.note(unsafe, template, "%s gets no more security fixes; remove upcloud.template for the default", title)
 	}
+	return title
+}
+
+func (c *converter) sshKeys() []string {
 	var keys []string
-	for _, key := range v.at("ssh_public_keys").each {
-		if _, err := config.CheckPublicKey(strings.TrimSpace(key.text())); err != nil {
-			c.note(placeholder, key, "is not an SSH public key, so it is left out; add yours to upcloud.sshKeys")
-		} else {
-			keys = append(keys, strings.TrimSpace(key.text()))
+	for _, entry := range c.vars.at("ssh_public_keys").each {
+		key, err := config.CheckPublicKey(strings.TrimSpace(entry.text()))
+		if err != nil {
+			c.note(placeholder, entry, "is not an SSH public key, so it is left out; add yours to upcloud.sshKeys")
+			continue
 		}
+		keys = append(keys, key)
 	}
-	s.set("sshKeys", keys)
-	c.drop(v.at("inventory_file"), "there is no Ansible inventory; see the nodeAddresses output")
-	for _, credential := range []*value{v.at("UPCLOUD_USERNAME"), v.at("UPCLOUD_PASSWORD")} {
-		c.drop(credential, "credentials come from the environment, never from a file")
-	}
-	c.machines(s)
-	c.network(s)
-	s.set("loadBalancer", c.loadBalancer())
-	return s
+	return keys
 }

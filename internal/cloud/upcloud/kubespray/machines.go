@@ -5,83 +5,108 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/slipway-platform/slipway/config"
 )
 
-// machines makes a pool of each set of like machines, and keeps their names.
-func (c *converter) machines(upcloud section) {
-	groups, groupOf := c.serverGroups()
-	var shapes []section
-	var names [][]string
-	for key, m := range c.vars.at("machines").each {
-		role := m.at("node_type").text()
-		if role != "master" && role != "worker" {
-			c.drop(m, fmt.Sprintf("its node_type %q is neither master nor worker; private access brings its own bastion", role))
-			continue
-		}
-		shape := c.shape(m, role, groupOf[key])
-		i := slices.IndexFunc(shapes, func(other section) bool { return reflect.DeepEqual(other, shape) })
-		if i < 0 {
-			i, shapes, names = len(shapes), append(shapes, shape), append(names, nil)
-		}
-		names[i] = append(names[i], c.name(m, key))
-	}
-	pools, count := section{}, map[string]int{}
-	for i, shape := range shapes {
+// roles maps Kubespray's node types to Slipway's roles.
+var roles = map[string]config.Role{"master": config.ControlPlane, "worker": config.Worker}
+
+// pool is a set of machines that have the same settings.
+type pool struct {
+	role     config.Role
+	settings section
+	names    []string
+}
+
+// addMachines adds the pools and the server groups. The machines keep their names.
+func (c *converter) addMachines(upcloud section) {
+	groups, groupByMachine := c.serverGroups()
+	pools := section{}
+	countByRole := map[config.Role]int{}
+	for _, pool := range c.pools(groupByMachine) {
 		name := "workers"
-		if shape["role"] == "control-plane" {
+		if pool.role == config.ControlPlane {
 			name = "control"
 		}
-		if count[name]++; count[name] > 1 {
-			name += fmt.Sprint("-", count[name])
+		countByRole[pool.role]++
+		if count := countByRole[pool.role]; count > 1 {
+			name = fmt.Sprintf("%s-%d", name, count)
 		}
-		shape["names"], pools[name] = names[i], shape
+		pool.settings["names"] = pool.names
+		pools[name] = pool.settings
 	}
-	upcloud.set("pools", pools)
-	upcloud.set("serverGroups", groups)
+	upcloud.setSection("pools", pools)
+	upcloud.setSection("serverGroups", groups)
 }
 
-func (c *converter) shape(m *value, role, group string) section {
-	s := section{"role": map[string]string{"master": "control-plane", "worker": "worker"}[role]}
-	if plan := m.at("plan").text(); plan != "" {
-		s.set("plan", plan)
-		c.drop(m.at("cpu"), "the plan decides it")
-		c.drop(m.at("mem"), "the plan decides it")
+// pools groups the machines by their settings.
+func (c *converter) pools(groupByMachine map[string]string) []pool {
+	var pools []pool
+	for key, machine := range c.vars.at("machines").each {
+		nodeType := machine.at("node_type").text()
+		role, isNode := roles[nodeType]
+		if !isNode {
+			const why = "its node_type %q is neither master nor worker; private access brings its own bastion"
+			c.drop(machine, fmt.Sprintf(why, nodeType))
+			continue
+		}
+		settings := c.poolSettings(machine, role, groupByMachine[key])
+		name := c.name(machine, key)
+		i := slices.IndexFunc(pools, func(other pool) bool { return reflect.DeepEqual(other.settings, settings) })
+		if i >= 0 {
+			pools[i].names = append(pools[i].names, name)
+		} else {
+			pools = append(pools, pool{role: role, settings: settings, names: []string{name}})
+		}
+	}
+	return pools
+}
+
+// poolSettings converts one machine. group is the server group that lists it, if one does.
+func (c *converter) poolSettings(machine *value, role config.Role, group string) section {
+	settings := section{"role": role}
+	if plan := machine.at("plan").text(); plan != "" {
+		settings.setText("plan", plan)
+		c.drop(machine.at("cpu"), "the plan decides it")
+		c.drop(machine.at("mem"), "the plan decides it")
 	} else {
-		s.set("cpu", m.at("cpu").text())
-		s.set("memory", m.at("mem").text())
+		settings.setText("cpu", machine.at("cpu").text())
+		settings.setText("memory", machine.at("mem").text())
 	}
-	s.set("diskSize", m.at("disk_size").text())
-	if own := m.at("server_group").text(); own != "" {
-		group = own
-	}
-	s.set("serverGroup", respell(group))
+	settings.setText("diskSize", machine.at("disk_size").text())
+	group = cmp.Or(machine.at("server_group").text(), group)
+	settings.setText("serverGroup", respell(group))
 	disks := section{}
-	for key, d := range m.at("additional_disks").each {
+	for key, entry := range machine.at("additional_disks").each {
 		disk := section{}
-		disk.set("size", d.at("size").text())
-		disk.set("tier", d.at("tier").text())
-		disks[c.name(d, key)] = disk
+		disk.setText("size", entry.at("size").text())
+		disk.setText("tier", entry.at("tier").text())
+		disks[c.name(entry, key)] = disk
 	}
-	s.set("disks", disks)
-	if force := m.at("force_public_ip"); force.isTrue() {
+	settings.setSection("disks", disks)
+	if force := machine.at("force_public_ip"); force.isTrue() {
 		c.note(dropped, force, "upcloud.access holds for all nodes")
 	}
-	c.drop(m.at("dns_servers"), "upcloud.dnsServers holds for all nodes")
-	return s
+	c.drop(machine.at("dns_servers"), "upcloud.dnsServers holds for all nodes")
+	return settings
 }
 
-// serverGroups also reads the older shape, in which a group lists its servers and has a plain switch.
-func (c *converter) serverGroups() (groups section, groupOf map[string]string) {
-	groups, groupOf = section{}, map[string]string{}
-	for key, g := range c.vars.at("server_groups").each {
-		policy := g.at("anti_affinity_policy").text()
-		if older := g.at("anti_affinity").text(); policy == "" && older == "true" {
-			policy = "yes"
+// serverGroups converts the server groups. In older releases a group lists its machines, so it also returns the
+// group of each machine that is listed.
+func (c *converter) serverGroups() (section, map[string]string) {
+	groups := section{}
+	groupByMachine := map[string]string{}
+	for key, group := range c.vars.at("server_groups").each {
+		// Older releases have a switch in place of the policy.
+		olderPolicy := "no"
+		if group.at("anti_affinity").isTrue() {
+			olderPolicy = "yes"
 		}
-		groups[c.name(g, key)] = cmp.Or(policy, "no")
-		for _, server := range g.at("servers").texts() {
-			groupOf[server] = key
+		groups[c.name(group, key)] = cmp.Or(group.at("anti_affinity_policy").text(), olderPolicy)
+		for _, machine := range group.at("servers").texts() {
+			groupByMachine[machine] = key
 		}
 	}
-	return groups, groupOf
+	return groups, groupByMachine
 }

@@ -9,17 +9,19 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclparse"
+	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/slipway-platform/slipway/config"
 )
 
-// value is one place in the file. It remembers whether it was read, so that nothing is dropped in silence.
+// value is one value in the file: a scalar, a map or a list. It remembers whether it was read, so that the converter
+// can name each setting that it did not carry over.
 type value struct {
-	path     string
-	scalar   string
+	path   string
+	scalar string
+	// children holds the entries of a map by key, or those of a list by index. order lists those keys.
 	children map[string]*value
 	order    []string
 	read     bool
@@ -37,10 +39,10 @@ func parse(path string) (*value, error) {
 		read = hclparse.NewParser().ParseJSON
 	}
 	file, problems := read(data, path)
-	var attributes hcl.Attributes
-	if !problems.HasErrors() {
-		attributes, problems = file.Body.JustAttributes()
+	if problems.HasErrors() {
+		return nil, problems
 	}
+	attributes, problems := file.Body.JustAttributes()
 	if problems.HasErrors() {
 		return nil, problems
 	}
@@ -50,17 +52,24 @@ func parse(path string) (*value, error) {
 		if problems.HasErrors() {
 			return nil, problems
 		}
-		text, err := ctyjson.SimpleJSONValue{Value: evaluated}.MarshalJSON()
-		var plain any
-		if err == nil {
-			err = json.Unmarshal(text, &plain)
-		}
+		plain, err := toPlain(evaluated)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %w", path, name, err)
 		}
 		tree[name] = plain
 	}
 	return newValue("", tree), nil
+}
+
+// toPlain converts one of Terraform's values to what encoding/json decodes to.
+func toPlain(evaluated cty.Value) (any, error) {
+	text, err := ctyjson.SimpleJSONValue{Value: evaluated}.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	var plain any
+	err = json.Unmarshal(text, &plain)
+	return plain, err
 }
 
 func newValue(path string, tree any) *value {
@@ -74,12 +83,13 @@ func newValue(path string, tree any) *value {
 	case []any:
 		for i, child := range node {
 			key := strconv.Itoa(i)
-			v.order, v.children[key] = append(v.order, key), newValue(path+"["+key+"]", child)
+			v.order = append(v.order, key)
+			v.children[key] = newValue(path+"["+key+"]", child)
 		}
 	case float64:
 		v.scalar = strconv.FormatFloat(node, 'f', -1, 64)
 	case string, bool:
-		v.scalar = fmt.Sprint(node) // Terraform converts freely between these
+		v.scalar = fmt.Sprint(node) // Terraform converts freely between strings, numbers and booleans.
 	}
 	return v
 }
@@ -92,6 +102,7 @@ func (v *value) at(key string) *value {
 	return &value{path: strings.TrimPrefix(v.path+"."+key, ".")}
 }
 
+// each yields the children in order.
 func (v *value) each(yield func(string, *value) bool) {
 	for _, key := range v.order {
 		if !yield(key, v.children[key]) {
@@ -102,6 +113,7 @@ func (v *value) each(yield func(string, *value) bool) {
 
 func (v *value) isEmpty() bool { return v.scalar == "" && len(v.order) == 0 }
 
+// text returns the scalar, and marks it as read.
 func (v *value) text() string {
 	v.read = true
 	return v.scalar
@@ -117,7 +129,7 @@ func (v *value) texts() []string {
 	return all
 }
 
-// skip marks all of a value as dealt with.
+// skip marks the value, and all values under it, as read.
 func (v *value) skip() {
 	v.read = true
 	for _, child := range v.each {

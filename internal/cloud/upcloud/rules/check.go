@@ -5,55 +5,64 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/slipway-platform/slipway/config"
 )
 
-// Check says, a line for each public address of the stack, what happens to an inbound packet and why.
+// Check says what happens to an inbound packet and why, in one line for each public address of the stack.
 func Check(cfg *config.Stack, packet Packet) (string, error) {
 	if !cfg.Cluster.Provider.OnUpCloud() {
 		return "", fmt.Errorf("provider %q has no firewall of ours", cfg.Cluster.Provider)
 	}
-	p := Policy{Firewall: *cfg.Firewall, UpCloud: *cfg.UpCloud, Tunnel: cfg.Tunnel.On()}
-	var b strings.Builder
-	say := func(where string, accept bool, why string) {
-		verdict := "drop"
-		if accept {
-			verdict = "accept"
-		}
-		fmt.Fprintf(&b, "%-7s %s: %s\n", verdict, where, why)
-	}
+	policy := Policy{Firewall: *cfg.Firewall, UpCloud: *cfg.UpCloud, Tunnel: cfg.Tunnel.On()}
 	if cfg.Cluster.Provider == config.ProviderUKS {
-		accept, why := allowListVerdict(APINetworks(p.Firewall.APIAllow), packet)
-		say("managed API, whatever the port", accept, why)
-		if p.UpCloud.LoadBalancer.ServesIngress() {
-			say("ingress, on its own ports", true, "its load balancer is public")
-		}
-		if p.UpCloud.Access == config.AccessPublic {
-			say("nodes", true, "a managed cluster's public addresses are not filtered")
-		}
-		return b.String(), nil
+		return policy.checkManaged(packet), nil
 	}
-	accept, why := p.frontendVerdict(packet)
-	say("load balancer", accept, why)
+	return policy.checkServers(packet)
+}
 
-	servers := map[string]config.Node{config.Bastion: {Name: config.Bastion}}
-	if p.UpCloud.Access == config.AccessPublic {
-		clear(servers)
-		for _, node := range p.UpCloud.Nodes() {
-			servers["pool "+node.Pool()] = node
-		}
+func verdictLine(where string, accept bool, why string) string {
+	verdict := "drop"
+	if accept {
+		verdict = "accept"
 	}
-	for _, where := range slices.Sorted(maps.Keys(servers)) {
-		list, err := p.Server(servers[where])
+	return fmt.Sprintf("%-7s %s: %s\n", verdict, where, why)
+}
+
+func (p Policy) checkManaged(packet Packet) string {
+	accept, why := allowListVerdict(APINetworks(p.Firewall.APIAllow), packet)
+	lines := verdictLine("managed API, whatever the port", accept, why)
+	if p.UpCloud.LoadBalancer.ServesIngress() {
+		lines += verdictLine("ingress, on its own ports", true, "its load balancer is public")
+	}
+	if p.UpCloud.Access == config.AccessPublic {
+		lines += verdictLine("nodes", true, "a managed cluster's public addresses are not filtered")
+	}
+	return lines
+}
+
+func (p Policy) checkServers(packet Packet) (string, error) {
+	accept, why := p.frontendVerdict(packet)
+	lines := verdictLine("load balancer", accept, why)
+
+	// The nodes of a pool have the same rules, so one of them stands for all.
+	publicServers := map[string]config.Node{}
+	if p.UpCloud.Access == config.AccessPublic {
+		for _, node := range p.UpCloud.Nodes() {
+			publicServers["pool "+node.Pool()] = node
+		}
+	} else {
+		publicServers[config.Bastion] = config.Node{Name: config.Bastion}
+	}
+	for _, where := range slices.Sorted(maps.Keys(publicServers)) {
+		list, err := p.Server(publicServers[where])
 		if err != nil {
 			return "", err
 		}
 		rule, number := Decide(list, packet)
-		say(where, rule.Accept, fmt.Sprintf("rule %d, %s", number, rule.Why))
+		lines += verdictLine(where, rule.Accept, fmt.Sprintf("rule %d, %s", number, rule.Why))
 	}
-	return b.String(), nil
+	return lines, nil
 }
 
 func (p Policy) frontendVerdict(packet Packet) (accept bool, why string) {
@@ -61,8 +70,10 @@ func (p Policy) frontendVerdict(packet Packet) (accept bool, why string) {
 		return false, "it takes only TCP over IPv4"
 	}
 	for name, frontend := range p.UpCloud.AllFrontends() {
+		if frontend.Port != packet.LocalPort {
+			continue
+		}
 		switch {
-		case frontend.Port != packet.LocalPort:
 		case name == config.FrontendAPI:
 			return allowListVerdict(p.FrontendNetworks(), packet)
 		case frontend.IsPublic():

@@ -14,97 +14,151 @@ import (
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/rules"
 )
 
-// world draws from few addresses and ports, so that packets often land on a boundary.
-type world struct{ *rand.Rand }
+// generator makes random policies and packets. It draws from few addresses and ports, so that packets often land on
+// a boundary.
+type generator struct{ *rand.Rand }
 
-func pick[T any](w world, choices ...T) T { return choices[w.IntN(len(choices))] }
+func pick[T any](g generator, choices ...T) T { return choices[g.IntN(len(choices))] }
 
-func (w world) address(v6 bool, n int) netip.Addr {
-	if v6 {
+func testAddress(ipv6 bool, n int) netip.Addr {
+	if ipv6 {
 		return netip.MustParseAddr(fmt.Sprintf("2001:db8::%x", n))
 	}
 	return netip.MustParseAddr(fmt.Sprintf("192.0.2.%d", n))
 }
 
-// peers returns a list, and a test for it that shares no code with the compiler.
-func (w world) peers() (list []string, holds func(netip.Addr) bool) {
-	var tests []func(netip.Addr) bool
-	for range 1 + w.IntN(3) {
-		v6, n := w.IntN(4) == 0, w.IntN(32)
-		first, last := w.address(v6, n), w.address(v6, n+w.IntN(6))
-		network := netip.PrefixFrom(first, first.BitLen()-w.IntN(4)).Masked()
-		switch w.IntN(11) / 5 {
-		case 0:
-			list, tests = append(list, network.String()), append(tests, network.Contains)
-		case 1:
-			list = append(list, first.String()+"-"+last.String())
-			tests = append(tests, func(a netip.Addr) bool { return a.Compare(first) >= 0 && a.Compare(last) <= 0 })
-		default:
-			list, tests = append(list, config.Anywhere), append(tests, netip.Addr.IsValid)
-		}
-	}
-	return list, func(a netip.Addr) bool {
-		return slices.ContainsFunc(tests, func(test func(netip.Addr) bool) bool { return test(a) })
-	}
+// anyOf is a condition that holds when one of its parts does.
+type anyOf[T any] []func(T) bool
+
+func (conditions anyOf[T]) holds(value T) bool {
+	return slices.ContainsFunc(conditions, func(condition func(T) bool) bool { return condition(value) })
 }
 
-// policy returns a random policy, with what it should mean for a node: service are the flows that peers may start.
-func (w world) policy(node config.Node) (p rules.Policy, service, reply func(rules.Packet) bool) {
-	p = rules.Policy{Tunnel: pick(w, true, false), UpCloud: config.UpCloud{IPv6: pick(w, true, false)}}
-	p.Firewall.DenyOutbound = pick(w, true, false)
-	var ssh, api func(netip.Addr) bool
-	p.Firewall.SSHAllow, ssh = w.peers()
-	p.Firewall.APIAllow, api = w.peers()
-	services := []func(rules.Packet) bool{func(k rules.Packet) bool {
-		return k.Protocol == "tcp" && (k.LocalPort == 22 && ssh(k.Remote) || k.LocalPort == 6443 && node.Role == config.ControlPlane && api(k.Remote))
-	}}
-	replies := []func(rules.Packet) bool{func(k rules.Packet) bool {
-		return k.RemotePort == 53 && slices.Contains(config.UpCloudResolvers, k.Remote) || k.RemotePort == 123 && k.Protocol == "udp" ||
-			(k.RemotePort == 80 || k.RemotePort == 443) && k.Protocol == "tcp" || k.RemotePort == 7844 && p.Tunnel
-	}}
-	for range w.IntN(4) {
-		first, protocol := pick(w, 8000, 8002, 30000), pick(w, "tcp", "udp")
-		last := first + w.IntN(3)
-		list, holds := w.peers()
-		o := config.Opening{Ports: fmt.Sprintf("%d-%d", first, last), Protocol: protocol, From: list, Role: pick(w, "", config.Worker), Pool: pick(w, "", "a", "b")}
-		if pick(w, true, false) {
-			p.Firewall.Ports = append(p.Firewall.Ports, o)
-			services = append(services, func(k rules.Packet) bool {
-				return (o.Role == "" || node.Role == config.Worker) && o.Pool != "b" && k.Protocol == protocol && first <= k.LocalPort && k.LocalPort <= last && holds(k.Remote)
-			})
-		} else {
-			p.Firewall.OutboundAllow = append(p.Firewall.OutboundAllow, config.Destination{Ports: o.Ports, Protocol: protocol, To: list})
-			replies = append(replies, func(k rules.Packet) bool {
-				return k.Protocol == protocol && first <= k.RemotePort && k.RemotePort <= last && holds(k.Remote)
-			})
+// peers returns a list of peers, and a test for membership that shares no code with the compiler.
+func (g generator) peers() ([]string, anyOf[netip.Addr]) {
+	var list []string
+	var members anyOf[netip.Addr]
+	for range 1 + g.IntN(3) {
+		ipv6, n := g.IntN(4) == 0, g.IntN(32)
+		first, last := testAddress(ipv6, n), testAddress(ipv6, n+g.IntN(6))
+		network := netip.PrefixFrom(first, first.BitLen()-g.IntN(4)).Masked()
+		draw := g.IntN(11)
+		switch {
+		case draw < 5:
+			list = append(list, network.String())
+			members = append(members, network.Contains)
+		case draw < 10:
+			list = append(list, first.String()+"-"+last.String())
+			members = append(members, func(a netip.Addr) bool { return a.Compare(first) >= 0 && a.Compare(last) <= 0 })
+		default:
+			list = append(list, config.Anywhere)
+			members = append(members, netip.Addr.IsValid)
 		}
 	}
-	anyOf := func(tests []func(rules.Packet) bool) func(rules.Packet) bool {
-		return func(k rules.Packet) bool {
-			return (k.Remote.Is4() || p.UpCloud.IPv6) && slices.ContainsFunc(tests, func(test func(rules.Packet) bool) bool { return test(k) })
+	return list, members
+}
+
+// expectation is what a policy should mean for one node.
+type expectation struct {
+	// inbound matches the packets of connections that peers may start, and outbound those that the node may start.
+	inbound, outbound anyOf[rules.Packet]
+}
+
+func (e expectation) accepts(policy rules.Policy, packet rules.Packet) bool {
+	if !packet.Inbound && !policy.Firewall.DenyOutbound {
+		return true
+	}
+	if packet.Remote.Is6() && !policy.UpCloud.IPv6 {
+		return false
+	}
+	return e.inbound.holds(packet) || e.outbound.holds(packet) && packet.LocalPort >= 32768
+}
+
+// policy returns a random policy, and what it should mean for a node.
+func (g generator) policy(node config.Node) (rules.Policy, expectation) {
+	sshAllow, sshPeers := g.peers()
+	apiAllow, apiPeers := g.peers()
+	policy := rules.Policy{
+		Tunnel:   pick(g, true, false),
+		UpCloud:  config.UpCloud{IPv6: pick(g, true, false)},
+		Firewall: config.Firewall{SSHAllow: sshAllow, APIAllow: apiAllow, DenyOutbound: pick(g, true, false)},
+	}
+	var want expectation
+	want.inbound = append(want.inbound, func(p rules.Packet) bool {
+		ssh := p.LocalPort == 22 && sshPeers.holds(p.Remote)
+		api := p.LocalPort == 6443 && node.Role == config.ControlPlane && apiPeers.holds(p.Remote)
+		return p.Protocol == "tcp" && (ssh || api)
+	})
+	want.outbound = append(want.outbound, func(p rules.Packet) bool {
+		dns := p.RemotePort == 53 && slices.Contains(config.UpCloudResolvers, p.Remote)
+		ntp := p.RemotePort == 123 && p.Protocol == "udp"
+		web := (p.RemotePort == 80 || p.RemotePort == 443) && p.Protocol == "tcp"
+		tunnel := p.RemotePort == 7844 && policy.Tunnel
+		return dns || ntp || web || tunnel
+	})
+	for range g.IntN(4) {
+		protocol := pick(g, "tcp", "udp")
+		first := pick(g, 8000, 8002, 30000)
+		last := first + g.IntN(3)
+		ports := fmt.Sprintf("%d-%d", first, last)
+		list, peers := g.peers()
+		matches := func(p rules.Packet, port int) bool {
+			return p.Protocol == protocol && first <= port && port <= last && peers.holds(p.Remote)
+		}
+		if pick(g, true, false) {
+			destination := config.Destination{Ports: ports, Protocol: protocol, To: list}
+			policy.Firewall.OutboundAllow = append(policy.Firewall.OutboundAllow, destination)
+			want.outbound = append(want.outbound, func(p rules.Packet) bool { return matches(p, p.RemotePort) })
+			continue
+		}
+		opening := config.Opening{
+			Ports:    ports,
+			Protocol: protocol,
+			From:     list,
+			Role:     pick(g, "", config.Worker),
+			Pool:     pick(g, "", "a", "b"),
+		}
+		policy.Firewall.Ports = append(policy.Firewall.Ports, opening)
+		if (opening.Role == "" || node.Role == config.Worker) && opening.Pool != "b" {
+			want.inbound = append(want.inbound, func(p rules.Packet) bool { return matches(p, p.LocalPort) })
 		}
 	}
-	return p, anyOf(services), anyOf(replies)
+	return policy, want
+}
+
+var testPorts = []int{
+	22, 53, 80, 123, 443, 2379, 6443, 7844, 7999, 8000, 8002, 8004, 10250, 30000, 30002, 32767, 32768, 50000, 65535,
+}
+
+func (g generator) packet() rules.Packet {
+	resolver := pick(g, config.UpCloudResolvers...)
+	return rules.Packet{
+		Inbound:    pick(g, true, false),
+		Protocol:   pick(g, "tcp", "udp"),
+		Remote:     pick(g, testAddress(false, g.IntN(40)), testAddress(true, g.IntN(40)), resolver),
+		RemotePort: pick(g, testPorts...),
+		LocalPort:  pick(g, testPorts...),
+	}
 }
 
 func TestAPacketIsAcceptedExactlyWhenThePolicyAllowsIt(t *testing.T) {
-	w := world{rand.New(rand.NewPCG(4, 2))}
-	ports := []int{22, 53, 80, 123, 443, 2379, 6443, 7844, 7999, 8000, 8002, 8004, 10250, 30000, 30002, 32767, 32768, 50000, 65535}
+	random := generator{rand.New(rand.NewPCG(4, 2))}
 	accepted := 0
 	for range 500 {
-		node := config.Node{Role: pick(w, config.ControlPlane, config.Worker), Labels: map[string]string{config.PoolLabel: "a"}}
-		policy, service, reply := w.policy(node)
+		node := config.Node{
+			Role:   pick(random, config.ControlPlane, config.Worker),
+			Labels: map[string]string{config.PoolLabel: "a"},
+		}
+		policy, want := random.policy(node)
 		list, err := policy.Server(node)
 		require.NoError(t, err)
 		for range 400 {
-			k := rules.Packet{
-				Inbound: pick(w, true, false), Protocol: pick(w, "tcp", "udp"), RemotePort: pick(w, ports...), LocalPort: pick(w, ports...),
-				Remote: pick(w, w.address(false, w.IntN(40)), w.address(true, w.IntN(40)), pick(w, config.UpCloudResolvers...)),
+			packet := random.packet()
+			rule, _ := rules.Decide(list, packet)
+			if rule.Accept != want.accepts(policy, packet) {
+				require.Failf(t, "wrong verdict", "%+v\ngot %+v\nunder %+v", packet, rule, policy)
 			}
-			want := service(k) || reply(k) && k.LocalPort >= 32768 || !k.Inbound && !policy.Firewall.DenyOutbound
-			if rule, _ := rules.Decide(list, k); rule.Accept != want {
-				require.Failf(t, "wrong verdict", "%+v\ngot %+v\nunder %+v", k, rule, policy)
-			} else if want && k.Inbound {
+			if rule.Accept && packet.Inbound {
 				accepted++
 			}
 		}
@@ -114,23 +168,26 @@ func TestAPacketIsAcceptedExactlyWhenThePolicyAllowsIt(t *testing.T) {
 
 func TestNoSourcePortReachesAGuardedPort(t *testing.T) {
 	policy := rules.Policy{Tunnel: true, Firewall: config.Firewall{
-		APIAllow: []string{"192.0.2.1"}, SSHAllow: []string{"192.0.2.1"},
+		APIAllow:      []string{"192.0.2.1"},
+		SSHAllow:      []string{"192.0.2.1"},
 		OutboundAllow: []config.Destination{{Ports: "1-65535", Protocol: "tcp", To: []string{config.Anywhere}}},
 	}}
 	list, err := policy.Server(config.Node{Role: config.ControlPlane})
 	require.NoError(t, err)
 	for _, protocol := range []string{"tcp", "udp"} {
 		for _, target := range []int{22, 2379, 6443, 10250, 30000, 32767} {
+			packet := rules.Packet{Inbound: true, Protocol: protocol, Remote: config.UpCloudResolvers[0], LocalPort: target}
 			for source := 1; source <= 65535; source++ {
-				k := rules.Packet{Inbound: true, Protocol: protocol, Remote: config.UpCloudResolvers[0], RemotePort: source, LocalPort: target}
-				if rule, _ := rules.Decide(list, k); rule.Accept {
-					require.Failf(t, "reached", "%+v by %+v", k, rule)
+				packet.RemotePort = source
+				if rule, _ := rules.Decide(list, packet); rule.Accept {
+					require.Failf(t, "accepted", "%+v by %+v", packet, rule)
 				}
 			}
 		}
 	}
-	tooBig, _ := rules.Decide(list, rules.Packet{Inbound: true, Protocol: "icmp", ICMPType: 3, Remote: netip.MustParseAddr("192.0.2.9")})
-	assert.True(t, tooBig.Accept, "path MTU discovery")
+	tooBig := rules.Packet{Inbound: true, Protocol: "icmp", ICMPType: 3, Remote: netip.MustParseAddr("192.0.2.9")}
+	rule, _ := rules.Decide(list, tooBig)
+	assert.True(t, rule.Accept, "path MTU discovery")
 }
 
 func TestRuleLimit(t *testing.T) {
