@@ -172,11 +172,11 @@ func TestHostKeysAndOtherClustersAreRespected(t *testing.T) {
 	p.Add("w1", nil, addressOf("w1"))
 	stack.version = "" // the upgrade never began, so it can be undone
 	log := p.apply(stack.with("c1", "w1 generation: 2"))
-	assert.Equal(t, []string{"w1 forget", "w1 join"}, only(log, "forget|join|reset"))
+	assert.Equal(t, []string{"w1 delete-node", "w1 join"}, only(log, "delete-node|join|reset"))
 
 	p.AddVolume("volume-of-a-pod")
 	assert.Contains(t, p.Run("destroy", "--yes"), "volume-of-a-pod")
-	assert.ElementsMatch(t, []string{"c1 reset", "w1 reset"}, only(p.Log(), "reset|drain|expel"))
+	assert.ElementsMatch(t, []string{"c1 reset", "w1 reset"}, only(p.Log(), "reset|drain|remove-member"))
 	assert.Empty(t, p.Files("c1"))
 }
 
@@ -234,8 +234,8 @@ func TestEditsOfNodes(t *testing.T) {
 
 	stack = stack.with("c1 generation: 2", "c2", "c3", "w1", "w2")
 	assert.Equal(t,
-		[]string{"c1 drain", "c1 stop-api", "c1 expel", "c1 reset", "c1 forget", "c1 join"},
-		only(p.apply(stack), "drain|stop|expel|reset|forget|join|init"))
+		[]string{"c1 drain", "c1 stop-api", "c1 remove-member", "c1 reset", "c1 delete-node", "c1 join"},
+		only(p.apply(stack), "drain|stop|remove-member|reset|delete-node|join|init"))
 
 	p.Pin("w2", true)
 	p.set(stack.with(stack.nodes[:4]...))
@@ -246,7 +246,7 @@ func TestEditsOfNodes(t *testing.T) {
 
 	p.Kill("c2")
 	stack = stack.with("c1 generation: 2", "c3", "c4", "w1", "w2")
-	assert.Equal(t, []string{"c2 expel", "c4 join"}, only(p.apply(stack), "expel|join|init"))
+	assert.Equal(t, []string{"c2 remove-member", "c4 join"}, only(p.apply(stack), "remove-member|join|init"))
 	assert.Equal(t, []string{"c1", "c3", "c4"}, p.Voters())
 
 	stack = stack.with("c4")

@@ -6,97 +6,143 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/slipway-platform/slipway/internal/kubeadm/etcd"
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// schedule makes a control plane take backups, or stop.
-func (h *host) schedule(ctx context.Context, setup protocol.Setup, f facts) error {
-	given := values{"files": nil, "packages": yes(setup.Prepare)}
-	if b := setup.Backup; b != nil {
-		// rclone reads its remote from the environment, which no process list shows.
-		settings := "set -a\n" + assignments(values{
-			"cluster": {h.cluster.id.Fingerprint()}, "folder": {"store:" + b.Bucket + "/" + b.Prefix}, "recipients": b.Recipients,
-			"every": {strconv.Itoa(b.EverySeconds)}, "keep": {strconv.Itoa(b.Keep)},
-		})
-		remote := map[string]string{
-			"TYPE": "s3", "PROVIDER": "Other", "ENDPOINT": b.Endpoint, "REGION": b.Region, "NO_CHECK_BUCKET": "true",
-			"ACCESS_KEY_ID": b.AccessKey, "SECRET_ACCESS_KEY": b.SecretKey,
-		}
-		for _, name := range sortedKeys(remote) {
-			settings += "RCLONE_CONFIG_STORE_" + name + "=" + quote(remote[name]) + "\n"
-		}
-		given["files"] = flatten(
-			file{"/etc/slipway/backup.env", "600", settings + "RCLONE_CONFIG=/dev/null\nset +a\n"},
-			file{"/usr/local/sbin/slipway-backup", "755", text("files/slipway-backup")},
-			file{"/etc/systemd/system/slipway-backup.service", "644", text("files/slipway-backup.service")},
-			file{"/etc/systemd/system/slipway-backup.timer", "644", text("files/slipway-backup.timer")},
-		)
-	} else if !f.backups {
-		return nil
-	}
-	return h.run(ctx, "schedule", given)
-}
-
-var taken = regexp.MustCompile(`(?m)^taken (\S+)$`)
-
-// BackUp has the first control plane that can take a backup do so, and returns its name. That is empty if none of
-// them has been set up for it.
-func (c *Cluster) BackUp(ctx context.Context, peers []Peer) (string, error) {
-	return c.backUp(ctx, peers, "")
-}
-
 // UpgradeMark names the file that marks a backup from before an upgrade. Such a backup outlasts the rotation.
 const UpgradeMark = "before-upgrade"
 
-func (c *Cluster) backUp(ctx context.Context, peers []Peer, mark string) (string, error) {
-	var errs []error
+// noMark is for an ordinary backup, which the rotation deletes in time.
+const noMark = ""
+
+// BackUp takes a backup on the first control plane that can, and returns the backup's name. The name is empty if no
+// control plane has been set up for backups.
+func (c *Cluster) BackUp(ctx context.Context, peers []Peer) (string, error) {
+	return c.backups.take(ctx, peers, noMark)
+}
+
+// backups has control planes take a backup of etcd at once, outside their schedule.
+type backups struct {
+	api    apiClient
+	hosts  *hostDialer
+	limits *limits
+	report reporter
+}
+
+// take tries one control plane after the other, until one has taken a backup.
+func (b *backups) take(ctx context.Context, peers []Peer, mark string) (string, error) {
+	var failures []error
 	for _, peer := range peers {
-		h, err := c.connect(ctx, peer.Name, peer.Route, c.briefly())
-		if err != nil {
-			errs = append(errs, err)
-			continue
+		name, err := b.takeOn(ctx, peer, mark)
+		if name != "" {
+			return name, nil
 		}
-		c.say("%s: backup", peer.Name)
-		out, err := h.output(ctx, "backup", values{"mark": {mark}})
-		h.Close()
-		if name := taken.FindStringSubmatch(out); name != nil {
-			return name[1], nil
-		}
-		errs = append(errs, err)
+		failures = append(failures, err)
 	}
-	return "", errors.Join(errs...)
+	return "", errors.Join(failures...)
 }
 
-// backUpBefore is a precaution that must succeed, if the stack has backups.
-func (c *Cluster) backUpBefore(ctx context.Context, what string) error {
-	return c.backUpMarked(ctx, what, "")
+// takenPattern matches the line in which files/slipway-backup names the backup that it has stored.
+var takenPattern = regexp.MustCompile(`(?m)^taken (\S+)$`)
+
+// takeOn returns neither a name nor an error for a control plane that has not been set up for backups.
+func (b *backups) takeOn(ctx context.Context, peer Peer, mark string) (string, error) {
+	host, err := b.hosts.connectWithin(ctx, peer.Name, peer.Route, b.limits.shortConnectTimeout())
+	if err != nil {
+		return "", err
+	}
+	defer host.close()
+	b.report.progressf("%s: backup", peer.Name)
+	output, err := host.output(ctx, "backup", scriptVars{"mark": {mark}})
+	if err != nil {
+		return "", err
+	}
+	match := takenPattern.FindStringSubmatch(output)
+	if match == nil {
+		return "", nil
+	}
+	return match[1], nil
 }
 
-func (c *Cluster) backUpMarked(ctx context.Context, what, mark string) error {
-	roster, err := c.roster(ctx, c.api)
-	if err != nil || !roster.Backups {
+func (b *backups) takeBeforeUpgrade(ctx context.Context) error {
+	return b.takeBefore(ctx, "the upgrade", UpgradeMark)
+}
+
+func (b *backups) takeBeforeRemoving(ctx context.Context, member etcd.Member) error {
+	return b.takeBefore(ctx, "removing "+member.String(), noMark)
+}
+
+// takeBefore takes a backup before a risky step, if the stack has backups. After an error, the step must not go ahead.
+func (b *backups) takeBefore(ctx context.Context, riskyStep, mark string) error {
+	stored, err := readStoredSpec(ctx, b.api)
+	if err != nil {
 		return err
 	}
-	name, err := c.backUp(ctx, roster.Peers, mark)
+	if !stored.Backups {
+		return nil
+	}
+	name, err := b.take(ctx, stored.Peers, mark)
 	if err == nil && name == "" {
-		err = errors.New("no control plane is set up for backups yet; turn them on with one `up`, and make this edit with the next")
+		err = errors.New("no control plane is set up for backups yet; " +
+			"turn them on with one `up`, and make this edit with the next")
 	}
 	if err != nil {
-		return fmt.Errorf("no backup could be taken before %s; mend that, or set backup.enabled to false for this edit\n%w", what, err)
+		return fmt.Errorf("no backup could be taken before %s; "+
+			"mend that, or set backup.enabled to false for this edit\n%w", riskyStep, err)
 	}
 	return nil
 }
 
-// EtcdMembers surveys etcd without the API.
-func (c *Cluster) EtcdMembers(ctx context.Context, peers []Peer) (etcd.Members, error) {
-	if err := c.enter(ctx, peers); err != nil {
-		return nil, err
+// scheduleBackups makes a control plane take regular backups, or stop taking them. isScheduled says whether the host
+// takes them now.
+func (h *host) scheduleBackups(ctx context.Context, setup protocol.Setup, isScheduled bool) error {
+	if setup.Backup == nil && !isScheduled {
+		return nil
 	}
-	var addresses []string
-	for _, peer := range peers {
-		addresses = append(addresses, peer.Address)
+	// Without any files, the step removes the schedule.
+	var files []file
+	if setup.Backup != nil {
+		files = []file{
+			{path: "/etc/slipway/backup.env", mode: "600", text: backupEnvironment(h.dialer.clusterID, setup.Backup)},
+			backupScript(),
+			systemdUnit("slipway-backup.service"),
+			systemdUnit("slipway-backup.timer"),
+		}
 	}
-	return c.etcd.Survey(ctx, addresses)
+	return h.run(ctx, "schedule", scriptVars{"files": filesVar(files...), "packages": boolVar(setup.Prepare)})
+}
+
+// backupEnvironment renders the settings of files/slipway-backup. rclone gets the store's keys from the environment,
+// because no process list shows that.
+func backupEnvironment(clusterID string, backup *protocol.Backup) string {
+	settings := scriptVars{
+		"cluster":    {clusterID},
+		"folder":     {"store:" + backup.Bucket + "/" + backup.Prefix},
+		"recipients": backup.Recipients,
+		"every":      {strconv.Itoa(backup.EverySeconds)},
+		"keep":       {strconv.Itoa(backup.Keep)},
+	}
+	store := map[string]string{
+		"TYPE":              "s3",
+		"PROVIDER":          "Other",
+		"ENDPOINT":          backup.Endpoint,
+		"REGION":            backup.Region,
+		"NO_CHECK_BUCKET":   "true",
+		"ACCESS_KEY_ID":     backup.AccessKey,
+		"SECRET_ACCESS_KEY": backup.SecretKey,
+	}
+
+	var text strings.Builder
+	text.WriteString("set -a\n")
+	text.WriteString(settings.assignments())
+	for _, name := range sortedKeys(store) {
+		text.WriteString("RCLONE_CONFIG_STORE_" + name + "=" + shellescape.Quote(store[name]) + "\n")
+	}
+	text.WriteString("RCLONE_CONFIG=/dev/null\nset +a\n")
+	return text.String()
 }

@@ -12,138 +12,177 @@ import (
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// Batch is what one run of the engine may do to the nodes. The engine deletes a server before it makes the
-// successor, and a successor joins only once every host is ready. So a run cannot wait for one successor before it
-// deletes the next server, and a larger rebuild takes several runs.
+// Batch is what one run of Pulumi's engine may do to the nodes. The engine deletes a server before it creates the
+// replacement, and a replacement joins only once every host is ready. So a run cannot wait for one replacement before
+// it deletes the next server, and a larger rebuild takes several runs.
 type Batch struct {
-	// Nodes are replaced in this run, or brought back after a run that was cut. None means that one run can do the rest.
+	// Nodes are replaced in this run, or brought back after an interrupted run. If there are none, one run can do all
+	// that is left.
 	Nodes []string
 	// Later are the nodes whose replacement needs a later run.
 	Later []string
 	// Held are all the nodes that this run must leave as they are.
 	Held []string
-	// joins tells that one of the Nodes must join the cluster, which it can do only once every host is ready.
+	// joins means that one of the Nodes must join the cluster, which it can do only once every host is ready.
 	joins bool
 }
 
-// NextBatch looks at the cluster and picks the nodes that go next. It changes nothing.
-func (c *Cluster) NextBatch(ctx context.Context, wanted protocol.ClusterSpec) (Batch, error) {
-	now, err := c.takeCensus(ctx, c.quick)
+// NextBatch looks at the cluster, and picks the nodes that are replaced next. It changes nothing.
+func (c *Cluster) NextBatch(ctx context.Context, spec protocol.ClusterSpec) (Batch, error) {
+	health, err := readHealth(ctx, c.apiOnce)
 	if err != nil {
 		return Batch{}, fmt.Errorf("%w: %w", ErrUnchecked, err)
 	}
-	var outdated []string
-	for _, member := range wanted.Members {
-		if node := now.nodes[member.Name]; node != nil && node.Annotations[serverKey] != member.Server {
-			outdated = append(outdated, member.Name)
+	planner := newBatchPlanner(spec, health, c.limits.MaxUnavailable)
+	dead, err := planner.deadNodes(ctx, c.probe)
+	if err != nil {
+		return Batch{}, fmt.Errorf("%w: %w", ErrUnchecked, err)
+	}
+	return planner.batchOf(planner.pickNodes(dead)), nil
+}
+
+// batchPlanner picks one Batch.
+type batchPlanner struct {
+	spec           protocol.ClusterSpec
+	health         clusterHealth
+	maxUnavailable int
+	// outdated are the nodes that run on another server than the spec asks for.
+	outdated []string
+}
+
+func newBatchPlanner(spec protocol.ClusterSpec, health clusterHealth, maxUnavailable int) batchPlanner {
+	planner := batchPlanner{spec: spec, health: health, maxUnavailable: maxUnavailable}
+	for _, member := range spec.Members {
+		node := health.nodes[member.Name]
+		if node != nil && serverOf(node) != member.Server {
+			planner.outdated = append(planner.outdated, member.Name)
 		}
 	}
-	down, err := c.down(ctx, now, outdated)
-	if err != nil {
-		return Batch{}, fmt.Errorf("%w: %w", ErrUnchecked, err)
-	}
-	// What is out of service already goes first, since that takes nothing away.
-	out, unproven := now.unfinished(wanted, outdated)
-	batch := Batch{Nodes: slices.Concat(down, out)}
-	if len(batch.Nodes) == 0 {
-		batch.Nodes = unproven
-	}
-	if len(batch.Nodes) == 0 {
-		batch.Nodes = now.nextInTurn(outdated, wanted, c.MaxUnavailable)
-	}
-	slices.Sort(batch.Nodes)
-	batch.Nodes = slices.Compact(batch.Nodes)
-	batch.joins = slices.ContainsFunc(batch.Nodes, func(name string) bool {
-		return now.nodes[name] == nil || slices.Contains(outdated, name)
+	return planner
+}
+
+func (p batchPlanner) isOutdated(name string) bool { return slices.Contains(p.outdated, name) }
+
+func (p batchPlanner) isControlPlane(name string) bool { return isControlPlane(p.health.nodes[name]) }
+
+// deadNodes returns the outdated nodes that do no work at all. For a control plane, its etcd member decides.
+func (p batchPlanner) deadNodes(ctx context.Context, probe *controlPlaneProbe) ([]string, error) {
+	dead := filter(p.outdated, func(name string) bool {
+		return !p.isControlPlane(name) && kube.Unreachable(p.health.nodes[name])
 	})
-	waits := func(name string) bool { return !slices.Contains(batch.Nodes, name) }
-	batch.Later, batch.Held = keep(outdated, waits), keep(sortedKeys(now.nodes), waits)
-	if len(batch.Nodes) == 0 || len(batch.Held) == 0 {
-		return Batch{}, nil
+	controlPlanes := filter(p.outdated, p.isControlPlane)
+	if len(controlPlanes) == 0 {
+		return dead, nil
 	}
-	return batch, nil
-}
-
-func keep(names []string, wanted func(string) bool) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !wanted(name) })
-}
-
-// down picks the nodes that do no work at all. For a control plane, etcd is the judge.
-func (c *Cluster) down(ctx context.Context, now census, names []string) ([]string, error) {
-	isPlane := func(name string) bool { return isControlPlane(now.nodes[name]) }
-	down := keep(names, func(name string) bool { return !isPlane(name) && kube.Lost(now.nodes[name]) })
-	planes := keep(names, isPlane)
-	if len(planes) == 0 {
-		return down, nil
-	}
-	members, err := c.members(ctx)
+	members, err := probe.awaitMembers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range planes {
-		member, votes := members.Voters().At(now.nodes[name].Annotations[addressKey])
-		if !votes || !member.Healthy() {
-			down = append(down, name)
+	for _, name := range controlPlanes {
+		member, isVoter := members.Voters().At(addressOf(p.health.nodes[name]))
+		if !isVoter || !member.Healthy() {
+			dead = append(dead, name)
 		}
 	}
-	return down, nil
+	return dead, nil
 }
 
-// unfinished lists the nodes that an earlier run left out of service. The gate would wait for them in vain, since
-// their turn may come only after that of a node that waits.
-func (s census) unfinished(wanted protocol.ClusterSpec, outdated []string) (out, unproven []string) {
-	for _, node := range s.nodes {
-		if isControlPlane(node) && kubeletVersion(node) != wanted.Version {
-			return nil, nil // an upgrade has an order of its own
+// pickNodes starts with the nodes that are out of service already, because work on them takes nothing away.
+func (p batchPlanner) pickNodes(dead []string) []string {
+	unavailable, unverified := p.unfinishedNodes()
+	if len(dead) > 0 || len(unavailable) > 0 {
+		return slices.Concat(dead, unavailable)
+	}
+	if len(unverified) > 0 {
+		return unverified
+	}
+	return p.nextOutdated()
+}
+
+// unfinishedNodes returns the nodes that an earlier run has left out of service, and those that look healthy but
+// have not been seen to start a pod. Both must be finished before the next node goes. Otherwise that node would wait
+// for them in vain, because the engine may come to them only afterwards.
+func (p batchPlanner) unfinishedNodes() (unavailable, unverified []string) {
+	for _, node := range p.health.nodes {
+		if isControlPlane(node) && kubeletVersion(node) != p.spec.Version {
+			// An upgrade has an order of its own.
+			return nil, nil
 		}
 	}
-	for _, member := range wanted.Members {
+	for _, member := range p.spec.Members {
 		name := member.Name
-		missing := s.nodes[name] == nil && s.roster.wants(name, "")
+		isMissing := p.health.nodes[name] == nil && p.health.stored.hasNode(name)
+		inMaintenance := p.health.inMaintenance(name)
 		switch {
-		case missing, s.disturbed(name) && s.trouble(name) != nil:
-			out = append(out, name)
-		case s.disturbed(name) && len(outdated) > 0 && !slices.Contains(outdated, name):
-			// A successor may look well and yet have failed to start a pod, so it must pass before the next node goes.
-			unproven = append(unproven, name)
+		case isMissing, inMaintenance && !p.health.canRunPods(name):
+			unavailable = append(unavailable, name)
+		case inMaintenance && len(p.outdated) > 0 && !p.isOutdated(name):
+			unverified = append(unverified, name)
 		}
 	}
-	return out, unproven
+	return unavailable, unverified
 }
 
-// nextInTurn picks one control plane, or else as many workers as the cluster can spare. It picks one even if the
-// cluster can spare none, so that the gate says why.
-func (s census) nextInTurn(outdated []string, wanted protocol.ClusterSpec, maxUnavailable int) []string {
-	if len(outdated) == 0 {
+// nextOutdated picks one control plane, or else as many workers as the cluster can spare. It picks one worker even if
+// the cluster can spare none, so that the disruption budget tells the user why.
+func (p batchPlanner) nextOutdated() []string {
+	if len(p.outdated) == 0 {
 		return nil
 	}
-	// Nodes that are broken, or were left half drained, go before the others.
-	urgency := func(name string) int {
-		switch {
-		case s.trouble(name) != nil:
-			return 0
-		case s.disturbed(name):
-			return 1
-		}
-		return 2
+	queue := slices.Clone(p.outdated)
+	slices.SortStableFunc(queue, func(a, b string) int { return cmp.Compare(p.rank(a), p.rank(b)) })
+	controlPlanes := filter(queue, p.isControlPlane)
+	if len(controlPlanes) > 0 {
+		return controlPlanes[:1]
 	}
-	outdated = slices.Clone(outdated)
-	slices.SortStableFunc(outdated, func(a, b string) int { return cmp.Compare(urgency(a), urgency(b)) })
-	planes := keep(outdated, func(name string) bool { return isControlPlane(s.nodes[name]) })
-	if len(planes) > 0 {
-		return planes[:1]
-	}
-	room := maxUnavailable
-	for _, member := range wanted.Members {
-		stays := s.nodes[member.Name] != nil && !slices.Contains(outdated, member.Name)
-		if stays && member.Role == config.Worker && s.trouble(member.Name) != nil {
-			room--
+
+	size := p.maxUnavailable
+	for _, member := range p.spec.Members {
+		stays := p.health.nodes[member.Name] != nil && !p.isOutdated(member.Name)
+		if stays && member.Role == config.Worker && !p.health.canRunPods(member.Name) {
+			size--
 		}
 	}
-	return outdated[:min(max(room, 1), len(outdated))]
+	size = max(size, 1)
+	return queue[:min(size, len(queue))]
 }
 
-const useCommand = "one run of Pulumi cannot do that safely; run `slipway up`, which does it in batches"
+// rank puts broken nodes first, then those that were left in maintenance, and then the healthy ones.
+func (p batchPlanner) rank(name string) int {
+	switch {
+	case !p.health.canRunPods(name):
+		return 0
+	case p.health.inMaintenance(name):
+		return 1
+	default:
+		return 2
+	}
+}
+
+// batchOf returns the Batch that works on these nodes. It returns the zero Batch if no node has to be held back.
+func (p batchPlanner) batchOf(nodes []string) Batch {
+	slices.Sort(nodes)
+	nodes = slices.Compact(nodes)
+	waits := func(name string) bool { return !slices.Contains(nodes, name) }
+	held := filter(sortedKeys(p.health.nodes), waits)
+	if len(nodes) == 0 || len(held) == 0 {
+		return Batch{}
+	}
+	mustJoin := func(name string) bool { return p.health.nodes[name] == nil || p.isOutdated(name) }
+	return Batch{
+		Nodes: nodes,
+		Later: filter(p.outdated, waits),
+		Held:  held,
+		joins: slices.ContainsFunc(nodes, mustJoin),
+	}
+}
+
+// filter returns a new list of the names for which keep is true.
+func filter(names []string, keep func(string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !keep(name) })
+}
+
+const needsBatches = "one run of Pulumi cannot do that safely; run `slipway up`, which does it in batches"
 
 // CheckOneRun refuses a replacement of nodes that takes more than one run of the engine.
 func (c *Cluster) CheckOneRun(ctx context.Context, before, after protocol.ClusterCheck) error {
@@ -153,31 +192,33 @@ func (c *Cluster) CheckOneRun(ctx context.Context, before, after protocol.Cluste
 	}
 	if len(batch.Later) > 0 {
 		return fmt.Errorf("the replacement of %.300s must wait for that of %.300s, and %s",
-			strings.Join(batch.Later, ", "), strings.Join(batch.Nodes, ", "), useCommand)
+			strings.Join(batch.Later, ", "), strings.Join(batch.Nodes, ", "), needsBatches)
 	}
-	restarted := keep(batch.Held, func(name string) bool {
-		was, is := before.Restarts[name], after.Restarts[name]
-		return was != "" && is != "" && was != is
+	restarted := filter(batch.Held, func(name string) bool {
+		oldSettings, newSettings := before.Restarts[name], after.Restarts[name]
+		return oldSettings != "" && newSettings != "" && oldSettings != newSettings
 	})
 	if batch.joins && len(restarted) > 0 {
 		return fmt.Errorf("the edit restarts %.300s, which must wait for %.300s, and %s",
-			strings.Join(restarted, ", "), strings.Join(batch.Nodes, ", "), useCommand)
+			strings.Join(restarted, ", "), strings.Join(batch.Nodes, ", "), needsBatches)
 	}
 	return nil
 }
 
-// CountBatches tells how many batches an edit takes on a cluster whose nodes are all well.
+// CountBatches returns how many batches an edit takes on a cluster whose nodes are all healthy.
 func CountBatches(before, after protocol.ClusterCheck) int {
-	servers := map[string]string{}
+	newServers := map[string]string{}
 	for _, member := range after.ClusterSpec.Members {
-		servers[member.Name] = member.Server
+		newServers[member.Name] = member.Server
 	}
 	replaced := map[config.Role]int{}
 	for _, member := range before.ClusterSpec.Members {
-		if server, stays := servers[member.Name]; stays && server != member.Server {
+		server, stays := newServers[member.Name]
+		if stays && server != member.Server {
 			replaced[member.Role]++
 		}
 	}
-	size := max(after.MaxUnavailable, 1)
-	return replaced[config.ControlPlane] + (replaced[config.Worker]+size-1)/size
+	workersPerBatch := max(after.MaxUnavailable, 1)
+	workerBatches := (replaced[config.Worker] + workersPerBatch - 1) / workersPerBatch
+	return replaced[config.ControlPlane] + workerBatches
 }

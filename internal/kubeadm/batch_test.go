@@ -168,7 +168,7 @@ func TestWorkStopsWhenAnotherRunTakesItsPass(t *testing.T) {
 		})
 	})
 	assert.NoError(t, second)
-	assert.ErrorContains(t, first, "w1 lost its turn at the gate: another run is working on it")
+	assert.ErrorContains(t, first, "w1 lost the maintenance lease: another run is working on it")
 }
 
 func awaitEnd(ctx context.Context) error {

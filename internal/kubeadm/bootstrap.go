@@ -2,226 +2,278 @@ package kubeadm
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/slipway-platform/slipway/internal/kube"
 	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-// candidate is a control plane's host, as Start found it.
-type candidate struct {
-	*host
-	place protocol.Placement
-	facts facts
-}
-
-// candidates connects to each host. Close those that it returns, even with an error.
-func (c *Cluster) candidates(ctx context.Context, places []protocol.Placement) ([]candidate, error) {
-	var all []candidate
-	for _, place := range places {
-		h, err := c.connect(ctx, place.Name, place.Route, c.Patience())
-		if err != nil {
-			return all, err
-		}
-		f, err := h.observeOwn(ctx)
-		if err == nil {
-			err = h.fit(f, place.PrivateAddress)
-		}
-		if err != nil {
-			h.Close()
-			return all, err
-		}
-		all = append(all, candidate{h, place, f})
-	}
-	return all, nil
-}
-
-func closeAll(all []candidate) {
-	for _, plane := range all {
-		plane.Close()
-	}
-}
-
-// Bootstrap makes the cluster if there is certainly none, finishes or adopts one with our keys, and refuses in any doubt.
-// Nothing else runs `kubeadm init` on a host without data. It returns the cluster's UID.
+// Bootstrap creates the cluster if it is certain that there is none. It finishes or adopts a cluster that has this
+// stack's keys, and refuses in every other case. No other operation runs `kubeadm init` on a host without data.
+// It returns the cluster's UID.
 func (c *Cluster) Bootstrap(ctx context.Context, in protocol.Bootstrap) (string, error) {
-	all, err := c.candidates(ctx, in.ControlPlanes)
-	defer closeAll(all)
+	controlPlanes, err := connectControlPlanes(ctx, c.hosts, in.ControlPlanes)
 	if err != nil {
 		return "", fmt.Errorf("%w\nNo cluster is started while a control plane cannot be seen to be blank or ours", err)
 	}
-	withData := slices.DeleteFunc(slices.Clone(all), func(plane candidate) bool { return !plane.facts.etcdData })
-	_, answer := c.quick.Access(ctx)
-	if _, foreign := errors.AsType[*tls.CertificateVerificationError](answer); foreign && len(withData) == 0 {
-		return "", fmt.Errorf("another cluster or server answers at %s, so none was started; give this one an endpoint of its own: %w", c.API, answer)
+	defer closeControlPlanes(controlPlanes)
+
+	boot := c.newBootstrap(in)
+	if err := boot.initIfNeeded(ctx, controlPlanes); err != nil {
+		return "", err
 	}
-	switch {
-	case len(withData) == 1:
-		err = c.initialise(ctx, in, withData[0])
-	case len(withData) == 0 && answer != nil:
-		err = c.initialise(ctx, in, all[0])
-	}
+	uid, err := boot.awaitEndpoint(ctx)
 	if err != nil {
 		return "", err
 	}
-	access, err := c.awaitEndpoint(ctx)
-	if err != nil {
-		return "", err
-	}
-	return access.UID, c.UpdateSettings(ctx, in)
+	err = c.UpdateSettings(ctx, in)
+	return uid, err
 }
 
-func (c *Cluster) awaitEndpoint(ctx context.Context) (access protocol.Access, err error) {
-	c.say("waiting for the API at %s", c.API)
-	err = wait.Patiently(ctx, "the API to answer at "+c.API, c.Timeout(), func() (err error) {
-		access, err = c.quick.Access(ctx)
+// UpdateSettings checks an edit, and stores in the cluster what concerns all nodes. It changes no node: each is
+// brought up to date by its own [Cluster.ReconcileNode].
+func (c *Cluster) UpdateSettings(ctx context.Context, in protocol.Bootstrap) error {
+	err := c.Check(ctx, in.ClusterSpec)
+	switch {
+	case errors.Is(err, errNoNodes):
+		// A new cluster has nothing that an edit could harm.
+	case errors.Is(err, ErrUnchecked):
+		return fmt.Errorf("%w\nNothing can change while the API is down: "+
+			"bring the control planes back, or run `slipway restore`", err)
+	case err != nil:
 		return err
+	}
+
+	err = c.api.editEntry(ctx, kubeadmConfigEntry, func(old string) (string, error) {
+		// The stored version stays, because only `kubeadm upgrade` may raise it.
+		running, err := versionIn(old)
+		if err != nil {
+			return "", err
+		}
+		settings, _ := clusterSettings(in.Setup, running)
+		return toYAML(settings), nil
 	})
 	if err != nil {
-		err = fmt.Errorf("%w\nThe load balancer must pass TCP to port 6443 of the control planes, and let this machine in", err)
+		return err
 	}
-	return access, err
+	return publishSpec(ctx, c.api, in, *c.limits)
 }
 
-// initialise leaves a finished cluster alone. The roster is written last, and so tells that it is finished.
-func (c *Cluster) initialise(ctx context.Context, in protocol.Bootstrap, first candidate) error {
-	api, err := c.apiOf(first.Dial, first.place.PrivateAddress)
+// controlPlaneHost is the host of a control plane, with the facts that were gathered when it was connected to.
+type controlPlaneHost struct {
+	*host
+	placement protocol.Placement
+	facts     hostFacts
+}
+
+// connectControlPlanes succeeds only if every host answers, and is blank or ours.
+func connectControlPlanes(
+	ctx context.Context, hosts *hostDialer, placements []protocol.Placement,
+) ([]controlPlaneHost, error) {
+	var connected []controlPlaneHost
+	for _, placement := range placements {
+		controlPlane, err := connectControlPlane(ctx, hosts, placement)
+		if err != nil {
+			closeControlPlanes(connected)
+			return nil, err
+		}
+		connected = append(connected, controlPlane)
+	}
+	return connected, nil
+}
+
+func connectControlPlane(
+	ctx context.Context, hosts *hostDialer, placement protocol.Placement,
+) (controlPlaneHost, error) {
+	host, err := hosts.connect(ctx, placement.Name, placement.Route)
+	if err != nil {
+		return controlPlaneHost{}, err
+	}
+	facts, err := host.gatherOwnFacts(ctx)
+	if err != nil {
+		host.close()
+		return controlPlaneHost{}, err
+	}
+	if err := host.checkCanBeNode(facts, placement.PrivateAddress); err != nil {
+		host.close()
+		return controlPlaneHost{}, err
+	}
+	return controlPlaneHost{host: host, placement: placement, facts: facts}, nil
+}
+
+func closeControlPlanes(controlPlanes []controlPlaneHost) {
+	for _, controlPlane := range controlPlanes {
+		controlPlane.close()
+	}
+}
+
+// bootstrap starts the first control plane of a new cluster, or of one that is being restored.
+type bootstrap struct {
+	in protocol.Bootstrap
+
+	apiOnce   apiClient
+	apiDialer *apiDialer
+	files     renderer
+	limits    *limits
+	report    reporter
+}
+
+func (c *Cluster) newBootstrap(in protocol.Bootstrap) *bootstrap {
+	return &bootstrap{
+		in:        in,
+		apiOnce:   c.apiOnce,
+		apiDialer: c.apiDialer,
+		files:     c.files,
+		limits:    c.limits,
+		report:    c.report,
+	}
+}
+
+// initIfNeeded decides whether `kubeadm init` has to run, and on which host.
+func (b *bootstrap) initIfNeeded(ctx context.Context, controlPlanes []controlPlaneHost) error {
+	var withData []controlPlaneHost
+	for _, controlPlane := range controlPlanes {
+		if controlPlane.facts.hasEtcdData {
+			withData = append(withData, controlPlane)
+		}
+	}
+	_, endpointErr := b.apiOnce.Access(ctx)
+
+	switch {
+	case len(withData) > 1:
+		// A second control plane can have joined only after the init had finished.
+		return nil
+	case len(withData) == 1:
+		return b.resumeInit(ctx, withData[0])
+	case isForeignCertificate(endpointErr):
+		return fmt.Errorf("another cluster or server answers at %s, so none was started; "+
+			"give this one an endpoint of its own: %w", b.apiOnce.address, endpointErr)
+	case endpointErr == nil:
+		// The cluster runs on other hosts, and these will join it.
+		return nil
+	default:
+		return b.initWithoutData(ctx, controlPlanes[0])
+	}
+}
+
+// initWithoutData starts a new cluster. It first clears what an earlier attempt may have left.
+func (b *bootstrap) initWithoutData(ctx context.Context, first controlPlaneHost) error {
+	if first.facts.hasClusterState() {
+		if err := first.reset(ctx); err != nil {
+			return err
+		}
+	}
+	return b.installAndInit(ctx, first)
+}
+
+// resumeInit finishes an init that was interrupted, and leaves a finished cluster alone. The stored spec tells the
+// two apart, because an init writes it last.
+func (b *bootstrap) resumeInit(ctx context.Context, first controlPlaneHost) error {
+	api, err := b.apiDialer.direct(first.placement.PrivateAddress, first.dial)
 	if err != nil {
 		return err
 	}
-	switch f := first.facts; {
-	case f.etcdData:
-		if stored, err := c.roster(ctx, api); err == nil {
-			// A wrong endpoint shows only after the init. Until a node has been added, the cluster holds nothing.
-			differs := CheckFixed(stored.Fixed, in.ClusterSpec.Fixed)
-			if nodes, err := c.nodes(ctx, api, ""); differs == nil || err != nil || len(nodes) > 0 {
-				return differs
-			}
-			if err := first.run(ctx, "reset", nil); err != nil {
-				return err
-			}
-			break
-		}
-		if f.version != "" && f.version != in.Software.Version {
-			return fmt.Errorf("cluster.version: host %s has begun a cluster of %s; set it back until that is up, or destroy the stack", first.name, f.version)
-		}
-	case f.used():
-		if err := first.run(ctx, "reset", nil); err != nil {
-			return err
-		}
+	stored, err := readStoredSpec(ctx, api)
+	if err == nil {
+		return b.initAgainIfMisconfigured(ctx, first, api, stored)
 	}
-	if err := first.install(ctx, first.facts, in.Setup); err != nil {
-		return err
+	begunVersion := first.facts.controlPlaneVersion
+	if begunVersion != "" && begunVersion != b.in.Software.Version {
+		return fmt.Errorf("cluster.version: host %s has begun a cluster of %s; "+
+			"set it back until that is up, or destroy the stack", first.name, begunVersion)
 	}
-	return c.startFirst(ctx, in, first, func(*kube.Client) error { return nil })
+	return b.installAndInit(ctx, first)
 }
 
-// startFirst runs `kubeadm init`, which keeps any data that the host has, and calls tidy before it is finished.
-func (c *Cluster) startFirst(ctx context.Context, in protocol.Bootstrap, first candidate, tidy func(*kube.Client) error) error {
-	api, err := c.apiOf(first.Dial, first.place.PrivateAddress)
+// initAgainIfMisconfigured lets the user correct a setting that normally cannot change, such as a mistyped endpoint,
+// which shows only after the init. That is safe only while no node has been added, so that the cluster holds nothing.
+func (b *bootstrap) initAgainIfMisconfigured(
+	ctx context.Context, first controlPlaneHost, api apiClient, stored storedSpec,
+) error {
+	refusal := CheckFixed(stored.Fixed, b.in.ClusterSpec.Fixed)
+	if refusal == nil {
+		return nil
+	}
+	nodes, err := api.listNodes(ctx, "")
+	isCertainlyEmpty := err == nil && len(nodes) == 0
+	if !isCertainlyEmpty {
+		return refusal
+	}
+	if err := first.reset(ctx); err != nil {
+		return err
+	}
+	return b.installAndInit(ctx, first)
+}
+
+func (b *bootstrap) installAndInit(ctx context.Context, first controlPlaneHost) error {
+	if err := first.install(ctx, first.facts, b.in.Setup); err != nil {
+		return err
+	}
+	noCleanUp := func(context.Context, apiClient) error { return nil }
+	return b.runInit(ctx, first, noCleanUp)
+}
+
+// runInit runs `kubeadm init`, which keeps any etcd data that the host has. cleanUp gets the new API server before the
+// cluster counts as finished, and may be called more than once.
+func (b *bootstrap) runInit(
+	ctx context.Context, first controlPlaneHost, cleanUp func(context.Context, apiClient) error,
+) error {
+	api, err := b.apiDialer.direct(first.placement.PrivateAddress, first.dial)
 	if err != nil {
 		return err
 	}
-	files := append(c.nodeFiles(first.place, in.Setup), c.controlPlaneFiles(first.place, in.Setup, in.Software.Version)...)
-	if err := first.run(ctx, "init", values{"files": flatten(files...), "address": {first.place.PrivateAddress}}); err != nil {
+	files := b.files.markerFiles(first.placement, b.in.Setup)
+	files = append(files, b.files.controlPlaneFiles(first.placement, b.in.Setup, b.in.Software.Version)...)
+	vars := scriptVars{"files": filesVar(files...), "address": {first.placement.PrivateAddress}}
+	if err := first.run(ctx, "init", vars); err != nil {
 		return err
 	}
-	return first.explain(ctx, wait.Patiently(ctx, "the new API server", c.Timeout()/4, func() error {
-		if err := advertise(ctx, api, in.Endpoint); err != nil {
+
+	err = wait.Patiently(ctx, "the new API server", b.limits.stepTimeout()/4, func() error {
+		if err := advertiseEndpoint(ctx, api, b.in.Endpoint); err != nil {
 			return err
 		}
-		if err := tidy(api); err != nil {
+		if err := cleanUp(ctx, api); err != nil {
 			return err
 		}
-		return c.publish(ctx, api, in.ClusterSpec, in.ControlPlanes)
-	}))
+		return publishSpec(ctx, api, b.in, *b.limits)
+	})
+	return first.withLogs(ctx, err)
 }
 
-// advertise sends joining nodes to the endpoint. kubeadm took the first control plane's own address from its kubeconfig.
-func advertise(ctx context.Context, api *kube.Client, endpoint string) error {
-	return editText(ctx, api, metav1.NamespacePublic, "cluster-info", "kubeconfig", func(old string) (string, error) {
-		info, err := clientcmd.Load([]byte(old))
-		if err != nil || len(info.Clusters) == 0 {
+// advertiseEndpoint sends joining nodes to the load balancer. kubeadm has put the first control plane's own address
+// into cluster-info, because that is the address in the host's kubeconfig.
+func advertiseEndpoint(ctx context.Context, api apiClient, endpoint string) error {
+	clusterInfo := configMapEntry{namespace: metav1.NamespacePublic, name: "cluster-info", key: "kubeconfig"}
+	return api.editEntry(ctx, clusterInfo, func(old string) (string, error) {
+		kubeconfig, err := clientcmd.Load([]byte(old))
+		if err != nil || len(kubeconfig.Clusters) == 0 {
 			return "", errors.Join(errors.New("the ConfigMap cluster-info names no cluster"), err)
 		}
-		for _, cluster := range info.Clusters {
+		for _, cluster := range kubeconfig.Clusters {
 			cluster.Server = "https://" + endpoint
 		}
-		data, err := clientcmd.Write(*info)
+		data, err := clientcmd.Write(*kubeconfig)
 		return string(data), err
 	})
 }
 
-// UpdateSettings checks an edit and stores what concerns the whole cluster. Each node then follows by itself.
-func (c *Cluster) UpdateSettings(ctx context.Context, in protocol.Bootstrap) error {
-	switch err := c.Check(ctx, in.ClusterSpec); {
-	case errors.Is(err, errNoNodes):
-	case errors.Is(err, ErrUnchecked):
-		return fmt.Errorf("%w\nNothing can change while the API is down: bring the control planes back, or run `slipway restore`", err)
-	case err != nil:
+// awaitEndpoint waits until the API answers through the load balancer, and returns the cluster's UID.
+func (b *bootstrap) awaitEndpoint(ctx context.Context) (string, error) {
+	b.report.progressf("waiting for the API at %s", b.apiOnce.address)
+	var access protocol.Access
+	err := wait.Patiently(ctx, "the API to answer at "+b.apiOnce.address, b.limits.stepTimeout(), func() error {
+		var err error
+		access, err = b.apiOnce.Access(ctx)
 		return err
-	}
-	err := editText(ctx, c.api, metav1.NamespaceSystem, kubeadmConfig, kubeadmConfigKey, func(old string) (string, error) {
-		running, err := versionIn(old) // only an upgrade moves it
-		settings, _ := clusterSettings(in.Setup, running)
-		return document(settings), err
 	})
 	if err != nil {
-		return err
+		return "", fmt.Errorf("%w\nThe load balancer must pass TCP to port 6443 of the control planes, "+
+			"and let this machine in", err)
 	}
-	return c.publish(ctx, c.api, in.ClusterSpec, in.ControlPlanes)
-}
-
-// Teardown is the last look at a cluster that is being destroyed. It says what may outlast the stack, and never fails.
-func (c *Cluster) Teardown(ctx context.Context, in protocol.Bootstrap) {
-	_ = c.api.ConfigMaps(metav1.NamespaceSystem).Delete(ctx, rosterName, metav1.DeleteOptions{})
-	const made = "Volumes and load balancers that were made from inside the cluster are not deleted with it, and may still be billed"
-	if in.Backup != nil {
-		c.warn("The backups at %s/%s stay, and may still be billed.", in.Backup.Endpoint, in.Backup.Bucket)
-	}
-	leftovers, err := c.leftovers(ctx)
-	if in.ControlPlanes[0].Machine != "" && (err != nil || len(leftovers) > 0) {
-		defer c.warn("A load balancer that is left keeps its network from being deleted. If `destroy` stops there, " +
-			"delete that load balancer at UpCloud and run it again.")
-	}
-	switch {
-	case err != nil && in.ControlPlanes[0].Machine != "":
-		c.warn("%s. The API did not answer, so look at UpCloud for storage labelled cluster=%s and load balancers labelled ccm_cluster_name=%[2]s.", made, in.ControlPlane.Name)
-	case err != nil:
-		c.warn("%s. The API did not answer, so they cannot be listed.", made)
-	case len(leftovers) > 0:
-		c.warn("%s:\n%s", made, strings.Join(leftovers, "\n"))
-	}
-}
-
-func (c *Cluster) leftovers(ctx context.Context) ([]string, error) {
-	volumes, err := c.quick.PersistentVolumes().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	services, err := c.quick.Services("").List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	var found []string
-	for _, v := range volumes.Items {
-		if csi := v.Spec.CSI; csi != nil {
-			found = append(found, fmt.Sprintf("  volume %s of %s (%s)", csi.VolumeHandle, csi.Driver, v.Name))
-		}
-	}
-	for _, s := range services.Items {
-		if s.Spec.Type == corev1.ServiceTypeLoadBalancer {
-			found = append(found, fmt.Sprintf("  the load balancer of Service %s/%s", s.Namespace, s.Name))
-		}
-	}
-	return found, nil
+	return access.UID, nil
 }

@@ -1,22 +1,38 @@
 package kubeadm
 
-import "github.com/slipway-platform/slipway/config"
+import (
+	"sigs.k8s.io/yaml"
 
-// The parts of kubeadm's v1beta4 files that we write. Its own types come only with all of Kubernetes.
+	"github.com/slipway-platform/slipway/config"
+)
 
-type kind struct {
+// These types are the parts of kubeadm's v1beta4 config that Slipway sets. kubeadm's own types can be imported only
+// together with all of Kubernetes.
+
+// toYAML renders one of the types in this file, which cannot fail.
+func toYAML[T any](document T) string {
+	data, err := yaml.Marshal(document)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}
+
+type typeMeta struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 }
 
-func kubeadmKind(name string) kind { return kind{"kubeadm.k8s.io/v1beta4", name} }
+func kubeadmType(kind string) typeMeta {
+	return typeMeta{APIVersion: "kubeadm.k8s.io/v1beta4", Kind: kind}
+}
 
-type pair struct {
+type nameValue struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
 }
 
-type volume struct {
+type hostPathMount struct {
 	Name      string `json:"name"`
 	HostPath  string `json:"hostPath"`
 	MountPath string `json:"mountPath"`
@@ -25,14 +41,14 @@ type volume struct {
 }
 
 type component struct {
-	ExtraArgs    []pair   `json:"extraArgs,omitempty"`
-	ExtraEnvs    []pair   `json:"extraEnvs,omitempty"`
-	ExtraVolumes []volume `json:"extraVolumes,omitempty"`
-	CertSANs     []string `json:"certSANs,omitempty"`
+	ExtraArgs    []nameValue     `json:"extraArgs,omitempty"`
+	ExtraEnvs    []nameValue     `json:"extraEnvs,omitempty"`
+	ExtraVolumes []hostPathMount `json:"extraVolumes,omitempty"`
+	CertSANs     []string        `json:"certSANs,omitempty"`
 }
 
 type clusterConfiguration struct {
-	kind
+	typeMeta
 	ClusterName               string    `json:"clusterName"`
 	KubernetesVersion         string    `json:"kubernetesVersion"`
 	ControlPlaneEndpoint      string    `json:"controlPlaneEndpoint"`
@@ -59,12 +75,12 @@ type clusterConfiguration struct {
 	} `json:"etcd"`
 }
 
-type registration struct {
+type nodeRegistration struct {
 	Name      string `json:"name"`
 	CRISocket string `json:"criSocket"`
-	// Taints must be empty and not absent, or a control plane gets kubeadm's.
+	// Taints must be an empty list and never null, or a control plane gets kubeadm's default taint.
 	Taints                []config.Taint `json:"taints"`
-	KubeletExtraArgs      []pair         `json:"kubeletExtraArgs"`
+	KubeletExtraArgs      []nameValue    `json:"kubeletExtraArgs"`
 	IgnorePreflightErrors []string       `json:"ignorePreflightErrors,omitempty"`
 }
 
@@ -72,16 +88,20 @@ type apiEndpoint struct {
 	AdvertiseAddress string `json:"advertiseAddress"`
 }
 
+type initToken struct {
+	TTL string `json:"ttl"`
+}
+
 type initConfiguration struct {
-	kind
-	BootstrapTokens  []map[string]string `json:"bootstrapTokens"`
-	NodeRegistration registration        `json:"nodeRegistration"`
-	LocalAPIEndpoint apiEndpoint         `json:"localAPIEndpoint"`
-	Timeouts         map[string]string   `json:"timeouts"`
+	typeMeta
+	BootstrapTokens  []initToken       `json:"bootstrapTokens"`
+	NodeRegistration nodeRegistration  `json:"nodeRegistration"`
+	LocalAPIEndpoint apiEndpoint       `json:"localAPIEndpoint"`
+	Timeouts         map[string]string `json:"timeouts"`
 }
 
 type kubeletConfiguration struct {
-	kind
+	typeMeta
 	CgroupDriver       string `json:"cgroupDriver"`
 	ServerTLSBootstrap bool   `json:"serverTLSBootstrap"`
 }
@@ -97,8 +117,8 @@ type joinControlPlane struct {
 }
 
 type joinConfiguration struct {
-	kind
-	NodeRegistration registration `json:"nodeRegistration"`
+	typeMeta
+	NodeRegistration nodeRegistration `json:"nodeRegistration"`
 	Discovery        struct {
 		BootstrapToken discoveryToken `json:"bootstrapToken"`
 	} `json:"discovery"`
@@ -111,7 +131,7 @@ type upgradePhase struct {
 }
 
 type upgradeConfiguration struct {
-	kind
+	typeMeta
 	Apply    upgradePhase      `json:"apply"`
 	Node     upgradePhase      `json:"node"`
 	Timeouts map[string]string `json:"timeouts"`

@@ -22,9 +22,9 @@ func TestADownloadWithAnotherChecksumIsNotKept(t *testing.T) {
 	sum := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 	folder := t.TempDir()
 	download := func(path string) (string, error) {
-		given := values{"downloads": {folder}, "urls": {mirror.URL + path}, "sums": {sum("/kubelet")}}
+		given := scriptVars{"downloads": {folder}, "urls": {mirror.URL + path}, "sums": {sum("/kubelet")}}
 		bash := exec.CommandContext(t.Context(), "bash", "-s")
-		bash.Env, bash.Stdin = []string{}, strings.NewReader(text("scripts/lib.sh")+assignments(given)+text("scripts/download.sh"))
+		bash.Env, bash.Stdin = []string{}, strings.NewReader(embeddedText("scripts/lib.sh")+given.assignments()+embeddedText("scripts/download.sh"))
 		out, err := bash.CombinedOutput()
 		return string(out), err
 	}

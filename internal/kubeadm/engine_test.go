@@ -208,7 +208,10 @@ func (e *engine) run(s stack, batch kubeadm.Batch) error {
 		return err
 	}
 	var settled map[string]bool
-	silent := e.on(func(ctx context.Context, c *kubeadm.Cluster) (err error) { settled, err = c.SettledNodes(ctx); return err })
+	silent := e.on(func(ctx context.Context, c *kubeadm.Cluster) (err error) {
+		settled, err = c.SettledNodes(ctx)
+		return err
+	})
 	reconcile := func(name string) error { return e.reconcile(s, name, silent == nil && !settled[name]) }
 	if err := inTurn(planes, reconcile); err != nil {
 		return err

@@ -4,22 +4,26 @@ import (
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slipway-platform/slipway/config"
 )
 
-// WhileDrained takes a worker through the gate, and calls work once it is drained.
+// WhileDrained acquires the lease for a worker, drains the worker and calls work.
 func (c *Cluster) WhileDrained(ctx context.Context, name string, work func(context.Context) error) error {
 	node, err := c.api.Nodes().Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	safe := func(others []string) error { return c.canSpareWorker(ctx, name, others) }
-	return c.inGate(ctx, name, false, safe, func(ctx context.Context) error {
-		if err := c.withdraw(ctx, node, true); err != nil {
+	checkBudget := func(leaseHolders []string) error { return c.budget.checkWorker(ctx, name, leaseHolders) }
+	return c.lease.hold(ctx, name, config.Worker, checkBudget, func(ctx context.Context) error {
+		if err := c.drainer.drain(ctx, node); err != nil {
 			return err
 		}
 		return work(ctx)
 	})
 }
 
-// CanSpareWorker lets a test say who was seen in the gate.
-var CanSpareWorker = (*Cluster).canSpareWorker
+// CheckWorkerBudget lets a test choose which nodes the disruption budget takes for the holders of the lease.
+func (c *Cluster) CheckWorkerBudget(ctx context.Context, name string, leaseHolders []string) error {
+	return c.budget.checkWorker(ctx, name, leaseHolders)
+}

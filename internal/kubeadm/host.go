@@ -2,170 +2,170 @@ package kubeadm
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
+	"net"
+	"regexp"
+	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/crypto/ssh"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/slipway-platform/slipway/internal/kubeadm/sshclient"
 	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-// PrepareHost gets a host ready without disturbing a node on it. It returns the route, with the host's keys, as soon
-// as it has logged in, even with an error.
-func (c *Cluster) PrepareHost(ctx context.Context, in protocol.Host, route protocol.Route) (protocol.Route, error) {
-	owned, limit := in.Machine != "", c.Patience()
-	if owned {
-		limit = c.Timeout() // it may still be booting
-	}
-	c.say("%s: connecting", in.Name)
-	h, err := c.connect(ctx, in.Name, route, limit)
-	if err != nil {
-		return protocol.Route{}, err
-	}
-	defer h.Close()
-	f, err := h.observeOwn(ctx)
-	if err != nil {
-		return h.Route, err
-	}
-	if err := h.authorize(ctx, in.AuthorizedKeys, owned); err != nil {
-		return h.Route, err
-	}
-	if in.Software == nil {
-		return h.Route, h.updateOS(ctx, f, in.OSUpdates, true)
-	}
-	if err := h.installUpkeep(ctx, in.Role); err != nil {
-		return h.Route, err
-	}
-	if in.Prepare {
-		if err := h.run(ctx, "prepare", values{"owned": yes(owned)}); err != nil {
-			return h.Route, err
-		}
-	}
-	return h.Route, h.download(ctx, f, *in.Software)
+// hostDialer opens SSH connections to the hosts of one cluster.
+type hostDialer struct {
+	dial       sshclient.Dialer
+	privateKey string
+	// clusterID is the fingerprint of the cluster's CA, by which a host shows which cluster it belongs to.
+	clusterID string
+	limits    *limits
+	report    reporter
 }
 
-func (h *host) authorize(ctx context.Context, keys []string, owned bool) error {
-	if owned {
-		own, err := ssh.ParsePrivateKey([]byte(h.cluster.SSHKey))
-		if err != nil {
-			return err
-		}
-		keys = append([]string{strings.TrimSpace(string(ssh.MarshalAuthorizedKey(own.PublicKey()))) + " slipway"}, keys...)
-	}
-	return h.run(ctx, "keys", values{"user": {h.Route.User}, "keys": keys, "owned": yes(owned)})
+// login makes one attempt to connect.
+func (d *hostDialer) login(ctx context.Context, route protocol.Route) (*sshclient.Conn, error) {
+	return sshclient.Connect(ctx, d.dial, route, d.privateKey)
 }
 
-func (h *host) download(ctx context.Context, f facts, software protocol.Software) error {
-	files, ok := software.Files[f.arch]
-	if !ok {
-		return fmt.Errorf("host %s: there are no checksums of Kubernetes %s for its architecture, %s; there are for: %s",
-			h.name, software.Version, f.arch, strings.Join(sortedKeys(software.Files), ", "))
-	}
-	given := values{}
-	for _, name := range sortedKeys(files) {
-		given["urls"], given["sums"] = append(given["urls"], files[name].URL), append(given["sums"], files[name].SHA256)
-	}
-	return h.run(ctx, "download", given)
+// connect keeps trying for as long as a host may stay silent before it counts as dead.
+func (d *hostDialer) connect(ctx context.Context, name string, route protocol.Route) (*host, error) {
+	return d.connectWithin(ctx, name, route, d.limits.livenessTimeout())
 }
 
-func fingerprint(parts ...any) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendln(nil, parts...)))
-}
-
-// installation is the values of the install step.
-func installation(f facts, setup protocol.Setup) values {
-	var flags []string
-	for _, name := range sortedKeys(setup.KubeletArgs) {
-		flags = append(flags, "--"+name+"="+setup.KubeletArgs[name])
-	}
-	given := values{"etcd": {""}, "flags": {strings.Join(flags, " ")}, "files": flatten(
-		file{"/etc/containerd/config.toml", "644", fmt.Sprintf(text("files/containerd.toml"), setup.Software.Pause)},
-		file{"/etc/systemd/system/containerd.service", "644", text("files/containerd.service")},
-		file{"/etc/systemd/system/kubelet.service", "644", text("files/kubelet.service")},
-	)}
-	for name, download := range setup.Software.Files[f.arch] {
-		given[name] = []string{download.SHA256}
-	}
-	given["fingerprint"] = []string{fingerprint(given)}
-	return given
-}
-
-func (f facts) runs(setup protocol.Setup) bool {
-	return f.software == installation(f, setup)["fingerprint"][0]
-}
-
-func (h *host) install(ctx context.Context, f facts, setup protocol.Setup) error {
-	if err := h.download(ctx, f, setup.Software); err != nil {
-		return err
-	}
-	return h.run(ctx, "install", installation(f, setup))
-}
-
-func (f facts) lacksUpdates(wanted string) bool { return wanted != "" && f.osUpdates != wanted }
-
-// updateOS returns once the host has booted again.
-func (h *host) updateOS(ctx context.Context, f facts, wanted string, packages bool) error {
-	if !f.lacksUpdates(wanted) {
-		return nil
-	}
-	if err := h.run(ctx, "update-os", values{"updates": {wanted}, "packages": yes(packages)}); err != nil {
-		return err
-	}
-	asked := h.run(ctx, "reboot", nil) // it may well be cut off
-	err := wait.Patiently(ctx, "host "+h.name+" to reboot", h.cluster.Timeout(), func() error {
-		conn, err := sshclient.Connect(ctx, h.cluster.env.Dial, h.Route, h.cluster.SSHKey)
-		if err != nil {
-			return err
-		}
-		h.Close()
-		h.Conn = conn
-		now, err := h.look(ctx, false)
-		if err == nil && now.bootID == f.bootID {
-			return errors.Join(errors.New("it has not gone down"), asked)
+// connectWithin keeps trying until the timeout. It gives up at once if the host shows another key than the pinned one.
+func (d *hostDialer) connectWithin(
+	ctx context.Context, name string, route protocol.Route, timeout time.Duration,
+) (*host, error) {
+	var conn *sshclient.Conn
+	err := wait.Patiently(ctx, "SSH", timeout, func() error {
+		var err error
+		conn, err = d.login(ctx, route)
+		if errors.Is(err, sshclient.ErrHostKey) {
+			return wait.Stop(fmt.Errorf("%w; nothing was sent to it. "+
+				"If it was reinstalled, raise its generation or set its hostKey", err))
 		}
 		return err
 	})
+	if err != nil {
+		return nil, fmt.Errorf("host %s: %w", name, err)
+	}
+	return &host{name: name, conn: conn, dialer: d}, nil
+}
+
+// host runs steps on one server. A step is one of the files in scripts/. Close the host after use.
+type host struct {
+	name string
+	// conn is replaced when it drops, and after a reboot.
+	conn   *sshclient.Conn
+	dialer *hostDialer
+}
+
+func (h *host) close() { h.conn.Close() }
+
+// route returns the route to the host, with the host keys that were shown on the way.
+func (h *host) route() protocol.Route { return h.conn.Route }
+
+// dial opens a connection that starts at the host, and so reaches the nodes' network.
+func (h *host) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return h.conn.Dial(ctx, network, address)
+}
+
+func (h *host) replaceConn(conn *sshclient.Conn) {
+	h.conn.Close()
+	h.conn = conn
+}
+
+// reconnectIfDropped replaces a connection that has dropped, as one may during a long wait for the lease or a drain.
+func (h *host) reconnectIfDropped(ctx context.Context) error {
+	if h.conn.Alive() {
+		return nil
+	}
+	reconnected, err := h.dialer.connect(ctx, h.name, h.route())
+	if err != nil {
+		return err
+	}
+	h.replaceConn(reconnected.conn)
+	return nil
+}
+
+// run tells the user of a step, and runs it.
+func (h *host) run(ctx context.Context, step string, vars scriptVars) error {
+	h.dialer.report.progressf("%s: %s", h.name, step)
+	_, err := h.output(ctx, step, vars)
 	return err
 }
 
-// wipe resets a host, if it is this node of this cluster.
-func (h *host) wipe(ctx context.Context) error {
-	f, err := h.observe(ctx)
-	if err != nil || !h.ours(f) {
-		return err
-	}
-	return h.run(ctx, "reset", nil)
+// output runs a step, and returns what it has printed.
+func (h *host) output(ctx context.Context, step string, vars scriptVars) (string, error) {
+	return h.outputWithInput(ctx, step, vars, strings.NewReader(""))
 }
 
-// ReleaseHost lets go of a host, and resets one that the stack does not own. A dead host does not stop it.
-func (c *Cluster) ReleaseHost(ctx context.Context, in protocol.Host, route protocol.Route) error {
-	if in.Software == nil {
-		return nil
+// outputWithInput is output for a step that reads data from standard input.
+func (h *host) outputWithInput(ctx context.Context, step string, vars scriptVars, data io.Reader) (string, error) {
+	if err := h.reconnectIfDropped(ctx); err != nil {
+		return "", err
 	}
-	// A run that was killed may have joined a node that the state has never heard of. In a destroy there is no roster.
-	if roster, err := c.roster(ctx, c.quick); err == nil && !roster.wants(in.Name, in.Server) {
-		err := c.RemoveNode(ctx, in.Member, route)
-		if _, destroyed := c.roster(ctx, c.quick); err != nil && !apierrors.IsNotFound(destroyed) {
-			return err
-		}
+	// Each wait inside a script may take a quarter of the step's time.
+	allVars := scriptVars{"seconds": {strconv.Itoa(h.dialer.limits.TimeoutSeconds / 4)}}
+	maps.Copy(allVars, vars)
+	stdin := io.MultiReader(strings.NewReader(renderScript(step, allVars)), data)
+	timeout := h.dialer.limits.scriptTimeout(step)
+
+	var stdout strings.Builder
+	if err := h.conn.Run(ctx, step, stdin, timeout, &stdout); err != nil {
+		return "", fmt.Errorf("host %s (%s): step %s %w: %s",
+			h.name, h.route().Address, step, stepOutcome(err, timeout), redact(err.Error()))
 	}
-	if in.Machine != "" {
-		return nil
+	return stdout.String(), nil
+}
+
+// errInterrupted means that the connection ended before the step did.
+var errInterrupted = errors.New("was cut off, and may still be running there (run `up` again)")
+
+// stepOutcome tells a step that failed from one that ran out of time or whose end was not seen.
+func stepOutcome(err error, timeout time.Duration) error {
+	const timedOut = 124 // The timeout command exits with this status.
+	exit, exited := errors.AsType[*ssh.ExitError](err)
+	switch {
+	case !exited:
+		return errInterrupted
+	case exit.ExitStatus() == timedOut:
+		return fmt.Errorf("took longer than the %s that cluster.kubeadm.timeout allows it", timeout)
+	default:
+		return errors.New("failed")
 	}
-	h, err := c.connect(ctx, in.Name, route, c.Patience())
+}
+
+// withLogs adds the end of the host's logs to an error. It returns nil for nil.
+func (h *host) withLogs(ctx context.Context, err error) error {
 	if err == nil {
-		defer h.Close()
-		if err = h.wipe(ctx); err == nil {
-			err = h.authorize(ctx, nil, false)
-		}
+		return nil
 	}
-	if err != nil {
-		c.warn("%s was not reset, and may still hold the cluster's keys and data. Reinstall it before any other use: %v", in.Name, err)
+	// Without the logs, the error is still worth returning.
+	logs, _ := h.output(ctx, "logs", nil)
+	return fmt.Errorf("host %s: %w\n%s", h.name, err, redact(logs))
+}
+
+const (
+	bootstrapTokenPattern = `\b[a-z0-9]{6}\.[a-z0-9]{16}\b`
+	privateKeyPattern     = `(?s:-----BEGIN [A-Z ]*PRIVATE KEY.*?(-----END [A-Z ]*-----|$))`
+)
+
+var secretPattern = regexp.MustCompile(bootstrapTokenPattern + "|" + privateKeyPattern)
+
+// redact takes the secrets out of a log, and shortens its very long lines.
+func redact(log string) string {
+	log = secretPattern.ReplaceAllString(strings.TrimSpace(log), "[secret]")
+	lines := strings.Split(log, "\n")
+	for i, line := range lines {
+		lines[i] = fmt.Sprintf("%.400s", line)
 	}
-	return ctx.Err()
+	return strings.Join(lines, "\n")
 }

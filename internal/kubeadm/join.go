@@ -2,14 +2,10 @@ package kubeadm
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway-platform/slipway/config"
@@ -17,113 +13,198 @@ import (
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-const tokenLifetime = 15 * time.Minute
+// join adds one host to the cluster. Workers join all at once, and control planes one at a time, under the lease.
+type join struct {
+	in    protocol.Node
+	host  *host
+	facts hostFacts
 
-// join adds a host that holds no voter's data. Workers join all at once, and control planes in turn.
-func (h *host) join(ctx context.Context, in protocol.Node, f facts) error {
-	c := h.cluster
-	if err := h.fit(f, in.PrivateAddress); err != nil {
+	api        apiClient
+	files      renderer
+	probe      *controlPlaneProbe
+	membership *membership
+	lease      *maintenanceLease
+	drainer    *drainer
+	limits     *limits
+}
+
+func (c *Cluster) newJoin(in protocol.Node, host *host, facts hostFacts) *join {
+	return &join{
+		in:         in,
+		host:       host,
+		facts:      facts,
+		api:        c.api,
+		files:      c.files,
+		probe:      c.probe,
+		membership: c.membership,
+		lease:      c.lease,
+		drainer:    c.drainer,
+		limits:     c.limits,
+	}
+}
+
+// run resets the host and joins it. The host must not hold the data of one of etcd's voters.
+func (j *join) run(ctx context.Context) error {
+	if err := j.checkHost(ctx); err != nil {
 		return err
 	}
-	twins, err := c.nodes(ctx, c.api, machineLabel+"="+f.machineID)
+	var err error
+	if j.in.Role == config.ControlPlane {
+		err = j.joinControlPlane(ctx)
+	} else {
+		err = j.installAndJoin(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	for _, twin := range twins {
-		if twin.Name != in.Name {
-			return fmt.Errorf("host %s has the machine ID of node %s, as a clone does; empty its /etc/machine-id and reboot it", in.Name, twin.Name)
-		}
-	}
-	if in.Role != config.ControlPlane {
-		return h.joinAnew(ctx, in, f)
-	}
-	if err := c.prune(ctx, in.Placement); err != nil {
+	if err := applyNodeMetadata(ctx, j.api, j.in.Placement, j.facts.machineID); err != nil {
 		return err
 	}
-	mayGrow := func([]string) error {
-		members, err := c.survey(ctx)
+	const isScheduled = false // The host was blank, or has been reset.
+	if err := j.host.scheduleBackups(ctx, j.in.Setup, isScheduled); err != nil {
+		return err
+	}
+	err = j.awaitIfReplacement(ctx)
+	return j.host.withLogs(ctx, err)
+}
+
+func (j *join) checkHost(ctx context.Context) error {
+	if err := j.host.checkCanBeNode(j.facts, j.in.PrivateAddress); err != nil {
+		return err
+	}
+	withSameID, err := j.api.listNodes(ctx, machineIDLabel+"="+j.facts.machineID)
+	if err != nil {
+		return err
+	}
+	for _, node := range withSameID {
+		if node.Name != j.in.Name {
+			return fmt.Errorf("host %s has the machine ID of node %s, as a clone does; "+
+				"empty its /etc/machine-id and reboot it", j.in.Name, node.Name)
+		}
+	}
+	return nil
+}
+
+func (j *join) joinControlPlane(ctx context.Context) error {
+	if err := j.membership.makeRoomFor(ctx, j.in.Placement); err != nil {
+		return err
+	}
+	checkEtcdCanGrow := func([]string) error {
+		members, err := j.probe.listMembers(ctx)
 		if err != nil {
 			return err
 		}
 		return members.CanGrow()
 	}
-	return c.inGate(ctx, in.Name, true, mayGrow, func(ctx context.Context) error {
-		if err := c.dropLearners(ctx); err != nil {
+	return j.lease.hold(ctx, j.in.Name, config.ControlPlane, checkEtcdCanGrow, func(ctx context.Context) error {
+		if err := j.membership.removeLearners(ctx); err != nil {
 			return err
 		}
-		return h.joinAnew(ctx, in, f)
+		return j.installAndJoin(ctx)
 	})
 }
 
-func (h *host) joinAnew(ctx context.Context, in protocol.Node, f facts) error {
-	c := h.cluster
-	if f.used() {
-		if err := h.run(ctx, "reset", values{"keep": yes(true)}); err != nil {
+func (j *join) installAndJoin(ctx context.Context) error {
+	if j.facts.hasClusterState() {
+		if err := j.host.resetKeepingData(ctx); err != nil {
 			return err
 		}
 	}
-	if err := h.install(ctx, f, in.Setup); err != nil {
+	if err := j.host.install(ctx, j.facts, j.in.Setup); err != nil {
 		return err
 	}
-	// Its predecessor's, or that of a join that was cut.
-	if err := c.api.Nodes().Delete(ctx, in.Name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+	// A Node of this name is left from the server that this one replaces, or from a join that was interrupted.
+	if err := j.api.deleteNode(ctx, j.in.Name); err != nil {
 		return err
 	}
-	token, revoke, err := c.token(ctx)
+
+	token, err := createBootstrapToken(ctx, j.api)
 	if err != nil {
 		return err
 	}
-	if err = h.joinWith(ctx, in, token); !errors.Is(err, errCut) {
-		revoke() // a join that goes on still needs it
+	err = j.runKubeadmJoin(ctx, token)
+	// After an interruption, kubeadm may still be running on the host and need the token.
+	if !errors.Is(err, errInterrupted) {
+		token.revoke(ctx, j.api)
 	}
 	if err != nil {
 		return err
 	}
-	return h.awaitMember(ctx, in)
+	return j.awaitRegistered(ctx)
 }
 
-func (h *host) joinWith(ctx context.Context, in protocol.Node, token string) error {
-	c := h.cluster
-	joinFile, err := c.joinFile(in, token)
+func (j *join) runKubeadmJoin(ctx context.Context, token bootstrapToken) error {
+	joinFile, err := j.files.joinFile(j.in, token)
 	if err != nil {
 		return err
 	}
-	files := append(c.nodeFiles(in.Placement, in.Setup), joinFile)
-	if in.Role == config.ControlPlane {
-		if err := c.addLearner(ctx, in.PrivateAddress); err != nil {
+	files := j.files.markerFiles(j.in.Placement, j.in.Setup)
+	files = append(files, joinFile)
+	if j.in.Role == config.ControlPlane {
+		if err := j.membership.addLearner(ctx, j.in.PrivateAddress); err != nil {
 			return err
 		}
-		files = append(files, c.controlPlaneFiles(in.Placement, in.Setup, in.Software.Version)...)
+		files = append(files, j.files.controlPlaneFiles(j.in.Placement, j.in.Setup, j.in.Software.Version)...)
 	}
-	return h.run(ctx, "join", values{"files": flatten(files...), "address": {in.PrivateAddress}})
+	return j.host.run(ctx, "join", scriptVars{"files": filesVar(files...), "address": {j.in.PrivateAddress}})
 }
 
-// awaitMember does not wait for Ready, which takes the network plugin.
-func (h *host) awaitMember(ctx context.Context, in protocol.Node) error {
-	c := h.cluster
-	return h.explain(ctx, wait.Patiently(ctx, "node "+in.Name+" to be a member", c.Timeout(), func() error {
-		if _, err := c.api.Nodes().Get(ctx, in.Name, metav1.GetOptions{}); err != nil || in.Role != config.ControlPlane {
+// awaitRegistered waits for the Node, and for a control plane's etcd member and API server. It does not wait until the
+// Node is Ready, because that takes the network plugin, which may be installed later.
+func (j *join) awaitRegistered(ctx context.Context) error {
+	err := wait.Patiently(ctx, "node "+j.in.Name+" to be a member", j.limits.stepTimeout(), func() error {
+		if _, err := j.api.Nodes().Get(ctx, j.in.Name, metav1.GetOptions{}); err != nil {
 			return err
 		}
-		return c.controlPlaneWell(ctx, in.PrivateAddress)
-	}))
+		if j.in.Role != config.ControlPlane {
+			return nil
+		}
+		return j.probe.checkControlPlane(ctx, j.in.PrivateAddress)
+	})
+	return j.host.withLogs(ctx, err)
 }
 
-// token makes one for a single join.
-func (c *Cluster) token(ctx context.Context) (token string, revoke func(), err error) {
-	random := strings.ToLower(rand.Text())
-	id, secret := random[:6], random[6:22]
-	secrets, name := c.api.Secrets(metav1.NamespaceSystem), "bootstrap-token-"+id
-	_, err = secrets.Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: name}, Type: corev1.SecretTypeBootstrapToken,
-		StringData: map[string]string{
-			"token-id": id, "token-secret": secret, "expiration": time.Now().Add(tokenLifetime).UTC().Format(time.RFC3339),
-			"usage-bootstrap-authentication": "true", "usage-bootstrap-signing": "true",
-			"auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",
-		},
-	}, metav1.CreateOptions{})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return "", nil, fmt.Errorf("making a token to join with: %w", err)
+// awaitIfReplacement waits until a node that has replaced another can run pods. A node that the stack adds is not
+// waited for, because the network plugin may be installed after it.
+func (j *join) awaitIfReplacement(ctx context.Context) error {
+	node, err := j.api.findNode(ctx, j.in.Name)
+	if err != nil {
+		return err
 	}
-	return id + "." + secret, func() { _ = secrets.Delete(ctx, name, metav1.DeleteOptions{}) }, nil
+	if node == nil || !inMaintenance(node) {
+		return nil
+	}
+	// The Node is new, so it has no status from before.
+	acceptAnyStatus := func(*corev1.Node) error { return nil }
+	return j.drainer.returnToService(ctx, j.in.Name, acceptAnyStatus)
+}
+
+// settleEtcdMember reports whether a control plane has joined completely. If only its etcd member has joined and its
+// kubelet has not, it removes that member, so that the join can start again.
+func (j *join) settleEtcdMember(ctx context.Context) (bool, error) {
+	members, err := j.probe.awaitMembers(ctx)
+	if err != nil {
+		return false, err
+	}
+	member, isVoter := members.Voters().At(j.in.PrivateAddress)
+	if !isVoter || !j.facts.hasEtcdData {
+		return false, nil
+	}
+	if j.facts.kubeletJoined {
+		return true, nil
+	}
+	checkRemovable := func([]string) error { return j.probe.checkRemovable(ctx, member.ID) }
+	err = j.lease.hold(ctx, j.in.Name, config.ControlPlane, checkRemovable, func(ctx context.Context) error {
+		return j.membership.removeControlPlane(ctx, j.host, member)
+	})
+	return false, err
+}
+
+// registerAgain brings back the deleted Node of a control plane that still runs. A kubelet registers only when it
+// starts, and the install step restarts it.
+func (j *join) registerAgain(ctx context.Context) error {
+	if err := j.host.install(ctx, j.facts, j.in.Setup); err != nil {
+		return err
+	}
+	return j.awaitRegistered(ctx)
 }

@@ -220,8 +220,8 @@ func TestAnUpgradeFirstDropsTheLearnerOfAJoinThatWasKilled(t *testing.T) {
 	s.version = "1.34.3"
 	require.NoError(t, e.up(s))
 	log := e.Log()
-	require.Contains(t, log, "c4 expel")
-	assert.Less(t, slices.Index(log, "c4 expel"), slices.Index(log, "c1 upgrade"))
+	require.Contains(t, log, "c4 remove-member")
+	assert.Less(t, slices.Index(log, "c4 remove-member"), slices.Index(log, "c1 upgrade"))
 	e.assertIs(t, s, nil)
 }
 

@@ -3,7 +3,6 @@ package kubeadm
 import (
 	"context"
 	"errors"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -11,85 +10,102 @@ import (
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// Restart is a node whose server the cloud's plugin is about to stop and start. It is inside the gate until End.
+// Restart is a drained node whose server the cloud's plugin is about to stop and start. It holds the lease until
+// [Restart.End] or [Restart.Fail] is called.
 type Restart struct {
+	// cluster belongs to the Restart, which closes it.
 	cluster *Cluster
-	node    *corev1.Node
-	// lost returns why the pass has ended, or nil.
-	lost func() error
-	stop func()
+	// node is the Node as it was before the restart.
+	node  *corev1.Node
+	claim lease.Claim
+	// held ends when the claim is lost, or is no longer renewed.
+	held         context.Context
+	stopRenewing func()
 }
 
-// BeginRestart enters the gate and drains a node. It returns nil for a server that has not joined.
-func BeginRestart(ctx context.Context, reach protocol.Connection, env Env, name string) (*Restart, error) {
-	c, err := Open(reach, env)
+// BeginRestart acquires the lease and drains a node. It returns nil for a server that has not joined the cluster.
+func BeginRestart(ctx context.Context, connection protocol.Connection, env Env, name string) (*Restart, error) {
+	cluster, err := Open(connection, env)
 	if err != nil {
 		return nil, err
 	}
-	r, err := c.beginRestart(ctx, name)
-	if r == nil {
-		c.Close()
-	}
-	return r, err
-}
-
-func (c *Cluster) beginRestart(ctx context.Context, name string) (*Restart, error) {
-	node, err := c.node(ctx, name)
+	node, err := cluster.api.findNode(ctx, name)
 	if err != nil {
+		cluster.Close()
 		return nil, errors.Join(ErrUnchecked, err)
 	}
-	if node == nil || node.Annotations[serverKey] == "" {
+	if node == nil || serverOf(node) == "" {
+		cluster.Close()
 		return nil, nil
 	}
-	if isControlPlane(node) {
-		if err := c.prune(ctx, protocol.Placement{}); err != nil {
-			return nil, err
-		}
-	}
-	pass := c.pass(name, isControlPlane(node))
-	if err := pass.Enter(ctx, c.Timeout()/2, func(message string) { c.say("%s", message) }, func(others []string) error {
-		return c.canSpare(ctx, node, false, others)
-	}); err != nil {
+
+	restart := &Restart{cluster: cluster, node: node}
+	if err := restart.acquireLease(ctx); err != nil {
+		cluster.Close()
 		return nil, err
 	}
-	// If neither hook is ever called, the others do not wait for good.
-	holding, release := context.WithTimeout(ctx, time.Duration(c.DrainSeconds)*time.Second+3*c.Timeout())
-	held, stop := pass.Keep(holding)
-	r := &Restart{
-		cluster: c,
-		node:    node,
-		lost:    func() error { return context.Cause(held) },
-		stop:    func() { stop(); release() },
-	}
-	if err := c.withdraw(held, node, true); err != nil {
-		err = errors.Join(r.lost(), err)
-		r.Fail(ctx)
+	if err := cluster.drainer.drain(restart.held, node); err != nil {
+		err = errors.Join(context.Cause(restart.held), err)
+		restart.Fail(ctx)
 		return nil, err
 	}
-	return r, nil
+	return restart, nil
 }
 
-// End waits until the node is back, and lets the next one in.
-func (r *Restart) End(ctx context.Context) error {
-	if lost := r.lost(); errors.Is(lost, lease.ErrLost) {
-		r.Fail(ctx)
-		return lost // the node may be another run's by now, which must not find it uncordoned
+// acquireLease waits for the lease, and keeps renewing it in the background.
+func (r *Restart) acquireLease(ctx context.Context) error {
+	cluster := r.cluster
+	if isControlPlane(r.node) {
+		if err := cluster.membership.removeDeadMembers(ctx); err != nil {
+			return err
+		}
 	}
-	err := r.cluster.readmit(ctx, r.node.Name, func(now *corev1.Node) error {
-		if now.Status.NodeInfo.BootID == r.node.Status.NodeInfo.BootID {
+	checkBudget := func(leaseHolders []string) error {
+		return cluster.budget.checkNode(ctx, r.node, stopsWholeNode, leaseHolders)
+	}
+	claim, err := cluster.lease.acquire(ctx, r.node.Name, roleOf(r.node), checkBudget)
+	if err != nil {
+		return err
+	}
+
+	// The renewals end by themselves, so that other nodes do not wait for ever if neither End nor Fail is called.
+	longestRestart := cluster.limits.drainTimeout() + 3*cluster.limits.stepTimeout()
+	bounded, cancel := context.WithTimeout(ctx, longestRestart)
+	held, stop := claim.KeepAlive(bounded)
+	r.claim = claim
+	r.held = held
+	r.stopRenewing = func() {
+		stop()
+		cancel()
+	}
+	return nil
+}
+
+// End waits until the node is back, uncordons it and releases the lease.
+func (r *Restart) End(ctx context.Context) error {
+	if cause := context.Cause(r.held); errors.Is(cause, lease.ErrLost) {
+		// Another run may be working on the node by now, so the node must stay cordoned.
+		r.Fail(ctx)
+		return cause
+	}
+	err := r.cluster.drainer.returnToService(ctx, r.node.Name, func(current *corev1.Node) error {
+		if current.Status.NodeInfo.BootID == r.node.Status.NodeInfo.BootID {
 			return errors.New("its kubelet has not reported since the server was restarted")
 		}
 		return nil
 	})
-	r.leave(ctx, err != nil)
+	r.finish(ctx, err != nil)
 	return err
 }
 
-// Fail stops those who wait.
-func (r *Restart) Fail(ctx context.Context) { r.leave(ctx, true) }
+// Fail releases the lease, and makes the nodes that are waiting for it give up. The node stays cordoned.
+func (r *Restart) Fail(ctx context.Context) {
+	const failed = true
+	r.finish(ctx, failed)
+}
 
-func (r *Restart) leave(ctx context.Context, failed bool) {
-	defer r.cluster.Close()
-	r.stop()
-	_ = r.cluster.pass(r.node.Name, false).Leave(context.WithoutCancel(ctx), failed) // or it expires
+func (r *Restart) finish(ctx context.Context, failed bool) {
+	r.stopRenewing()
+	release(ctx, r.claim, failed)
+	r.cluster.Close()
 }

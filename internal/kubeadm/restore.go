@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/slipway-platform/slipway/internal/kube"
@@ -17,122 +16,151 @@ import (
 type Snapshot struct {
 	SHA256 string
 	Taken  time.Time
-	Open   func() (io.ReadCloser, error)
+	// Open returns the decrypted data.
+	Open func() (io.ReadCloser, error)
 	// Disks says where volumes are attached now. It is nil where no cloud can be asked.
 	Disks *kube.Disks
 }
 
+// snapshotPath is where a host keeps the snapshot during a restore.
 const snapshotPath = "/var/lib/slipway/restore.snapshot"
 
-// Restore makes the first control plane a cluster of one with a snapshot's data, and leaves the others blank for
-// their Nodes to join. before is the cluster as the state had it.
+// Restore makes the first control plane a cluster of one, with a snapshot's data. It leaves the other control planes
+// blank, and [Cluster.ReconcileNode] then joins them. before is the cluster as Pulumi's state had it.
 func (c *Cluster) Restore(ctx context.Context, before, in protocol.Bootstrap, snapshot Snapshot) error {
-	all, err := c.candidates(ctx, in.ControlPlanes)
-	defer closeAll(all)
-	if err != nil {
-		return fmt.Errorf("%w\nNothing was restored. Each control plane in the stack file must answer; replace or remove those that are lost", err)
+	operation := &restore{
+		before:    before,
+		in:        in,
+		snapshot:  snapshot,
+		hosts:     c.hosts,
+		files:     c.files,
+		bootstrap: c.newBootstrap(in),
+		report:    c.report,
 	}
-	first := all[0]
-	if err := first.receive(ctx, snapshot); err != nil {
+	return operation.run(ctx)
+}
+
+// restore rebuilds a cluster from one snapshot.
+type restore struct {
+	before, in protocol.Bootstrap
+	snapshot   Snapshot
+
+	hosts     *hostDialer
+	files     renderer
+	bootstrap *bootstrap
+	report    reporter
+}
+
+func (r *restore) run(ctx context.Context) error {
+	controlPlanes, err := connectControlPlanes(ctx, r.hosts, r.in.ControlPlanes)
+	if err != nil {
+		return fmt.Errorf("%w\nNothing was restored. Each control plane in the stack file must answer; "+
+			"replace or remove those that are lost", err)
+	}
+	defer closeControlPlanes(controlPlanes)
+	first := controlPlanes[0]
+
+	// The first control plane gets all that it needs while the old cluster is still untouched.
+	if err := r.sendSnapshot(ctx, first); err != nil {
 		return err
 	}
-	// With etcd's data in place, init skips the checks that pull them, and would run out of time.
-	if err := c.pullImages(ctx, in, first); err != nil {
+	if err := r.pullImages(ctx, first); err != nil {
 		return fmt.Errorf("%w\nNothing was restored, and no control plane was stopped", err)
 	}
-	// One that is no longer wanted must not go on serving the old data.
-	for _, old := range before.ControlPlanes {
-		if !slices.ContainsFunc(in.ControlPlanes, func(p protocol.Placement) bool { return p.PrivateAddress == old.PrivateAddress }) {
-			found, _ := c.candidates(ctx, []protocol.Placement{old})
-			defer closeAll(found)
-			all = append(all, found...)
-		}
-	}
-	for _, plane := range all {
-		if err := plane.run(ctx, "reset", values{"keep": yes(true)}); err != nil {
+
+	// The old cluster stops here. A control plane that the stack has dropped must not go on serving the old data.
+	dropped := r.connectDropped(ctx)
+	defer closeControlPlanes(dropped)
+	for _, controlPlane := range slices.Concat(controlPlanes, dropped) {
+		if err := controlPlane.resetKeepingData(ctx); err != nil {
 			return err
 		}
 	}
-	if err := first.install(ctx, first.facts, in.Setup); err != nil {
+
+	if err := first.install(ctx, first.facts, r.in.Setup); err != nil {
 		return err
 	}
-	// More than any cluster can have written since, even one that was itself restored from this snapshot.
-	bump := 1_000_000_000 + 100_000*int64(max(time.Since(snapshot.Taken), 0).Seconds())
-	err = first.run(ctx, "restore", values{
-		"files": flatten(c.nodeFiles(first.place, in.Setup)...), "snapshot": {snapshotPath}, "name": {first.name},
-		"address": {first.place.PrivateAddress}, "bump": {strconv.FormatInt(bump, 10)},
-	})
-	if err != nil {
+	if err := r.restoreEtcdData(ctx, first); err != nil {
 		return err
 	}
-	err = c.startFirst(ctx, in, first, func(api *kube.Client) error { return c.catchUp(ctx, api, before, in, snapshot.Disks) })
-	if err != nil {
+	if err := r.bootstrap.runInit(ctx, first, r.cleanUp); err != nil {
 		return err
 	}
-	// It has read the nodes and attachments as the snapshot had them.
+	// The controller manager has read the Nodes and the volume attachments from before the clean-up.
 	if err := first.run(ctx, "restart-controllers", nil); err != nil {
 		return err
 	}
-	_, err = c.awaitEndpoint(ctx)
+	_, err = r.bootstrap.awaitEndpoint(ctx)
 	return err
 }
 
-func (h *host) receive(ctx context.Context, snapshot Snapshot) error {
-	data, err := snapshot.Open()
+func (r *restore) sendSnapshot(ctx context.Context, first controlPlaneHost) error {
+	data, err := r.snapshot.Open()
 	if err != nil {
 		return err
 	}
 	defer data.Close()
-	h.cluster.say("%s: sending the snapshot", h.name)
-	_, err = h.exchange(ctx, "receive", values{"snapshot": {snapshotPath}, "sum": {snapshot.SHA256}}, data)
+	r.report.progressf("%s: sending the snapshot", first.name)
+	vars := scriptVars{"snapshot": {snapshotPath}, "sum": {r.snapshot.SHA256}}
+	_, err = first.outputWithInput(ctx, "receive", vars, data)
 	return err
 }
 
-// pullImages leaves a control plane that runs as it is. A blank host first needs containerd.
-func (c *Cluster) pullImages(ctx context.Context, in protocol.Bootstrap, plane candidate) error {
+// pullImages fetches the control plane's images. With etcd's data in place, the init skips the checks that would pull
+// them, and would run out of time.
+func (r *restore) pullImages(ctx context.Context, first controlPlaneHost) error {
+	// A blank host needs containerd before it can pull. An install would disturb a control plane that still runs.
+	isBlank := first.facts.kubeletVersion == "" || !first.facts.hasClusterState()
 	var err error
-	if plane.facts.kubeletVersion == "" || !plane.facts.used() {
-		err = plane.install(ctx, plane.facts, in.Setup)
+	if isBlank {
+		err = first.install(ctx, first.facts, r.in.Setup)
 	} else {
-		err = plane.download(ctx, plane.facts, in.Software)
+		err = first.download(ctx, first.facts, r.in.Software)
 	}
 	if err != nil {
 		return err
 	}
-	settings := file{"/var/lib/slipway/images.yaml", "600", c.kubeadmSettings(plane.place, in.Setup, in.Software.Version)}
-	return plane.run(ctx, "pull", values{
-		"files":    flatten(settings),
+	settings := file{
+		path: "/var/lib/slipway/images.yaml",
+		mode: "600",
+		text: r.files.kubeadmSettings(first.placement, r.in.Setup, r.in.Software.Version),
+	}
+	return first.run(ctx, "pull", scriptVars{
+		"files":    filesVar(settings),
 		"settings": {settings.path},
-		"kubeadm":  {in.Software.Files[plane.facts.arch]["kubeadm"].SHA256},
+		"kubeadm":  {kubeadmChecksum(r.in.Software, first.facts.arch)},
 	})
 }
 
-// Pending is a restore that the plugin is to do in its next run. The nil and the zero one have none.
-type Pending struct {
-	mu       sync.Mutex
-	identity string
-	snapshot *Snapshot
-}
-
-// Set asks for a cluster to get a snapshot.
-func (p *Pending) Set(identity string, snapshot Snapshot) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.identity, p.snapshot = identity, &snapshot
-}
-
-// For returns the snapshot that a cluster is still to get, or nil.
-func (p *Pending) For(identity string) *Snapshot {
-	if p == nil {
-		return nil
+// connectDropped connects to the control planes that the state has and the stack file does not. It leaves out those
+// that do not answer, because a lost host is the usual reason for dropping one.
+func (r *restore) connectDropped(ctx context.Context) []controlPlaneHost {
+	var dropped []controlPlaneHost
+	for _, old := range r.before.ControlPlanes {
+		stays := slices.ContainsFunc(r.in.ControlPlanes, func(placement protocol.Placement) bool {
+			return placement.PrivateAddress == old.PrivateAddress
+		})
+		if stays {
+			continue
+		}
+		controlPlane, err := connectControlPlane(ctx, r.hosts, old)
+		if err == nil {
+			dropped = append(dropped, controlPlane)
+		}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.identity != identity {
-		return nil
-	}
-	return p.snapshot
+	return dropped
 }
 
-// Done ends the request.
-func (p *Pending) Done() { p.Set("", Snapshot{}) }
+func (r *restore) restoreEtcdData(ctx context.Context, first controlPlaneHost) error {
+	// etcd's revision must rise above any that a client has seen. The bump is more than a cluster can have written since
+	// the snapshot, even a cluster that was itself restored from it.
+	age := max(time.Since(r.snapshot.Taken), 0)
+	revisionBump := 1_000_000_000 + 100_000*int64(age.Seconds())
+	return first.run(ctx, "restore", scriptVars{
+		"files":    filesVar(r.files.markerFiles(first.placement, r.in.Setup)...),
+		"snapshot": {snapshotPath},
+		"name":     {first.name},
+		"address":  {first.placement.PrivateAddress},
+		"bump":     {strconv.FormatInt(revisionBump, 10)},
+	})
+}

@@ -58,9 +58,9 @@ func TestOnlyTheDeadMayLeaveAWeakenedCluster(t *testing.T) {
 	e.Kill("c1")
 	assert.Regexp(t, `(?s)without c3, 1 healthy control planes are left and quorum takes 2.*c1 is down`, e.up(stackOf("c1", "c2")))
 	assert.ErrorContains(t, e.up(stackOf("c1", "c2", "c3", "c4")), "no control plane can join while another is down")
-	assert.Empty(t, did(e.Log(), "expel"))
+	assert.Empty(t, did(e.Log(), "remove-member"))
 	require.NoError(t, e.rerun(stackOf("c2")))
-	assert.Equal(t, []string{"c1", "c3"}, did(e.Log(), "expel"))
+	assert.Equal(t, []string{"c1", "c3"}, did(e.Log(), "remove-member"))
 }
 
 func TestAFailedNodeStopsTheRest(t *testing.T) {
@@ -104,7 +104,7 @@ func TestAWorkerThatHasJustEnteredTheGateStaysCordoned(t *testing.T) {
 	require.NoError(t, e.on(func(ctx context.Context, c *kubeadm.Cluster) error {
 		return c.WhileDrained(ctx, "w2", func(context.Context) error {
 			// w1 looked at the gate before w2 entered, and found it empty.
-			assert.ErrorContains(t, kubeadm.CanSpareWorker(c, ctx, "w1", nil), "it is the turn of w2")
+			assert.ErrorContains(t, c.CheckWorkerBudget(ctx, "w1", nil), "the lease is held for w2")
 			return nil
 		})
 	}))

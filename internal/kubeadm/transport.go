@@ -8,47 +8,42 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
-	"k8s.io/client-go/rest"
-
-	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/kubeadm/sshclient"
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-const attemptTimeout = 15 * time.Second
+const (
+	attemptTimeout = 15 * time.Second
+	// noRetries makes a retryTransport try each request once.
+	noRetries time.Duration = 0
+)
 
-func (c *Cluster) client(address string, dial sshclient.Dialer, proxy func(*http.Request) (*url.URL, error), patience time.Duration) (*kube.Client, error) {
-	transport := &http.Transport{DialContext: dial, Proxy: proxy, TLSClientConfig: c.apiTLS}
-	c.transports = append(c.transports, transport)
-	return kube.New(&rest.Config{
-		Host: "https://" + address, Transport: insistent{transport, patience}, ContentConfig: rest.ContentConfig{ContentType: "application/json"},
-	})
-}
-
-// insistent repeats a request while API servers come and go behind the load balancer. All of ours may be repeated.
-type insistent struct {
+// retryTransport repeats a request while API servers come and go behind the load balancer. Every request of this
+// package is safe to repeat.
+type retryTransport struct {
 	*http.Transport
-	patience time.Duration
+	retryFor time.Duration
 }
 
-func (t insistent) RoundTrip(request *http.Request) (response *http.Response, err error) {
-	if t.patience == 0 {
+func (t retryTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if t.retryFor == noRetries {
 		return t.attempt(request)
 	}
-	err = wait.Patiently(request.Context(), "the API to answer", t.patience, func() error {
-		response, err = t.attempt(request) //nolint:bodyclose // attempt has closed it
-		if _, foreign := errors.AsType[*tls.CertificateVerificationError](err); foreign {
+	var response *http.Response
+	err := wait.Patiently(request.Context(), "the API to answer", t.retryFor, func() error {
+		var err error
+		response, err = t.attempt(request) //nolint:bodyclose // The body is in memory, and needs no closing.
+		if isForeignCertificate(err) {
 			return wait.Stop(err)
 		}
 		if err == nil && response.StatusCode >= http.StatusInternalServerError {
-			text, _ := io.ReadAll(response.Body)
-			err = fmt.Errorf("%s: %.300s", response.Status, text)
+			body, _ := io.ReadAll(response.Body)
+			err = fmt.Errorf("%s: %.300s", response.Status, body)
 		}
 		if err != nil {
-			t.CloseIdleConnections() // so that the load balancer chooses again
+			// A new connection lets the load balancer choose another API server.
+			t.CloseIdleConnections()
 		}
 		return err
 	})
@@ -58,21 +53,35 @@ func (t insistent) RoundTrip(request *http.Request) (response *http.Response, er
 	return response, nil
 }
 
-func (t insistent) attempt(request *http.Request) (response *http.Response, err error) {
+// attempt sends a request once. It reads the whole body, so that a response which breaks off counts as a failure.
+func (t retryTransport) attempt(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(request.Context(), attemptTimeout)
 	defer cancel()
 	request = request.Clone(ctx)
 	if request.GetBody != nil {
-		if request.Body, err = request.GetBody(); err != nil {
+		body, err := request.GetBody()
+		if err != nil {
 			return nil, err
 		}
+		request.Body = body
 	}
-	if response, err = t.Transport.RoundTrip(request); err != nil {
+
+	response, err := t.Transport.RoundTrip(request)
+	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	whole := *response
-	whole.Body = io.NopCloser(bytes.NewReader(body))
-	return &whole, err
+	if err != nil {
+		return nil, err
+	}
+	buffered := *response
+	buffered.Body = io.NopCloser(bytes.NewReader(body))
+	return &buffered, nil
+}
+
+// isForeignCertificate reports whether a server answered with a certificate that this cluster's CA does not vouch for.
+func isForeignCertificate(err error) bool {
+	_, foreign := errors.AsType[*tls.CertificateVerificationError](err)
+	return foreign
 }

@@ -1,4 +1,4 @@
-// Package etcd looks at, and changes, who is a member of a cluster's etcd.
+// Package etcd lists, adds and removes the members of a cluster's etcd, and says which changes keep its quorum.
 package etcd
 
 import (
@@ -19,14 +19,19 @@ import (
 	"github.com/slipway-platform/slipway/internal/kubeadm/sshclient"
 )
 
-const callTimeout = 8 * time.Second
+const (
+	clientPort  = "2379"
+	peerPort    = "2380"
+	callTimeout = 8 * time.Second
+)
 
-// Client reaches members by their address on the nodes' network. Close it.
+// Client reaches members by their address on the nodes' network. Close it after use.
 type Client struct {
 	Dial sshclient.Dialer
 	TLS  *tls.Config
 
-	mu   sync.Mutex
+	mu sync.Mutex
+	// idle holds, by address, the connections that have worked and that no call is using.
 	idle map[string]*grpc.ClientConn
 }
 
@@ -37,146 +42,196 @@ func (c *Client) Close() {
 	}
 }
 
-func (c *Client) connect(address string) (*grpc.ClientConn, error) {
+// ListMembers gets the member list from any of the addresses, and finds out which members are healthy.
+func (c *Client) ListMembers(ctx context.Context, addresses []string) (Members, error) {
+	answers := &answers{errors: map[string]error{}}
+	c.askAll(ctx, addresses, answers)
+	if answers.members == nil {
+		failures := []error{ErrNoQuorum}
+		for _, address := range addresses {
+			failures = append(failures, answers.errors[address])
+		}
+		return nil, errors.Join(failures...)
+	}
+
+	// The list may name members that the caller did not know of.
+	var notAsked []string
+	for _, member := range answers.members {
+		if _, asked := answers.errors[member.Address]; !asked {
+			notAsked = append(notAsked, member.Address)
+		}
+	}
+	c.askAll(ctx, notAsked, answers)
+
+	members := answers.members
+	for i, member := range members {
+		err, asked := answers.errors[member.Address]
+		if !asked {
+			err = errors.New("it has only just been added")
+		}
+		members[i].Trouble = err
+	}
+	return members, nil
+}
+
+// answers collects what members say when they are asked for the member list.
+type answers struct {
+	mu sync.Mutex
+	// members is the list that arrived last.
+	members Members
+	// errors has an entry for each address that was asked, which is nil if the member there answered.
+	errors map[string]error
+}
+
+// askAll asks the members at all addresses at the same time.
+func (c *Client) askAll(ctx context.Context, addresses []string, answers *answers) {
+	var calls sync.WaitGroup
+	for _, address := range addresses {
+		calls.Go(func() {
+			members, err := c.ask(ctx, address)
+			answers.mu.Lock()
+			defer answers.mu.Unlock()
+			answers.errors[address] = err
+			if err == nil {
+				answers.members = members
+			}
+		})
+	}
+	calls.Wait()
+}
+
+// ask gets the member list from one member. The request is linearizable, so a member answers only if it is part of a
+// quorum. That makes the request a health check too.
+func (c *Client) ask(ctx context.Context, address string) (Members, error) {
+	var members Members
+	err := c.call(ctx, address, func(ctx context.Context, conn *grpc.ClientConn) error {
+		list, err := pb.NewClusterClient(conn).MemberList(ctx, &pb.MemberListRequest{Linearizable: true})
+		if err != nil {
+			return err
+		}
+		state, err := pb.NewMaintenanceClient(conn).Status(ctx, &pb.StatusRequest{})
+		if err != nil {
+			return err
+		}
+		for _, listed := range list.GetMembers() {
+			members = append(members, Member{
+				ID:      listed.ID,
+				Name:    listed.Name,
+				Address: addressOf(listed),
+				Learner: listed.IsLearner,
+				Leader:  listed.ID == state.GetLeader(),
+			})
+		}
+		return nil
+	})
+	return members, err
+}
+
+// addressOf returns the host in a member's peer URL. kubeadm gives each member one such URL.
+func addressOf(member *pb.Member) string {
+	address := ""
+	for _, peerURL := range member.PeerURLs {
+		parsed, err := url.Parse(peerURL)
+		if err == nil {
+			address = parsed.Hostname()
+		}
+	}
+	return address
+}
+
+// AddLearner makes room for a member that is about to start. A learner does not count towards the quorum.
+func (c *Client) AddLearner(ctx context.Context, members Members, address string) error {
+	request := &pb.MemberAddRequest{
+		PeerURLs:  []string{"https://" + net.JoinHostPort(address, peerPort)},
+		IsLearner: true,
+	}
+	return c.reconfigure(ctx, members.healthyVoters(), func(ctx context.Context, conn *grpc.ClientConn) error {
+		_, err := pb.NewClusterClient(conn).MemberAdd(ctx, request)
+		return err
+	})
+}
+
+// Remove moves the leadership away from a member, and then asks the healthy others to remove it.
+func (c *Client) Remove(ctx context.Context, members Members, member Member) error {
+	if err := c.StepDown(ctx, members, member); err != nil {
+		return err
+	}
+	others := members.healthyVotersWithout(member)
+	return c.reconfigure(ctx, others, func(ctx context.Context, conn *grpc.ClientConn) error {
+		_, err := pb.NewClusterClient(conn).MemberRemove(ctx, &pb.MemberRemoveRequest{ID: member.ID})
+		return err
+	})
+}
+
+// StepDown makes a healthy voter the leader in place of this member, which spares the cluster an election. It does
+// nothing if the member does not lead.
+func (c *Client) StepDown(ctx context.Context, members Members, member Member) error {
+	others := members.healthyVotersWithout(member)
+	if !member.Leader || !member.Healthy() || len(others) == 0 {
+		return nil
+	}
+	return c.call(ctx, member.Address, func(ctx context.Context, conn *grpc.ClientConn) error {
+		_, err := pb.NewMaintenanceClient(conn).MoveLeader(ctx, &pb.MoveLeaderRequest{TargetID: others[0].ID})
+		return err
+	})
+}
+
+// reconfigure asks one voter after the other to change the member list. Asking one is not enough: after another
+// member's power cut, a voter can go on taking that member for unreachable, and then refuses every such change.
+func (c *Client) reconfigure(ctx context.Context, voters Members, change request) error {
+	failures := []error{errors.New("no member accepts the change; " +
+		"if they call a healthy cluster unhealthy, run `pkill -x etcd` on one control plane at a time")}
+	for _, voter := range voters {
+		err := c.call(ctx, voter.Address, change)
+		if err == nil {
+			return nil
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
+}
+
+// request is what a caller does on the connection to one member.
+type request func(ctx context.Context, conn *grpc.ClientConn) error
+
+// call sends a request to one member. It keeps the connection only if the request has worked, so that the next
+// attempt does not have to sit out gRPC's backoff.
+func (c *Client) call(ctx context.Context, address string, send request) error {
+	conn, err := c.takeConn(address)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if err := send(ctx, conn); err != nil {
+		_ = conn.Close()
+		return fmt.Errorf("etcd at %s: %s", address, status.Convert(err).Message())
+	}
+	c.keepConn(address, conn)
+	return nil
+}
+
+// takeConn returns the idle connection to an address, or a new one.
+func (c *Client) takeConn(address string) (*grpc.ClientConn, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if conn := c.idle[address]; conn != nil {
 		delete(c.idle, address)
 		return conn, nil
 	}
-	return grpc.NewClient("passthrough:///"+net.JoinHostPort(address, "2379"), grpc.WithTransportCredentials(credentials.NewTLS(c.TLS)),
-		grpc.WithContextDialer(func(ctx context.Context, target string) (net.Conn, error) { return c.Dial(ctx, "tcp", target) }))
+	dial := func(ctx context.Context, target string) (net.Conn, error) { return c.Dial(ctx, "tcp", target) }
+	return grpc.NewClient(
+		"passthrough:///"+net.JoinHostPort(address, clientPort),
+		grpc.WithTransportCredentials(credentials.NewTLS(c.TLS)),
+		grpc.WithContextDialer(dial),
+	)
 }
 
-// call keeps only a connection that has worked, so that the next try does not sit out gRPC's backoff.
-func (c *Client) call(ctx context.Context, address string, do func(context.Context, *grpc.ClientConn) error) error {
-	conn, err := c.connect(address)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	if err := do(ctx, conn); err != nil {
-		_ = conn.Close()
-		return fmt.Errorf("etcd at %s: %s", address, status.Convert(err).Message())
-	}
+func (c *Client) keepConn(address string, conn *grpc.ClientConn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.idle == nil {
 		c.idle = map[string]*grpc.ClientConn{}
 	}
 	c.idle[address] = conn
-	return nil
-}
-
-// list is linearizable, so only a member that is part of a quorum answers.
-func (c *Client) list(ctx context.Context, address string) (members Members, err error) {
-	err = c.call(ctx, address, func(ctx context.Context, conn *grpc.ClientConn) error {
-		listed, err := pb.NewClusterClient(conn).MemberList(ctx, &pb.MemberListRequest{Linearizable: true})
-		if err != nil {
-			return err
-		}
-		state, err := pb.NewMaintenanceClient(conn).Status(ctx, &pb.StatusRequest{})
-		for _, m := range listed.GetMembers() {
-			member := Member{ID: m.ID, Name: m.Name, Learner: m.IsLearner, Leader: m.ID == state.GetLeader()}
-			for _, text := range m.PeerURLs {
-				if peer, err := url.Parse(text); err == nil {
-					member.Address = peer.Hostname()
-				}
-			}
-			members = append(members, member)
-		}
-		return err
-	})
-	return members, err
-}
-
-// Survey gets the list of members from any of the addresses, and asks each member how it is.
-func (c *Client) Survey(ctx context.Context, addresses []string) (Members, error) {
-	var (
-		mu      sync.Mutex
-		members Members
-		answers = map[string]error{}
-	)
-	ask := func(addresses []string) {
-		var asking sync.WaitGroup
-		for _, address := range addresses {
-			asking.Go(func() {
-				listed, err := c.list(ctx, address)
-				mu.Lock()
-				defer mu.Unlock()
-				if answers[address] = err; err == nil {
-					members = listed
-				}
-			})
-		}
-		asking.Wait()
-	}
-	ask(addresses)
-	if members == nil {
-		errs := []error{ErrNoQuorum}
-		for _, address := range addresses {
-			errs = append(errs, answers[address])
-		}
-		return nil, errors.Join(errs...)
-	}
-	var others []string
-	for _, member := range members {
-		if _, asked := answers[member.Address]; !asked {
-			others = append(others, member.Address)
-		}
-	}
-	ask(others)
-	for i, member := range members {
-		var asked bool
-		if members[i].Trouble, asked = answers[member.Address]; !asked {
-			members[i].Trouble = errors.New("it has only just been added")
-		}
-	}
-	return members, nil
-}
-
-// Remove asks a healthy peer to take a member out, once that no longer leads.
-func (c *Client) Remove(ctx context.Context, members Members, member Member) error {
-	if err := c.StepDown(ctx, members, member); err != nil {
-		return err
-	}
-	return c.reconfigure(ctx, members.healthyBut(member), func(ctx context.Context, cluster pb.ClusterClient) error {
-		_, err := cluster.MemberRemove(ctx, &pb.MemberRemoveRequest{ID: member.ID})
-		return err
-	})
-}
-
-// AddLearner makes room for a member that is about to start. A learner counts for nothing in the quorum.
-func (c *Client) AddLearner(ctx context.Context, members Members, address string) error {
-	return c.reconfigure(ctx, members.healthyBut(Member{}), func(ctx context.Context, cluster pb.ClusterClient) error {
-		_, err := cluster.MemberAdd(ctx, &pb.MemberAddRequest{PeerURLs: []string{"https://" + net.JoinHostPort(address, "2380")}, IsLearner: true})
-		return err
-	})
-}
-
-// reconfigure asks each peer in turn. After another's power cut, one can go on taking it for unreachable, and then
-// refuses every change of members.
-func (c *Client) reconfigure(ctx context.Context, peers Members, change func(context.Context, pb.ClusterClient) error) error {
-	errs := []error{errors.New("no member accepts the change; if they call a healthy cluster unhealthy, run `pkill -x etcd` on one control plane at a time")}
-	for _, peer := range peers {
-		err := c.call(ctx, peer.Address, func(ctx context.Context, conn *grpc.ClientConn) error { return change(ctx, pb.NewClusterClient(conn)) })
-		if err == nil {
-			return nil
-		}
-		errs = append(errs, err)
-	}
-	return errors.Join(errs...)
-}
-
-// StepDown hands the lead to a healthy peer, which spares the cluster an election.
-func (c *Client) StepDown(ctx context.Context, members Members, member Member) error {
-	peers := members.healthyBut(member)
-	if !member.Leader || !member.Healthy() || len(peers) == 0 {
-		return nil
-	}
-	return c.call(ctx, member.Address, func(ctx context.Context, conn *grpc.ClientConn) error {
-		_, err := pb.NewMaintenanceClient(conn).MoveLeader(ctx, &pb.MoveLeaderRequest{TargetID: peers[0].ID})
-		return err
-	})
 }

@@ -148,7 +148,7 @@ func (c *cluster) write(method, at string, body []byte) (any, *apierrors.StatusE
 			c.destroying = true
 		}
 		if strings.HasPrefix(at, nodesPath) {
-			c.world.log = append(c.world.log, stored.Name+" forget")
+			c.world.log = append(c.world.log, stored.Name+" delete-node")
 			delete(c.evicted, stored.Name)
 		}
 		delete(c.objects, at)

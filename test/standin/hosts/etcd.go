@@ -169,7 +169,7 @@ func (s *etcdServer) MemberRemove(_ context.Context, req *pb.MemberRemoveRequest
 			return nil, errors.New("etcdserver: member not found, or an injected failure")
 		}
 		h := c.members[i].host
-		c.world.log = append(c.world.log, h.name+" expel")
+		c.world.log = append(c.world.log, h.name+" remove-member")
 		h.disrupt("removing", false, func() { c.members = slices.Delete(c.members, i, i+1) })
 		if fault == CutAfter {
 			return nil, errInjected
