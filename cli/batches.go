@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/run/engine"
@@ -74,5 +75,5 @@ func (a *app) planned(ctx context.Context, t *target, stack *engine.Stack) ([]pl
 	if err != nil {
 		return nil, err
 	}
-	return change.FromEvents(events, nil).After, nil
+	return change.FromEvents(events, nil, cloud.Tables()).After, nil
 }

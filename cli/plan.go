@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/plan/gitbase"
@@ -77,7 +76,7 @@ func (a *app) runPlan(ctx context.Context, t *target, b base, r *reporting) (err
 			return err
 		}
 	}
-	r.addAccountPrices(ctx, set, func() (*api.Client, error) { return api.Connect(api.Credentials{}) })
+	r.addAccountPrices(ctx, set, nil)
 	result := report.New(t.stack, set, r.prices)
 	result.Resources = fresh.Resources // without the symbols and digests of a comparison
 	return r.print(a.out, result)

@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
 	"github.com/spf13/cobra"
 
-	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
+	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/check"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/plan/report"
@@ -73,18 +73,19 @@ func (a *app) runPreview(ctx context.Context, stack *engine.Stack, refresh bool,
 		a.warn(slices.Concat(found.Refusals, found.Warnings)) // they name the key, which the plugin's errors do not
 		return err
 	}
-	set := change.FromEvents(events, err)
+	set := change.FromEvents(events, err, cloud.Tables())
 	set.Refusals = append(set.Refusals, found.Refusals...)
 	set.Warnings = append(set.Warnings, found.Warnings...)
 	if refresh {
 		a.addRemovedRules(ctx, stack, set)
 	}
-	r.addAccountPrices(ctx, set, func() (*api.Client, error) {
-		opened, err := a.openAccount(ctx, stack)
-		if err != nil {
-			return nil, err
+	r.addAccountPrices(ctx, set, func() (map[string]string, error) {
+		all, err := stack.GetAllConfig(ctx)
+		values := map[string]string{}
+		for key, value := range all {
+			values[key] = value.Value
 		}
-		return opened.client, nil
+		return values, err
 	})
 	return cmp.Or(err, r.print(a.out, report.New(stack.Name(), set, r.prices)))
 }

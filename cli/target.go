@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
@@ -42,7 +43,7 @@ func (t *target) shortName() string { return path.Base(t.stack) }
 
 // planned is the stack as an offline run takes it.
 func (t *target) planned(file *config.File) plan.Stack {
-	return plan.Stack{Project: t.project, Name: t.shortName(), Values: file.Values}
+	return plan.Stack{Project: t.project, Name: t.shortName(), Values: file.Values, Tables: cloud.Tables()}
 }
 
 // locate enters the project's folder, where Pulumi too resolves relative paths, and settles the stack and its file.

@@ -1,96 +1,131 @@
 package plan
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"net/netip"
 	"regexp"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// firstOutputs echoes a resource's inputs. All else is unknown, as in a first preview.
-func firstOutputs(r Resource, inputs resource.PropertyMap) (id string, state resource.PropertyMap) {
-	if strings.HasPrefix(r.Type, "upcloud:") {
-		id = Unknown
+// firstOutputs makes up the ID and the outputs of a resource in a stack that is not up. The SDK takes an empty ID, and
+// each output that is left out, for unknown.
+func firstOutputs(tables Tables, r Resource, inputs resource.PropertyMap) (string, resource.PropertyMap) {
+	outputs := commonOutputs(tables, r, inputs, func(string) string { return Unknown })
+	if _, hasRow := tables.find(r.Type); hasRow {
+		// An ID that is text lets the components' lookups run, and the secrets that hold it stay secrets.
+		return Unknown, outputs
 	}
-	return id, spelledOut(r, inputs, func(string) string { return Unknown })
+	return "", outputs
 }
 
-// deployedOutputs has a symbol for each output that the components read.
-func (d decoys) deployedOutputs(r Resource, inputs resource.PropertyMap, isNew bool) (id string, state resource.PropertyMap) {
-	of := r.Kind() + " " + r.Name
-	if isNew {
-		of = "the new " + of
+// deployedOutputs makes up the ID and the outputs of a resource in a stack that is up. Each output that the components
+// read is a symbol.
+func deployedOutputs(tables Tables, symbols Symbols, inputs resource.PropertyMap) (string, resource.PropertyMap) {
+	r := symbols.resource
+	if tables.IsForeign(r) {
+		// Not even the ID can be a symbol, since programs parse some clouds' IDs as numbers.
+		return "", resource.PropertyMap{}
 	}
-	symbol := func(output string) string { return fmt.Sprintf("[%s of %s]", output, of) }
-	type object = map[string]any
-	address := func(output string) string { return d.add(symbol(output)) }
-	perNetwork := func(output string, value func(string) string) []object {
-		return []object{{"type": "public", output: value("public " + output)}, {"type": "private", output: value("private " + output)}}
+	outputs := commonOutputs(tables, r, inputs, symbols.Text)
+	makeUp := tables.Row(r.Type).Outputs
+	if r.Type == protocol.HostType {
+		makeUp = hostOutputs
 	}
-	var more object
-	switch r.Class() {
-	case "upcloud:Server":
-		more = object{"networkInterfaces": perNetwork("ipAddress", address)}
-	case "upcloud:Loadbalancer":
-		more = object{"networks": perNetwork("dnsName", symbol), "dnsName": symbol("dnsName")}
-	case "upcloud:Gateway":
-		more = object{"addresses": []object{{"address": address("address")}}}
-	case "upcloud:ManagedObjectStorage":
-		more = object{"endpoints": perNetwork("domainName", symbol)}
-	case "upcloud:ManagedObjectStorageUserAccessKey":
-		more = object{"accessKeyId": symbol("accessKeyId")}
-	case "slipway:Host":
-		more = object{"route": object{"hostKey": symbol("host key")}}
-		if isNew { // the engine replaces a Node with its Host
-			more["server"] = symbol("server")
+	if makeUp != nil {
+		maps.Copy(outputs, resource.NewPropertyMapFromMap(makeUp(symbols)))
+	}
+	return symbols.Text("id"), outputs
+}
+
+func hostOutputs(symbols Symbols) map[string]any {
+	outputs := map[string]any{
+		"route": map[string]any{"hostKey": symbols.Text("host key")},
+	}
+	if symbols.isNew {
+		// A Node is replaced when this output changes, and the engine replaces a Node with its Host.
+		outputs["server"] = symbols.Text("server")
+	}
+	return outputs
+}
+
+// slipwayOutputs are those outputs of Slipway's own resources that the components put into secrets.
+var slipwayOutputs = []string{"kubeconfig", "endpoint", "uid", "addressPool", "private", "public"}
+
+// commonOutputs returns the outputs that need no row. Those that go into secrets get their value from text, because
+// the SDK's mocks fail on a value that is both secret and unknown.
+func commonOutputs(
+	tables Tables, r Resource, inputs resource.PropertyMap, text func(output string) string,
+) resource.PropertyMap {
+	// A cloud fills in addresses and names inside the inputs, so its resources do not return their inputs as outputs.
+	outputs := resource.PropertyMap{}
+	switch {
+	case tables.IsForeign(r):
+		return outputs
+	case r.Options.Component, r.Package() == KubernetesPackage, r.Package() == PulumiPackage:
+		return inputs.Copy()
+	case r.Package() == SlipwayPackage:
+		outputs = inputs.Copy()
+		for _, name := range slipwayOutputs {
+			outputs[resource.PropertyKey(name)] = resource.NewProperty(text(name))
 		}
 	}
-	state = spelledOut(r, inputs, symbol)
-	maps.Copy(state, resource.NewPropertyMapFromMap(more))
-	return symbol("id"), state
+	for _, name := range r.Options.SecretOutputs {
+		outputs[resource.PropertyKey(name)] = resource.MakeSecret(resource.NewProperty(text(name)))
+	}
+	return outputs
 }
 
-// decoys holds the symbols of IP addresses. A program may parse those, so it gets an address of a reserved range.
-type decoys map[string]string
+// Symbols makes up the values of one deployed resource's outputs. A report shows them where only the cloud knows the
+// real value.
+type Symbols struct {
+	resource  Resource
+	isNew     bool
+	addresses fakeAddresses
+}
+
+// Text returns a value such as "[dnsName of Loadbalancer main]" for the output "dnsName".
+func (s Symbols) Text(output string) string {
+	owner := s.resource.Kind() + " " + s.resource.Name
+	if s.isNew {
+		owner = "the new " + owner
+	}
+	return fmt.Sprintf("[%s of %s]", output, owner)
+}
+
+// Address is Text for an output that is an IPv4 address. The program may parse it, so it gets a valid address, which
+// turns back into the symbol in the plan.
+func (s Symbols) Address(output string) string {
+	return s.addresses.add(s.Text(output))
+}
+
+// fakeAddresses has the symbol that each made-up address stands for. The addresses are of the reserved range
+// 240.0.0.0/4, which no real stack uses.
+type fakeAddresses map[string]string
 
 var reservedAddress = regexp.MustCompile(`\b2[45]\d(\.\d+){3}`)
 
-func (d decoys) add(symbol string) string {
+// add derives the address from the symbol, so that it is the same in every run.
+func (f fakeAddresses) add(symbol string) string {
 	sum := sha256.Sum256([]byte(symbol))
 	address := netip.AddrFrom4([4]byte{240 | sum[0], sum[1], sum[2], sum[3]}).String()
-	d[address] = symbol
+	f[address] = symbol
 	return address
 }
 
-// symbols puts them back in a text.
-func (d decoys) symbols(text string) string {
-	if len(d) == 0 {
+// toSymbols replaces each made-up address in a text by its symbol.
+func (f fakeAddresses) toSymbols(text string) string {
+	if len(f) == 0 {
 		return text
 	}
-	return reservedAddress.ReplaceAllStringFunc(text, func(address string) string { return cmp.Or(d[address], address) })
-}
-
-// spelledOut gives text to the outputs that go into secrets, since the SDK's mocks fail on a value that is both
-// secret and unknown.
-func spelledOut(r Resource, inputs resource.PropertyMap, text func(output string) string) resource.PropertyMap {
-	state := inputs.Copy()
-	switch {
-	case strings.HasPrefix(r.Type, "upcloud:"):
-		clear(state) // UpCloud fills in addresses and names inside the inputs, so an echo would mislead
-	case strings.HasPrefix(r.Type, "slipway:") && !r.Options.Component:
-		for _, name := range []string{"kubeconfig", "endpoint", "uid", "addressPool", "private", "public"} {
-			state[resource.PropertyKey(name)] = resource.NewProperty(text(name))
+	return reservedAddress.ReplaceAllStringFunc(text, func(address string) string {
+		if symbol, isFake := f[address]; isFake {
+			return symbol
 		}
-	default:
-		return state
-	}
-	for _, name := range r.Options.SecretOutputs {
-		state[resource.PropertyKey(name)] = resource.MakeSecret(resource.NewProperty(text(name)))
-	}
-	return state
+		return address
+	})
 }

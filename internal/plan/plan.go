@@ -1,15 +1,15 @@
-// Package plan runs a Pulumi program under mocks and reports what it would create. It needs no engine, network
-// or credentials.
+// Package plan runs a Pulumi program under mocks and records what it would create. It needs no engine, network or
+// credentials. Its subpackages turn that into a report: change compares two runs, risk and cost judge the changes, and
+// report writes the result.
+//
+// None of them knows any cloud. Each cloud describes its resource types in a [Table], which callers pass in.
 package plan
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
@@ -17,100 +17,70 @@ import (
 type Plan struct {
 	Resources []Resource `json:"resources"`
 	Warnings  []string   `json:"warnings"`
+
+	// Refusals are the problems that `up` will refuse. Each is also among the Warnings.
+	Refusals []Refusal `json:"-"`
+	// Tables are those of the Stack that was run.
+	Tables Tables `json:"-"`
 }
-
-// Resource is one resource or component of the program. Its JSON form is a contract.
-type Resource struct {
-	URN  string `json:"urn"`
-	Type string `json:"type"`
-	Name string `json:"name"`
-	// Inputs have their wire names. Secrets and unknown values are placeholders.
-	Inputs    map[string]any `json:"inputs"`
-	DependsOn []string       `json:"dependsOn"`
-
-	// Options tells how the program registered it.
-	Options Options `json:"-"`
-}
-
-// Options are the resource options that matter to a reader of the plan. Resources are named by URN.
-type Options struct {
-	Component                     bool
-	Parent, Provider, DeletedWith string
-	IgnoreChanges, SecretOutputs  []string
-	ReplaceOnChanges              []string
-	Protect, RetainOnDelete       bool
-	// ReplacementTrigger is the value of that option as JSON, or empty.
-	ReplacementTrigger string `json:",omitempty"`
-}
-
-// Kind is the last part of the type, such as Server.
-func (r Resource) Kind() string { return tokens.Type(r.Type).Name().String() }
-
-// Class is the type without its module, such as upcloud:Server.
-func (r Resource) Class() string { return tokens.Type(r.Type).Package().String() + ":" + r.Kind() }
-
-// Inputs decodes a resource's inputs into a struct. A field whose value is a placeholder of another type stays zero.
-func Inputs[T any](r Resource) (value T) {
-	data, _ := json.Marshal(r.Inputs) // they are plain JSON values
-	_ = json.Unmarshal(data, &value)
-	return value
-}
-
-// The placeholders in a plan's inputs.
-const (
-	Secret  = "[secret]"
-	Unknown = "[unknown]"
-)
 
 // Stack is what a program is run for.
 type Stack struct {
-	Project, Name string
-	// Values are those of a config.File.
+	Project string
+	Name    string
+	// Values are the stack's config, as a config.File has it.
 	Values map[string]string
+	// Tables describe the clouds' resource types. The list of all of them is cloud.Tables.
+	Tables Tables
 }
 
 // Run previews the program as a new stack.
 func Run(program pulumi.RunFunc, stack Stack) (*Plan, error) {
-	return run(program, &recorder{stack: stack})
+	return run(program, newRecorder(stack, nil))
 }
 
 // RunDeployed previews the program as a stack that is up. Outputs are then symbols, such as "[id of Server a]", so
-// that two runs can be compared. isNew gets each resource after those that it depends on, and tells whether it is
-// about to be created or replaced, which gives it other symbols. A secret is [Secret] and a digest; see [Mask].
+// that two runs can be compared. A secret is [Secret] followed by a digest; see [Mask].
+//
+// isNew is called for each resource, after those that it depends on. It tells whether the resource is about to be
+// created or replaced, which gives it other symbols.
 func RunDeployed(program pulumi.RunFunc, stack Stack, isNew func(Resource) bool) (*Plan, error) {
-	return run(program, &recorder{stack: stack, isNew: isNew})
+	return run(program, newRecorder(stack, isNew))
 }
 
 // ErrNeedsEngine marks the failure of a run that asked for what mocks cannot know, so a real run may succeed.
 var ErrNeedsEngine = errors.New("the program reads values that only `preview` and `up` can get")
 
-func run(program pulumi.RunFunc, r *recorder) (*Plan, error) {
-	r.fresh, r.decoys = map[string]bool{}, decoys{}
-	err := pulumi.RunErr(func(ctx *pulumi.Context) (err error) {
-		defer func() {
-			// Pulumi's Require functions panic, as does code that indexes an empty answer.
-			if cause := recover(); cause != nil {
-				r.guessed.Store(true)
-				r.err = fmt.Errorf("%v", cause)
-				err = r.err
-			}
-		}()
-		ctx.Log = warningLog{Log: ctx.Log, recorder: r}
-		r.err = program(ctx)
-		return r.err
-	}, pulumi.WithMocks(r.stack.Project, r.stack.Name, r), func(info *pulumi.RunInfo) {
-		info.Config, info.ConfigSecretKeys, info.DryRun = r.stack.Values, nil, true
-	})
-	// The program's own error reads better than the SDK's wrapping of it.
-	if err := cmp.Or(r.err, err); err != nil {
-		if r.guessed.Load() {
-			err = fmt.Errorf("%w: %w", ErrNeedsEngine, err)
-		}
+func run(program pulumi.RunFunc, recorder *recorder) (*Plan, error) {
+	stack := recorder.stack
+	asPreview := func(info *pulumi.RunInfo) {
+		info.Config = stack.Values
+		info.ConfigSecretKeys = nil
+		info.DryRun = true
+	}
+	var programErr error
+	recorded := func(ctx *pulumi.Context) error {
+		programErr = recorder.runProgram(ctx, program)
+		return programErr
+	}
+	err := pulumi.RunErr(recorded, pulumi.WithMocks(stack.Project, stack.Name, recorder), asPreview)
+	if programErr != nil {
+		// The program's own error reads better than the SDK's wrapping of it.
+		err = programErr
+	}
+	if err != nil && recorder.guessed.Load() {
+		return nil, fmt.Errorf("%w: %w", ErrNeedsEngine, err)
+	}
+	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Resources: r.resources, Warnings: append([]string{}, r.warnings...)}
-	slices.SortFunc(p.Resources, func(a, b Resource) int { return cmp.Compare(a.URN, b.URN) })
-	slices.Sort(p.Warnings)
-	p.Warnings = slices.Compact(p.Warnings)
-	return p, nil
+
+	SortByURN(recorder.resources)
+	slices.Sort(recorder.warnings)
+	return &Plan{
+		Resources: recorder.resources,
+		Warnings:  slices.Compact(recorder.warnings),
+		Refusals:  recorder.refusals,
+		Tables:    stack.Tables,
+	}, nil
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// digested lets two runs' secrets be compared without holding them.
+// digested returns the placeholder of a secret with a digest, so that two runs can be compared without keeping it.
 func digested(secret any) string {
-	data, _ := json.Marshal(secret) // it is a plain JSON value
+	data, _ := json.Marshal(secret) // A plain JSON value always encodes.
 	return fmt.Sprintf("%s%x", Secret, sha256.Sum256(data))
 }
 
@@ -21,7 +21,7 @@ func Mask(value any) any {
 	})
 }
 
-// Replace copies a JSON value, and swaps each part of it for which swap says so.
+// Replace copies a JSON value. Each part for which swap returns true is replaced by the value that swap returns.
 func Replace(value any, swap func(any) (any, bool)) any {
 	if swapped, ok := swap(value); ok {
 		return swapped

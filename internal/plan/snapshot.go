@@ -2,28 +2,31 @@ package plan
 
 import "encoding/json"
 
-// snapshot is how one revision's program hands its plan to another's, so its JSON names never change.
+// snapshot is how the program of one revision hands its plan to that of another, so its JSON names never change.
 type snapshot struct {
-	*Plan
-	// Options has an entry for each resource.
+	Resources []Resource `json:"resources"`
+	Warnings  []string   `json:"warnings"`
+	// Options has an entry for each resource, in the same order.
 	Options []Options `json:"options"`
 }
 
-// Encode writes a plan with its resources' options.
+// Encode writes a plan's resources, with their options, and its warnings.
 func (p *Plan) Encode() ([]byte, error) {
-	s := snapshot{Plan: p}
+	encoded := snapshot{Resources: p.Resources, Warnings: p.Warnings}
 	for _, r := range p.Resources {
-		s.Options = append(s.Options, r.Options)
+		encoded.Options = append(encoded.Options, r.Options)
 	}
-	return json.Marshal(s)
+	return json.Marshal(encoded)
 }
 
-// Decode reads what Encode wrote.
+// Decode reads what the Encode of any revision wrote.
 func Decode(data []byte) (*Plan, error) {
-	s := snapshot{Plan: &Plan{}}
-	err := json.Unmarshal(data, &s)
-	for i := range min(len(s.Resources), len(s.Options)) {
-		s.Resources[i].Options = s.Options[i]
+	var decoded snapshot
+	if err := json.Unmarshal(data, &decoded); err != nil {
+		return nil, err
 	}
-	return s.Plan, err
+	for i := range min(len(decoded.Resources), len(decoded.Options)) {
+		decoded.Resources[i].Options = decoded.Options[i]
+	}
+	return &Plan{Resources: decoded.Resources, Warnings: decoded.Warnings}, nil
 }

@@ -8,14 +8,13 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
-	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
 // Action is what happens to a resource.
 type Action string
 
-// Restart is an update for which a server is stopped.
+// The actions are Pulumi's, apart from Restart, which is an update for which a server is stopped.
 const (
 	Create  Action = "create"
 	Update  Action = "update"
@@ -24,10 +23,10 @@ const (
 	Delete  Action = "delete"
 )
 
-// Actions lists them all.
+// Actions lists all actions, in the order that reports have.
 var Actions = []Action{Create, Update, Restart, Replace, Delete}
 
-// Change is what happens to one resource. Its JSON form is a contract.
+// Change is what happens to one resource. Users' tools read its JSON form, so that must stay as it is.
 type Change struct {
 	URN    string  `json:"urn"`
 	Action Action  `json:"action"`
@@ -37,44 +36,58 @@ type Change struct {
 	Resource plan.Resource `json:"-"`
 }
 
-// Destroys tells whether the resource that exists now is lost.
-func (c Change) Destroys() bool {
-	return (c.Action == Replace || c.Action == Delete) && !c.Resource.Options.RetainOnDelete
-}
+// Removes tells whether the resource that exists before the update leaves the stack.
+func (c Change) Removes() bool { return c.Action == Replace || c.Action == Delete }
+
+// Destroys tells whether the resource that exists before the update is lost. One that is retained only leaves the
+// stack.
+func (c Change) Destroys() bool { return c.Removes() && !c.Resource.Options.RetainOnDelete }
 
 // Touches tells whether a field at, under or above one of the property paths changes.
 func (c Change) Touches(paths ...string) bool {
-	return slices.ContainsFunc(parse(paths), func(path resource.PropertyPath) bool {
-		return slices.ContainsFunc(c.Fields, func(f Field) bool { return path[:min(len(path), len(f.Path))].Contains(f.Path) })
-	})
+	for _, path := range parsePaths(paths) {
+		for _, field := range c.Fields {
+			// A field above the path holds it, so only the levels that both have are compared.
+			shared := path[:min(len(path), len(field.Path))]
+			if shared.Contains(field.Path) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Set is a whole update.
 type Set struct {
 	// Before and After are all the resources, changed or not. Before is empty for a new stack.
-	Before, After []plan.Resource
-	Changes       []Change
+	Before  []plan.Resource
+	After   []plan.Resource
+	Changes []Change
 	// Drift is what was changed or deleted outside of Pulumi.
 	Drift []Change
 	// Refusals say why `up` would fail.
 	Refusals []string
 	Warnings []string
-	// Live tells that the engine found this, and Partial that it stopped halfway.
-	Live, Partial bool
+	// Live tells that the set comes from the engine's preview, and not from an offline plan.
+	Live bool
+	// Partial tells that the engine's preview stopped halfway.
+	Partial bool
+	// Tables describe the clouds' resource types.
+	Tables plan.Tables
 }
 
-// New is the Set of a stack that does not exist yet.
+// New returns the Set of a stack that does not exist yet.
 func New(p *plan.Plan) *Set {
-	set := &Set{After: p.Resources, Warnings: p.Warnings}
+	set := &Set{After: p.Resources, Warnings: p.Warnings, Tables: p.Tables}
 	for _, r := range p.Resources {
 		set.Changes = append(set.Changes, Change{URN: r.URN, Action: Create, Resource: r})
 	}
 	return set
 }
 
-// inPlace tells an Update from a Restart.
-func inPlace(c Change) Action {
-	if c.Resource.Class() == "upcloud:Server" && c.Touches(sdk.RestartedBy...) {
+// updateOrRestart returns the action of a change that does not replace its resource.
+func (s *Set) updateOrRestart(c Change) Action {
+	if c.Touches(s.Tables.Row(c.Resource.Type).RestartedBy...) {
 		return Restart
 	}
 	return Update
@@ -84,12 +97,19 @@ func sortByURN(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(a.URN, b.URN) })
 }
 
-// parse drops what is no path, which the engine would refuse.
-func parse(paths []string) (parsed []resource.PropertyPath) {
-	for _, text := range paths {
-		if path, err := resource.ParsePropertyPath(text); err == nil {
-			parsed = append(parsed, path)
+func sortedUnique(texts []string) []string {
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+// parsePaths skips a text that is no property path. The engine would refuse that with an error of its own.
+func parsePaths(texts []string) []resource.PropertyPath {
+	var paths []resource.PropertyPath
+	for _, text := range texts {
+		path, err := resource.ParsePropertyPath(text)
+		if err == nil {
+			paths = append(paths, path)
 		}
 	}
-	return parsed
+	return paths
 }

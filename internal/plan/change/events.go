@@ -1,7 +1,6 @@
 package change
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -15,21 +14,24 @@ import (
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
-// FromEvents reads the events of a preview. failure is why that ended early, or nil.
-func FromEvents(events []apitype.EngineEvent, failure error) *Set {
-	set := &Set{Live: true, Partial: failure != nil}
+// FromEvents reads the events of a preview. failure is the reason why the preview ended early, or nil.
+func FromEvents(events []apitype.EngineEvent, failure error, tables plan.Tables) *Set {
+	set := &Set{Live: true, Partial: failure != nil, Tables: tables}
+	// A refresh tells what it found only in the event that ends it.
 	refreshing := map[string]bool{}
 	for _, event := range events {
-		switch pre, post := event.ResourcePreEvent, event.ResOutputsEvent; {
+		started := event.ResourcePreEvent
+		ended := event.ResOutputsEvent
+		switch {
 		case event.DiagnosticEvent != nil:
-			set.note(event.DiagnosticEvent)
-		case pre != nil && pre.Metadata.Op == apitype.OpRefresh:
-			refreshing[pre.Metadata.URN] = true
-		case pre != nil && isUsers(pre.Metadata):
-			set.step(pre.Metadata)
-		case post != nil && refreshing[post.Metadata.URN]:
-			delete(refreshing, post.Metadata.URN)
-			set.refreshed(post.Metadata)
+			set.addDiagnostic(event.DiagnosticEvent)
+		case started != nil && started.Metadata.Op == apitype.OpRefresh:
+			refreshing[started.Metadata.URN] = true
+		case started != nil && !isAddedByEngine(started.Metadata):
+			set.addStep(started.Metadata)
+		case ended != nil && refreshing[ended.Metadata.URN]:
+			delete(refreshing, ended.Metadata.URN)
+			set.addDrift(ended.Metadata)
 		}
 	}
 	if failure != nil && len(set.Refusals) == 0 {
@@ -37,94 +39,115 @@ func FromEvents(events []apitype.EngineEvent, failure error) *Set {
 	}
 	sortByURN(set.Changes)
 	sortByURN(set.Drift)
-	for _, list := range []*[]plan.Resource{&set.Before, &set.After} {
-		slices.SortFunc(*list, func(a, b plan.Resource) int { return cmp.Compare(a.URN, b.URN) })
-	}
-	for _, list := range []*[]string{&set.Warnings, &set.Refusals} {
-		slices.Sort(*list)
-		*list = slices.Compact(*list)
-	}
+	plan.SortByURN(set.Before)
+	plan.SortByURN(set.After)
+	set.Warnings = sortedUnique(set.Warnings)
+	set.Refusals = sortedUnique(set.Refusals)
 	return set
 }
 
-// isUsers leaves out what the engine adds to a program.
-func isUsers(m apitype.StepEventMetadata) bool {
-	isDefaultProvider := strings.HasPrefix(m.Type, "pulumi:providers:") && strings.HasPrefix(resource.URN(m.URN).Name(), "default")
-	return m.Type != string(resource.RootStackType) && !isDefaultProvider
+// isAddedByEngine finds the stack itself and the default providers, which no program registers.
+func isAddedByEngine(step apitype.StepEventMetadata) bool {
+	if strings.HasPrefix(step.Type, "pulumi:providers:") {
+		return strings.HasPrefix(resource.URN(step.URN).Name(), "default")
+	}
+	return step.Type == string(resource.RootStackType)
 }
 
-func (s *Set) note(d *apitype.DiagnosticEvent) {
-	message := strings.TrimSpace(colors.Never.Colorize(d.Message))
+func (s *Set) addDiagnostic(event *apitype.DiagnosticEvent) {
+	message := strings.TrimSpace(colors.Never.Colorize(event.Message))
 	switch {
 	case strings.HasPrefix(message, "`allowNullValues` is deprecated"):
 		// Slipway sets it for older builds of the Kubernetes plugin, and a user can do nothing about it.
-	case d.Severity == "warning":
+	case event.Severity == "warning":
 		s.Warnings = append(s.Warnings, message)
-	case d.Severity == "error" && message != "preview failed":
+	case event.Severity == "error" && message != "preview failed":
 		s.Refusals = append(s.Refusals, strings.Split(message, "\n")...)
 	}
 }
 
-func (s *Set) step(m apitype.StepEventMetadata) {
-	c := Change{URN: m.URN, Resource: resourceOf(cmp.Or(m.New, m.Old))}
-	switch m.Op {
+func (s *Set) addStep(step apitype.StepEventMetadata) {
+	latest := step.New
+	if latest == nil {
+		latest = step.Old
+	}
+	change := Change{URN: step.URN, Resource: resourceOf(latest)}
+	switch step.Op {
 	case apitype.OpSame:
 	case apitype.OpCreate:
-		c.Action = Create
+		change.Action = Create
 	case apitype.OpDelete:
-		c.Action = Delete
+		change.Action = Delete
 	case apitype.OpReplace:
-		c.Action, c.Fields = Replace, fieldsOf(m)
+		change.Fields = fieldsOf(step)
+		change.Action = Replace
 	case apitype.OpUpdate:
-		c.Fields = fieldsOf(m)
-		c.Action = inPlace(c)
-	default: // a read, or one half of a replacement
+		change.Fields = fieldsOf(step)
+		change.Action = s.updateOrRestart(change)
+	default:
+		// The step is a read, or one half of a replacement.
 		return
 	}
-	if m.Old != nil {
-		s.Before = append(s.Before, resourceOf(m.Old))
+	if step.Old != nil {
+		s.Before = append(s.Before, resourceOf(step.Old))
 	}
-	if m.New != nil {
-		s.After = append(s.After, c.Resource)
+	if step.New != nil {
+		s.After = append(s.After, change.Resource)
 	}
-	if c.Action != "" {
-		s.Changes = append(s.Changes, c)
+	if step.Op != apitype.OpSame {
+		s.Changes = append(s.Changes, change)
 	}
 }
 
-func (s *Set) refreshed(m apitype.StepEventMetadata) {
+// addDrift records what the refresh of one resource found, if anything.
+func (s *Set) addDrift(step apitype.StepEventMetadata) {
 	switch {
-	case m.New == nil:
-		s.Drift = append(s.Drift, Change{URN: m.URN, Action: Delete, Resource: resourceOf(m.Old)})
-	case len(m.Diffs)+len(m.DetailedDiff) > 0:
-		s.Drift = append(s.Drift, Change{URN: m.URN, Action: Update, Fields: fieldsOf(m), Resource: resourceOf(m.New)})
+	case step.New == nil:
+		s.Drift = append(s.Drift, Change{URN: step.URN, Action: Delete, Resource: resourceOf(step.Old)})
+	case len(step.Diffs) > 0 || len(step.DetailedDiff) > 0:
+		edited := Change{URN: step.URN, Action: Update, Fields: fieldsOf(step), Resource: resourceOf(step.New)}
+		s.Drift = append(s.Drift, edited)
 	}
 }
 
-// fieldsOf adds what the plugin names and the inputs do not show: a secret, or something about the live resource.
-func fieldsOf(m apitype.StepEventMetadata) []Field {
-	c := Change{Fields: diff(nil, resourceOf(m.Old).Inputs, resourceOf(m.New).Inputs)}
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(m.DetailedDiff)), m.Diffs) {
-		if path, err := resource.ParsePropertyPath(name); err == nil && !c.Touches(name) {
-			c.Fields = append(c.Fields, Field{Path: path})
+// fieldsOf compares a step's inputs. It adds the fields that the plugin names although the inputs show no difference,
+// such as a secret, or something about the live resource.
+func fieldsOf(step apitype.StepEventMetadata) []Field {
+	change := Change{Fields: diff(nil, resourceOf(step.Old).Inputs, resourceOf(step.New).Inputs)}
+	namedByPlugin := slices.Concat(slices.Sorted(maps.Keys(step.DetailedDiff)), step.Diffs)
+	for _, name := range namedByPlugin {
+		path, err := resource.ParsePropertyPath(name)
+		if err == nil && !change.Touches(name) {
+			change.Fields = append(change.Fields, Field{Path: path})
 		}
 	}
-	return c.Fields
+	return change.Fields
 }
 
 func resourceOf(state *apitype.StepEventStateMetadata) plan.Resource {
 	inputs := map[string]any{}
 	for key, value := range state.Inputs {
-		if !strings.HasPrefix(key, "__") { // a plugin's own notes
+		// Plugins keep notes of their own under names that start with two underscores.
+		if !strings.HasPrefix(key, "__") {
 			inputs[key] = plan.Replace(value, placeholder)
 		}
 	}
 	return plan.Resource{
-		URN: state.URN, Type: state.Type, Name: resource.URN(state.URN).Name(), Inputs: inputs, DependsOn: []string{},
-		Options: plan.Options{Component: !state.Custom, Parent: state.Parent, Protect: state.Protect, RetainOnDelete: state.RetainOnDelete},
+		URN:       state.URN,
+		Type:      state.Type,
+		Name:      resource.URN(state.URN).Name(),
+		Inputs:    inputs,
+		DependsOn: []string{},
+		Options: plan.Options{
+			Component:      !state.Custom,
+			Parent:         state.Parent,
+			Protect:        state.Protect,
+			RetainOnDelete: state.RetainOnDelete,
+		},
 	}
 }
 
+// placeholder turns the engine's marks for unknown and secret values into those of a plan.
 func placeholder(value any) (any, bool) {
 	switch value := value.(type) {
 	case string:

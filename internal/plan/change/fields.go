@@ -20,69 +20,91 @@ type Field struct {
 	After  any                   `json:"after,omitempty"`
 }
 
-// diff lists the differences between two JSON values. A list that grows or shrinks, and a text of several lines,
-// give the entries that come and go, all at their own path.
-func diff(path resource.PropertyPath, before, after any) (fields []Field) {
+// diff lists the differences between two JSON values at a path. For a list that grows or shrinks, and for a text of
+// several lines, it lists the entries that are removed and added.
+func diff(path resource.PropertyPath, before, after any) []Field {
 	if reflect.DeepEqual(before, after) {
 		return nil
 	}
-	below := func(key any) resource.PropertyPath { return append(slices.Clip(path), key) }
-	if was, is, ok := both[map[string]any](before, after); ok && len(was)+len(is) > 0 {
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			fields = append(fields, diff(below(key), was[key], is[key])...)
-		}
-		return fields
+	oldObject, newObject, areObjects := bothAs[map[string]any](before, after)
+	if areObjects && len(oldObject)+len(newObject) > 0 {
+		return diffObjects(path, oldObject, newObject)
 	}
-	if was, is, ok := both[[]any](before, after); ok && len(was)+len(is) > 0 {
-		if len(was) != len(is) {
-			return comeAndGo(path, was, is)
-		}
-		for i := range was {
-			fields = append(fields, diff(below(i), was[i], is[i])...)
-		}
-		return fields
+	oldList, newList, areLists := bothAs[[]any](before, after)
+	if areLists && len(oldList)+len(newList) > 0 {
+		return diffLists(path, oldList, newList)
 	}
-	if was, is, ok := both[string](before, after); ok && strings.Contains(was, "\n") && strings.Contains(is, "\n") {
-		return comeAndGo(path, strings.Split(was, "\n"), strings.Split(is, "\n"))
+	oldText, newText, areTexts := bothAs[string](before, after)
+	if areTexts && strings.Contains(oldText, "\n") && strings.Contains(newText, "\n") {
+		return removedAndAdded(path, strings.Split(oldText, "\n"), strings.Split(newText, "\n"))
 	}
-	return []Field{{path, plan.Mask(before), plan.Mask(after)}}
+	return []Field{{Path: path, Before: plan.Mask(before), After: plan.Mask(after)}}
 }
 
-// both takes a missing value for the zero one.
-func both[T any](before, after any) (was, is T, ok bool) {
-	was, wasOK := before.(T)
-	is, isOK := after.(T)
-	return was, is, (wasOK || before == nil) && (isOK || after == nil)
+// bothAs converts two values to one type, and tells whether it could. A missing value becomes the zero one.
+func bothAs[T any](before, after any) (T, T, bool) {
+	oldValue, oldFits := before.(T)
+	newValue, newFits := after.(T)
+	return oldValue, newValue, (oldFits || before == nil) && (newFits || after == nil)
 }
 
-func comeAndGo[T any](path resource.PropertyPath, before, after []T) (fields []Field) {
-	for _, gone := range without(before, after) {
-		fields = append(fields, Field{Path: path, Before: plan.Mask(gone)})
+func diffObjects(path resource.PropertyPath, before, after map[string]any) []Field {
+	keys := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	var fields []Field
+	for _, key := range sortedUnique(keys) {
+		keyPath := slices.Concat(path, resource.PropertyPath{key})
+		fields = append(fields, diff(keyPath, before[key], after[key])...)
 	}
-	for _, come := range without(after, before) {
-		fields = append(fields, Field{Path: path, After: plan.Mask(come)})
+	return fields
+}
+
+func diffLists(path resource.PropertyPath, before, after []any) []Field {
+	if len(before) != len(after) {
+		return removedAndAdded(path, before, after)
 	}
-	if len(fields) == 0 { // only the order differs
+	var fields []Field
+	for i := range before {
+		itemPath := slices.Concat(path, resource.PropertyPath{i})
+		fields = append(fields, diff(itemPath, before[i], after[i])...)
+	}
+	return fields
+}
+
+// removedAndAdded gives each entry the path of its list, since positions shift.
+func removedAndAdded[T any](path resource.PropertyPath, before, after []T) []Field {
+	var fields []Field
+	for _, removed := range without(before, after) {
+		fields = append(fields, Field{Path: path, Before: plan.Mask(removed)})
+	}
+	for _, added := range without(after, before) {
+		fields = append(fields, Field{Path: path, After: plan.Mask(added)})
+	}
+	if len(fields) == 0 {
+		// Only the order differs.
 		return []Field{{Path: path}}
 	}
 	return fields
 }
 
-// without takes each of the others out of a list, once.
+// without returns a list from which each of the others is taken out once.
 func without[T any](list, others []T) []T {
-	key := func(item T) string {
-		data, _ := json.Marshal(item) // it is a plain JSON value
-		return string(data)
-	}
-	counts := map[string]int{}
+	toTakeOut := map[string]int{}
 	for _, other := range others {
-		counts[key(other)]++
+		toTakeOut[asJSON(other)]++
 	}
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool {
-		k := key(item)
-		counts[k]--
-		return counts[k] >= 0
-	})
+	var rest []T
+	for _, item := range list {
+		key := asJSON(item)
+		if toTakeOut[key] > 0 {
+			toTakeOut[key]--
+			continue
+		}
+		rest = append(rest, item)
+	}
+	return rest
+}
+
+func asJSON(value any) string {
+	data, _ := json.Marshal(value) // A plain JSON value always encodes.
+	return string(data)
 }

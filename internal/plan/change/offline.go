@@ -5,10 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 	"github.com/slipway-platform/slipway/internal/kubeadm"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/protocol"
@@ -22,129 +20,112 @@ func Base(program pulumi.RunFunc, stack plan.Stack) (*plan.Plan, error) {
 // Compare finds what a program would do to a stack that is deployed as its [Base] has it. It decides as the engine
 // and the plugins do.
 func Compare(base *plan.Plan, program pulumi.RunFunc, stack plan.Stack) (*Set, error) {
-	c := comparison{Set: &Set{Before: base.Resources}, left: map[string]plan.Resource{}, replaced: map[string]bool{}}
+	set := &Set{Before: base.Resources, Tables: stack.Tables}
+	compared := comparison{Set: set, remaining: map[string]plan.Resource{}, replaced: map[string]bool{}}
 	for _, r := range base.Resources {
-		c.left[r.URN] = r
+		compared.remaining[r.URN] = r
 	}
-	p, err := plan.RunDeployed(program, stack, c.register)
+	planned, err := plan.RunDeployed(program, stack, compared.register)
 	if err != nil {
 		return nil, err
 	}
-	c.After, c.Warnings = p.Resources, append(c.Warnings, p.Warnings...)
-	for _, warning := range p.Warnings {
-		if reason, refused := strings.CutSuffix(warning, protocol.UpRefuses); refused && !slices.Contains(base.Warnings, warning) {
-			c.Refusals = append(c.Refusals, reason)
+	set.After = planned.Resources
+	set.Warnings = append(set.Warnings, planned.Warnings...)
+	for _, refusal := range planned.Refusals {
+		// A problem that the base has too is not this edit's doing. A base of another revision has only its warnings.
+		if !slices.Contains(base.Warnings, refusal.Warning()) {
+			set.Refusals = append(set.Refusals, refusal.Reason)
 		}
 	}
-	for _, r := range c.left {
-		c.Changes = append(c.Changes, Change{URN: r.URN, Action: Delete, Resource: r})
-		c.refuseIf(r.Options.Protect, r, "deleted")
+	for _, r := range compared.remaining {
+		set.Changes = append(set.Changes, Change{URN: r.URN, Action: Delete, Resource: r})
+		if r.Options.Protect {
+			compared.refuseProtected(r, "deleted")
+		}
 	}
-	sortByURN(c.Changes)
-	slices.Sort(c.Refusals)
-	c.Refusals = slices.Compact(c.Refusals)
-	return c.Set, nil
+	sortByURN(set.Changes)
+	set.Refusals = sortedUnique(set.Refusals)
+	return set, nil
 }
 
+// comparison fills a Set while the program runs.
 type comparison struct {
 	*Set
-	// left holds the base's resources that the program has not registered yet.
-	left     map[string]plan.Resource
+	// remaining holds the base's resources that the program has not registered yet, by URN.
+	remaining map[string]plan.Resource
+	// replaced holds the URNs of the resources that are replaced.
 	replaced map[string]bool
 }
 
-func (c comparison) register(r plan.Resource) (isNew bool) {
-	before, existed := c.left[r.URN]
-	delete(c.left, r.URN)
-	change := Change{URN: r.URN, Action: Create, Resource: r}
+// register records what happens to a resource, and tells whether it is created or replaced.
+func (c comparison) register(after plan.Resource) bool {
+	before, existed := c.remaining[after.URN]
+	delete(c.remaining, after.URN)
 	if !existed {
-		c.Changes = append(c.Changes, change)
+		c.Changes = append(c.Changes, Change{URN: after.URN, Action: Create, Resource: after})
 		return true
 	}
-	if r.Options.Component {
+	if after.Options.Component {
 		return false
 	}
-	ignored := parse(r.Options.IgnoreChanges)
-	change.Fields = slices.DeleteFunc(diff(nil, before.Inputs, r.Inputs), func(f Field) bool {
-		return keptByPlugin(r, f) || slices.ContainsFunc(ignored, func(path resource.PropertyPath) bool { return path.Contains(f.Path) })
-	})
-	switch o := r.Options; {
-	case c.replaced[o.DeletedWith], c.replaced[o.Provider], triggered(before, r),
-		change.Touches(o.ReplaceOnChanges...), change.Touches(replacedBy(r)...):
-		change.Action, c.replaced[r.URN] = Replace, true
-		c.refuseIf(before.Options.Protect && o.Protect, r, "replaced")
+
+	change := Change{URN: after.URN, Resource: after, Fields: c.changedFields(before, after)}
+	switch {
+	case c.isReplacement(before, change):
+		change.Action = Replace
+		c.replaced[after.URN] = true
+		if before.Options.Protect && after.Options.Protect {
+			c.refuseProtected(after, "replaced")
+		}
 	case len(change.Fields) > 0:
-		change.Action = inPlace(change)
+		change.Action = c.updateOrRestart(change)
 	default:
 		return false
 	}
 	c.Changes = append(c.Changes, change)
-	if err := check(before, r); err != nil {
+
+	if err := c.checkEdit(before, after); err != nil {
 		c.Refusals = append(c.Refusals, strings.Split(err.Error(), "\n")...)
 	}
-	if r.Type == protocol.GuardType {
-		c.Warnings = append(c.Warnings, plan.Inputs[protocol.Guard](before).Warnings(plan.Inputs[protocol.Guard](r))...)
+	if after.Type == protocol.GuardType {
+		warnings := plan.Inputs[protocol.Guard](before).Warnings(plan.Inputs[protocol.Guard](after))
+		c.Warnings = append(c.Warnings, warnings...)
 	}
 	return change.Action == Replace
 }
 
-// keptByPlugin knows the one input that an earlier release sent and this one leaves out, so that it keeps its value.
-func keptByPlugin(r plan.Resource, f Field) bool {
-	const key = "storageEncryption"
-	return r.Class() == "upcloud:KubernetesNodeGroup" && f.Path.String() == key && f.Before == "none" && f.After == nil
-}
-
-// triggered follows the engine, for which a trigger that is added or removed replaces nothing.
-func triggered(before, after plan.Resource) bool {
-	old, next := before.Options.ReplacementTrigger, after.Options.ReplacementTrigger
-	return old != "" && next != "" && old != next
-}
-
-func (c comparison) refuseIf(protected bool, r plan.Resource, verb string) {
-	if protected {
-		c.Refusals = append(c.Refusals, fmt.Sprintf("%s %s is protected, so it cannot be %s", r.Kind(), r.Name, verb))
+// changedFields leaves out the differences that the program or the plugin ignores.
+func (c comparison) changedFields(before, after plan.Resource) []Field {
+	ignoredPaths := parsePaths(after.Options.IgnoreChanges)
+	keptWhenOmitted := c.Tables.Row(after.Type).KeptWhenOmitted
+	isIgnored := func(field Field) bool {
+		for _, path := range ignoredPaths {
+			if path.Contains(field.Path) {
+				return true
+			}
+		}
+		kept, isKept := keptWhenOmitted[field.Path.String()]
+		return isKept && field.Before == kept && field.After == nil
 	}
+	return slices.DeleteFunc(diff(nil, before.Inputs, after.Inputs), isIgnored)
 }
 
-// check asks what our plugin asks before an edit.
-func check(before, after plan.Resource) error {
+func (c comparison) refuseProtected(r plan.Resource, verb string) {
+	c.Refusals = append(c.Refusals, fmt.Sprintf("%s %s is protected, so it cannot be %s", r.Kind(), r.Name, verb))
+}
+
+// checkEdit makes the checks that Slipway's plugin and its hooks make before an edit.
+func (c comparison) checkEdit(before, after plan.Resource) error {
 	switch after.Type {
 	case protocol.GuardType:
 		return plan.Inputs[protocol.Guard](before).Check(plan.Inputs[protocol.Guard](after))
 	case protocol.ClusterCheckType:
-		return kubeadm.CheckEdit(plan.Inputs[protocol.ClusterCheck](before).ClusterSpec, plan.Inputs[protocol.ClusterCheck](after).ClusterSpec)
+		oldSpec := plan.Inputs[protocol.ClusterCheck](before).ClusterSpec
+		newSpec := plan.Inputs[protocol.ClusterCheck](after).ClusterSpec
+		return kubeadm.CheckEdit(oldSpec, newSpec)
 	}
-	if after.Class() == "upcloud:KubernetesCluster" {
-		type managed struct{ Version string }
-		return sdk.CheckUpgrade(plan.Inputs[managed](before).Version, plan.Inputs[managed](after).Version)
+	if check := c.Tables.Row(after.Type).CheckEdit; check != nil {
+		return check(before, after)
 	}
 	return nil
-}
-
-// kubernetesReplacedBy is what the Kubernetes plugin replaces an object for, besides its name and namespace.
-var kubernetesReplacedBy = map[string][]string{
-	"Release":            {"name", "namespace"},
-	"Deployment":         {"spec.selector"},
-	"DaemonSet":          {"spec.selector"},
-	"StatefulSet":        {"spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"},
-	"RoleBinding":        {"roleRef"},
-	"ClusterRoleBinding": {"roleRef"},
-	"Secret":             {"type"},
-	"Service":            {"spec.clusterIP"},
-	"StorageClass":       {"parameters", "provisioner"},
-
-	"Job":                   {"spec.completions", "spec.parallelism", "spec.selector", "spec.template"},
-	"PersistentVolumeClaim": {"spec.accessModes", "spec.selector", "spec.storageClassName", "spec.volumeName"},
-}
-
-func replacedBy(r plan.Resource) []string {
-	switch plugin, _, _ := strings.Cut(r.Type, ":"); plugin {
-	case "upcloud":
-		return sdk.ReplacedBy[r.Kind()]
-	case "kubernetes":
-		return append([]string{"metadata.name", "metadata.namespace"}, kubernetesReplacedBy[r.Kind()]...)
-	case "pulumi":
-		return []string{"clusterIdentifier"}
-	}
-	return protocol.Immutable[r.Type]
 }

@@ -1,100 +1,100 @@
 package cost
 
 import (
-	"bytes"
 	"cmp"
-	_ "embed"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/plan"
 )
 
-//go:embed prices.yaml
-var builtIn []byte
-
-// Table holds the monthly prices. Names are in lower case.
+// Table holds the prices that win over a cloud's built-in list: those of the account, and above them the user's own.
 type Table struct {
-	Date         string              `yaml:"date"`
-	Currency     string              `yaml:"currency"`
-	Prices       map[string]*float64 `yaml:"prices"`
-	IncludedDisk map[string]*float64 `yaml:"includedDisk"`
-
-	// added are the names that the user brought.
-	added []string
-	// own is the user's file, which may be empty.
-	own *Table
-	// includedTier is the tier of each plan's included disk, where the account's list has told it.
-	includedTier map[string]string
-	fromAccount  bool
+	own priceFile
+	// accounts has each account's list, by the Package of its cloud.
+	accounts map[string]plan.PriceList
 }
 
-// ReadTable lays the user's file, if a path is given, over the built-in table.
+// ReadTable reads the user's file of prices. The path is empty if there is none.
 func ReadTable(path string) (*Table, error) {
-	table, err := parseTable(builtIn)
-	if err != nil {
-		return nil, err
-	}
-	table.own, table.includedTier = &Table{}, map[string]string{}
+	table := &Table{accounts: map[string]plan.PriceList{}}
 	if path == "" {
 		return table, nil
 	}
-	data, err := config.ReadInput(path)
+	own, err := readPriceFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("--prices: %w", err)
 	}
-	own, err := parseTable(data)
-	if err != nil {
-		return nil, fmt.Errorf("--prices: %s: %w", path, err)
-	}
 	table.own = own
-	table.added = slices.DeleteFunc(slices.Sorted(maps.Keys(own.Prices)), func(name string) bool { return table.Prices[name] != nil })
-	if own.Currency != "" && own.Currency != table.Currency {
-		table.Currency, table.Date = own.Currency, "" // two currencies do not add up
-		clear(table.Prices)
-	}
-	table.Date = cmp.Or(own.Date, table.Date, "no date")
-	maps.Copy(table.Prices, own.Prices)
-	maps.Copy(table.IncludedDisk, own.IncludedDisk)
 	return table, nil
 }
 
-func parseTable(data []byte) (*Table, error) {
-	var t Table
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&t); err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%w\nIt takes date, currency, and numbers by name under prices and includedDisk", err)
+// AddAccount adds the prices that an account pays at a cloud. It refuses them if the user's are in another currency.
+func (t *Table) AddAccount(cloud *plan.Table, list plan.PriceList) error {
+	list.Currency = strings.ToUpper(list.Currency)
+	if list.Currency == "" {
+		return fmt.Errorf("%s's price list names no currency", cloud.Name)
 	}
-	var pricesErr, diskErr error
-	t.Currency = strings.ToUpper(t.Currency)
-	t.Prices, pricesErr = folded("prices", t.Prices)
-	t.IncludedDisk, diskErr = folded("includedDisk", t.IncludedDisk)
-	return &t, errors.Join(pricesErr, diskErr)
+	hasOwnPrices := len(t.own.prices) > 0 || t.own.currency != ""
+	ownCurrency := cmp.Or(t.own.currency, cloud.Prices.Currency, list.Currency)
+	if hasOwnPrices && ownCurrency != list.Currency {
+		return fmt.Errorf("they are in %s, and those of --prices in %s", list.Currency, ownCurrency)
+	}
+	t.accounts[cloud.Package] = list
+	return nil
 }
 
-// folded puts the names in lower case, and drops those without a number.
-func folded(section string, numbers map[string]*float64) (map[string]*float64, error) {
-	clean := map[string]*float64{}
-	for _, name := range slices.Sorted(maps.Keys(numbers)) {
-		switch key, n := strings.ToLower(name), numbers[name]; {
-		case n == nil:
-		case *n < 0 || math.IsNaN(*n) || *n > maxNumber:
-			return nil, fmt.Errorf("%s.%s: %v is out of range; write a number from 0 to %d", section, name, *n, maxNumber)
-		case clean[key] != nil:
-			return nil, fmt.Errorf("%s.%s: is there twice, in different letter case; keep one", section, name)
-		default:
-			clean[key] = n
-		}
-	}
-	return clean, nil
+func (t *Table) hasAccountAt(cloud *plan.Table) bool {
+	_, found := t.accounts[cloud.Package]
+	return found
 }
 
-const maxNumber = 1_000_000_000
+// pricesAt lays the account's and the user's prices over a cloud's built-in ones. All names are in lower case.
+func (t *Table) pricesAt(cloud *plan.Table) plan.PriceList {
+	builtIn := cloud.Prices
+	account := t.accounts[cloud.Package]
+	merged := plan.PriceList{
+		Currency:     cmp.Or(t.own.currency, account.Currency, builtIn.Currency),
+		Monthly:      map[string]float64{},
+		IncludedDisk: map[string]plan.IncludedDisk{},
+	}
+	// Two currencies do not add up, so built-in prices in another one are left out.
+	if merged.Currency == builtIn.Currency {
+		copyInLowerCase(merged.Monthly, builtIn.Monthly)
+	}
+	copyInLowerCase(merged.Monthly, account.Monthly)
+	maps.Copy(merged.Monthly, t.own.prices)
+
+	builtInDate := builtIn.Date
+	if t.own.currency != "" && t.own.currency != builtIn.Currency {
+		builtInDate = ""
+	}
+	merged.Date = cmp.Or(t.own.date, builtInDate, "no date")
+
+	copyInLowerCase(merged.IncludedDisk, builtIn.IncludedDisk)
+	copyInLowerCase(merged.IncludedDisk, account.IncludedDisk)
+	for serverPlan, size := range t.own.includedDisk {
+		merged.IncludedDisk[serverPlan] = plan.IncludedDisk{GB: size}
+	}
+	return merged
+}
+
+// unusedNames lists the user's names that are neither in the cloud's built-in list nor among the items.
+func (t *Table) unusedNames(cloud *plan.Table, items []Item) []string {
+	unused := maps.Clone(t.own.prices)
+	for name := range cloud.Prices.Monthly {
+		delete(unused, strings.ToLower(name))
+	}
+	for _, item := range items {
+		delete(unused, strings.ToLower(item.Name))
+	}
+	return slices.Sorted(maps.Keys(unused))
+}
+
+func copyInLowerCase[V any](to, from map[string]V) {
+	for name, value := range from {
+		to[strings.ToLower(name)] = value
+	}
+}

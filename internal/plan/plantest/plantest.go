@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
@@ -32,7 +33,7 @@ func Try(program Program) (*plan.Plan, error) {
 			return err
 		}
 		return program(ctx, pulumi.Providers(provider))
-	}, plan.Stack{Project: "slipway", Name: "test"})
+	}, plan.Stack{Project: "slipway", Name: "test", Tables: cloud.Tables()})
 }
 
 // Run is Try for a program that must succeed.
@@ -40,7 +41,7 @@ func Run(t *testing.T, program Program) Result {
 	t.Helper()
 	p, err := Try(program)
 	require.NoError(t, err)
-	return Result{p, t}
+	return Result{Plan: p, t: t}
 }
 
 // OfKind lists the resources whose type ends in kind, such as "Deployment".
@@ -91,7 +92,7 @@ func (r Result) Spec(kind, name, path string) any {
 	return chart.Lookup(r.Get(kind, name).Inputs, "spec."+path)
 }
 
-// JSON is the resources and warnings as users get them.
+// JSON returns the resources and warnings as users get them.
 func (r Result) JSON() string {
 	text, err := json.MarshalIndent(r.Plan, "", "  ")
 	require.NoError(r.t, err)
@@ -104,7 +105,7 @@ func (r Result) AssertWellFormed() {
 	r.t.Helper()
 	objects := map[string]string{}
 	for _, res := range r.Resources {
-		if res.Options.Component || resource.URN(res.URN).Type().Package() != "kubernetes" {
+		if res.Options.Component || res.Package() != plan.KubernetesPackage {
 			continue
 		}
 		parent := resource.URN(res.Options.Parent)
@@ -114,7 +115,8 @@ func (r Result) AssertWellFormed() {
 
 		meta, ok := res.Inputs["metadata"].(map[string]any)
 		if !ok {
-			meta = res.Inputs // a Helm release
+			// A Helm release has its name and namespace at the top of its inputs.
+			meta = res.Inputs
 		}
 		id, err := json.Marshal([]any{res.Type, meta["namespace"], meta["name"]})
 		require.NoError(r.t, err)

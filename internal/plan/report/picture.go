@@ -44,7 +44,7 @@ func (r *Report) picture() string {
 		case "Machines", "Firewall":
 			where = &outside
 		case "Cluster":
-			text += nodeCounts(r.set.After)
+			text += nodeCounts(r.set.After, r.set.Tables)
 		}
 		fmt.Fprintf(where, "  %s[\"%s\"]\n", id, text)
 		if changed[res.Name] {
@@ -54,13 +54,13 @@ func (r *Report) picture() string {
 	return fmt.Sprintf("flowchart LR\n%s  subgraph Kubernetes\n%s  end\n%s", &outside, &inside, arrows(ids))
 }
 
-func nodeCounts(resources []plan.Resource) (text string) {
+func nodeCounts(resources []plan.Resource, tables plan.Tables) (text string) {
 	counts := map[config.Role]int{}
 	for _, role := range plan.Roles(resources) {
 		counts[role]++
 	}
 	for _, r := range resources {
-		if r.Class() == "upcloud:KubernetesNodeGroup" {
+		if tables.Row(r.Type).NodeCountInput != "" {
 			counts[config.Worker] += plan.Inputs[struct{ NodeCount int }](r).NodeCount
 		}
 	}

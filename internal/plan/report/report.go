@@ -34,8 +34,8 @@ func New(stack string, set *change.Set, prices *cost.Table) *Report {
 		Risks: risk.Find(set), Warnings: append([]string{}, set.Warnings...), stack: stack, set: set,
 	}
 	if !set.Partial { // half of a stack has no meaningful cost
-		r.Cost = prices.Estimate(set.Before, set.After)
-		if unused := prices.Unused(r.Cost); len(unused) > 0 && r.billed() {
+		r.Cost = prices.Estimate(set)
+		if unused := r.Cost.UnusedNames; len(unused) > 0 && r.billed() {
 			r.Warnings = append(r.Warnings, "--prices names what this stack does not have: "+strings.Join(unused, ", ")+".")
 		}
 	}

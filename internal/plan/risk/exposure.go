@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -16,164 +15,142 @@ import (
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// exposure compares who can reach what. It reads the resources and not the config, so it also sees an edit of the program.
-func (f *finder) exposure() {
-	before, after := doors(f.Before), doors(f.After)
-	for _, door := range slices.Sorted(maps.Keys(after)) {
-		if more := beyond(after[door], before[door]); more != "" {
-			f.add(Exposure, "%s opens to %s.", door, more)
+const lockoutAdvice = "Check that whoever runs up keeps access."
+
+// findExposure compares who can connect to what. It reads the resources and not the config, so it also sees an edit
+// of the program.
+func (f *finder) findExposure() {
+	f.compareListeners()
+	f.compareFirewalls()
+	f.addList(Exposure, "New ways lead in from other networks", f.names(kindAndName, f.joinsNetwork))
+	f.addList(Exposure, "More SSH keys get access", f.names(f.title, addsSSHKey))
+	f.findDeletedNetworkPolicies()
+}
+
+func (f *finder) compareListeners() {
+	before := f.listeners(f.Before)
+	after := f.listeners(f.After)
+	for _, listener := range slices.Sorted(maps.Keys(after)) {
+		admitted := describeExtra(after[listener], before[listener])
+		if admitted != "" {
+			f.add(Exposure, "%s opens to %s.", listener, admitted)
 		}
 	}
-	if fewer := beyond(before[apiDoor], after[apiDoor]); fewer != "" && after[apiDoor] != nil {
-		f.add(Outage, "%s closes to %s. %s", apiDoor, unlisted(fewer), lockout)
+	if after[plan.KubernetesAPI] == nil {
+		return
 	}
-	f.serverRules()
-	f.list(Exposure, "New ways lead in from other networks", pick(f.Changes, kindAndName, func(c change.Change) bool {
-		joins := slices.Contains([]string{"upcloud:NetworkPeering", "upcloud:GatewayConnectionTunnel"}, c.Resource.Class())
-		return joins && (c.Action == change.Create || c.Touches("peerNetwork", "remoteAddress")) || opensTunnel(c)
-	}))
-	f.list(Exposure, "More SSH keys get access", pick(f.Changes, title, func(c change.Change) bool {
-		return slices.ContainsFunc(c.Fields, func(field change.Field) bool { return field.Path[0] == "authorizedKeys" && field.After != nil })
-	}))
-	namespaceGoes := map[string]bool{}
-	for _, c := range f.Changes {
-		if c.Resource.Class() == "kubernetes:Namespace" && c.Action == change.Delete {
-			namespaceGoes[plan.Inputs[object](c.Resource).Metadata.Name] = true
-		}
-	}
-	f.list(Exposure, "Network policies are deleted while their pods stay", pick(f.Changes, title, func(c change.Change) bool {
-		return c.Resource.Class() == "kubernetes:NetworkPolicy" && c.Action == change.Delete && !namespaceGoes[plan.Inputs[object](c.Resource).Metadata.Namespace]
-	}))
-}
-
-func opensTunnel(c change.Change) bool {
-	return c.Action == change.Create && c.Resource.Kind() == "Deployment" && strings.Contains(c.URN, "slipway:index:Tunnel$")
-}
-
-type object struct {
-	Metadata struct{ Name, Namespace string }
-	Spec     struct {
-		Type                     string
-		Prune                    bool
-		LoadBalancerSourceRanges []string
-		Ports                    []struct {
-			Port     int
-			Protocol string
-		}
+	shutOut := describeShutOut(before[plan.KubernetesAPI], after[plan.KubernetesAPI])
+	if shutOut != "" {
+		f.add(Outage, "%s closes to %s. %s", plan.KubernetesAPI, shutOut, lockoutAdvice)
 	}
 }
 
-var (
-	allIPv4, allIPv6 = netipx.RangeOfPrefix(config.AllIPv4), netipx.RangeOfPrefix(config.AllIPv6)
-	anyone           = []netipx.IPRange{allIPv4}
-)
-
-const (
-	apiDoor  = "The Kubernetes API"
-	everyone = "everyone"
-	lockout  = "Check that whoever runs up keeps access."
-)
-
-// unlisted words those who lose access.
-func unlisted(peers string) string {
-	return strings.Replace(peers, everyone, "all but the allow-list", 1)
-}
-
-// doors gives the addresses that can reach each port that leads in from outside, by a name for it.
-func doors(resources []plan.Resource) map[string][]netipx.IPRange {
-	open := map[string][]netipx.IPRange{}
-	var apiAllow []netipx.IPRange
-	// Slipway does not filter the node ports of servers that it did not make.
-	unfiltered := slices.ContainsFunc(resources, func(r plan.Resource) bool { return r.Type == protocol.HostType }) &&
-		!slices.ContainsFunc(resources, func(r plan.Resource) bool { return r.Class() == "upcloud:Server" })
+// listeners returns the addresses that can connect to each port that leads in from outside, by a name for the port.
+func (f *finder) listeners(resources []plan.Resource) map[string][]netipx.IPRange {
+	nodePortsAreOpen := f.nodePortsAreOpen(resources)
+	listeners := map[string][]netipx.IPRange{}
+	var apiAllowList []netipx.IPRange
 	for _, r := range resources {
-		switch r.Class() {
-		case "upcloud:LoadbalancerFrontend":
-			type network struct{ Name string }
-			in := plan.Inputs[struct {
-				Name     string
-				Port     int
-				Networks []network
-			}](r)
-			if in.Name == config.FrontendAPI {
-				open[apiDoor] = anyone
-			} else if len(in.Networks) == 0 || slices.Contains(in.Networks, network{"public"}) {
-				open[fmt.Sprint("The load balancer's port ", in.Port)] = anyone
-			}
-		case "upcloud:LoadbalancerFrontendRule":
-			for _, source := range plan.Inputs[struct {
-				Matchers struct{ SrcIPs []struct{ Value string } }
-			}](r).Matchers.SrcIPs {
-				apiAllow = append(apiAllow, ranges(source.Value)...)
-			}
-		case "upcloud:KubernetesCluster":
-			apiAllow = append(apiAllow, ranges(plan.Inputs[struct{ ControlPlaneIPFilters []string }](r).ControlPlaneIPFilters...)...)
-		case "upcloud:GatewayConnection":
-			for _, route := range plan.Inputs[struct {
-				RemoteRoutes []struct{ StaticNetwork string }
-			}](r).RemoteRoutes {
-				open["The VPN "+r.Name] = append(open["The VPN "+r.Name], ranges(route.StaticNetwork)...)
-			}
-		case "slipway:Kind":
-			for _, m := range plan.Inputs[struct{ PortMappings []config.PortMapping }](r).PortMappings {
-				if !m.ListenAddress.IsLoopback() {
-					open[fmt.Sprintf("This machine's %s port %d", m.Protocol, m.HostPort)] = anyone
-				}
-			}
-		case "kubernetes:Service":
-			if spec := plan.Inputs[object](r).Spec; spec.Type == "LoadBalancer" || spec.Type == "NodePort" && unfiltered {
-				sources := ranges(spec.LoadBalancerSourceRanges...)
-				if len(sources) == 0 {
-					sources = anyone
-				}
-				for _, port := range spec.Ports {
-					open[fmt.Sprintf("The %s port %d of Service %s", cmp.Or(port.Protocol, "TCP"), port.Port, r.Name)] = sources
-				}
-			}
+		exposure := f.exposureOf(r, nodePortsAreOpen)
+		for name, networks := range exposure.Listeners {
+			listeners[name] = append(listeners[name], parseNetworks(networks)...)
 		}
+		apiAllowList = append(apiAllowList, parseNetworks(exposure.APIAllowList)...)
 	}
-	if len(apiAllow) > 0 {
-		open[apiDoor] = apiAllow
+	if len(apiAllowList) > 0 {
+		listeners[plan.KubernetesAPI] = apiAllowList
 	}
-	return open
+	return listeners
 }
 
-// ranges leaves out placeholders, which stand for the stack's own addresses.
-func ranges(networks ...string) (all []netipx.IPRange) {
-	for _, network := range networks {
-		if prefix, err := netip.ParsePrefix(network); err == nil {
-			all = append(all, netipx.RangeOfPrefix(prefix))
+// nodePortsAreOpen tells that the cluster runs on servers whose node ports Slipway does not filter.
+func (f *finder) nodePortsAreOpen(resources []plan.Resource) bool {
+	hasHosts := false
+	for _, r := range resources {
+		if server := f.Tables.Row(r.Type).Server; server != nil && server.FiltersNodePorts {
+			return false
+		}
+		if r.Type == protocol.HostType {
+			hasHosts = true
 		}
 	}
-	return all
+	return hasHosts
 }
 
-func merged(all []netipx.IPRange) *netipx.IPSet {
-	var builder netipx.IPSetBuilder
-	for _, r := range all {
-		builder.AddRange(r)
+func (f *finder) exposureOf(r plan.Resource, nodePortsAreOpen bool) plan.Exposure {
+	if r.Type == protocol.KindCluster {
+		return kindExposure(r)
 	}
-	set, _ := builder.IPSet() // it leaves out a range that is not valid
-	return set
+	if r.Class() == serviceClass {
+		return serviceExposure(r, nodePortsAreOpen)
+	}
+	if exposes := f.Tables.Row(r.Type).Exposes; exposes != nil {
+		return exposes(r)
+	}
+	return plan.Exposure{}
 }
 
-// beyond names the addresses that are allowed now and were not before, or is empty.
-func beyond(now, before []netipx.IPRange) string {
-	var builder netipx.IPSetBuilder
-	all := merged(now)
-	builder.AddSet(all)
-	builder.RemoveSet(merged(before))
-	added, _ := builder.IPSet() // it was given valid sets
-	if all.ContainsRange(allIPv4) && added.OverlapsRange(allIPv4) || all.ContainsRange(allIPv6) && added.OverlapsRange(allIPv6) {
-		return everyone
-	}
-	var names []string
-	for _, r := range added.Ranges() {
-		if prefix, ok := r.Prefix(); ok {
-			names = append(names, prefix.String())
-		} else {
-			names = append(names, r.String())
+var anyone = []string{config.AllIPv4.String()}
+
+func kindExposure(cluster plan.Resource) plan.Exposure {
+	type inputs struct{ PortMappings []config.PortMapping }
+	listeners := map[string][]string{}
+	for _, mapping := range plan.Inputs[inputs](cluster).PortMappings {
+		if !mapping.ListenAddress.IsLoopback() {
+			name := fmt.Sprintf("This machine's %s port %d", mapping.Protocol, mapping.HostPort)
+			listeners[name] = anyone
 		}
 	}
-	return abridge(names)
+	return plan.Exposure{Listeners: listeners}
+}
+
+func serviceExposure(service plan.Resource, nodePortsAreOpen bool) plan.Exposure {
+	spec := plan.Inputs[struct{ Spec serviceSpec }](service).Spec
+	isOpen := spec.Type == "LoadBalancer" || (spec.Type == "NodePort" && nodePortsAreOpen)
+	if !isOpen {
+		return plan.Exposure{}
+	}
+	sources := spec.LoadBalancerSourceRanges
+	if len(parseNetworks(sources)) == 0 {
+		sources = anyone
+	}
+	listeners := map[string][]string{}
+	for _, port := range spec.Ports {
+		name := fmt.Sprintf("The %s port %d of Service %s", cmp.Or(port.Protocol, "TCP"), port.Port, service.Name)
+		listeners[name] = sources
+	}
+	return plan.Exposure{Listeners: listeners}
+}
+
+// joinsNetwork tells whether a change lets another network in: by a peering, a VPN, or the Tunnel component.
+func (f *finder) joinsNetwork(c change.Change) bool {
+	otherSide := f.row(c).JoinsNetworkBy
+	if len(otherSide) > 0 {
+		return c.Action == change.Create || c.Touches(otherSide...)
+	}
+	isTunnel := c.Resource.Kind() == "Deployment" && strings.Contains(c.URN, "slipway:index:Tunnel$")
+	return isTunnel && c.Action == change.Create
+}
+
+func addsSSHKey(c change.Change) bool {
+	return slices.ContainsFunc(c.Fields, func(field change.Field) bool {
+		return field.Path[0] == "authorizedKeys" && field.After != nil
+	})
+}
+
+// findDeletedNetworkPolicies skips a policy whose namespace is deleted too, since its pods go with it.
+func (f *finder) findDeletedNetworkPolicies() {
+	deletedNamespaces := map[string]bool{}
+	for _, c := range f.Changes {
+		if c.Resource.Class() == namespaceClass && c.Action == change.Delete {
+			deletedNamespaces[metadataOf(c.Resource).Name] = true
+		}
+	}
+	policies := f.names(f.title, func(c change.Change) bool {
+		if c.Resource.Class() != networkPolicyClass || c.Action != change.Delete {
+			return false
+		}
+		return !deletedNamespaces[metadataOf(c.Resource).Namespace]
+	})
+	f.addList(Exposure, "Network policies are deleted while their pods stay", policies)
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
-	"strconv"
 
 	"go4.org/netipx"
 
@@ -15,121 +13,125 @@ import (
 	"github.com/slipway-platform/slipway/internal/plan/change"
 )
 
-// flow is what a rule of a server's firewall accepts, apart from the other side's address.
-type flow struct {
-	direction, protocol, icmpType string
-	source, destination           config.PortRange
+// firewall holds the peers for which a server accepts each kind of traffic. All else is dropped, so the order of the
+// rules does not matter.
+type firewall map[plan.Traffic][]netipx.IPRange
+
+var sshTraffic = plan.Traffic{
+	Protocol:         "tcp",
+	SourcePorts:      plan.AllPorts,
+	DestinationPorts: config.PortRange{First: 22, Last: 22},
 }
 
-// flows holds the addresses that each is accepted for. Only the closing rules drop, so order does not matter.
-type flows map[flow][]netipx.IPRange
-
-var (
-	anyPort = config.PortRange{First: 1, Last: 65535}
-	ssh     = flow{direction: "in", protocol: "tcp", source: anyPort, destination: config.PortRange{First: 22, Last: 22}}
-)
-
-const firewallRules = "upcloud:ServerFirewallRules"
-
-// serverRules holds a server to its own old rules, and a new one to those of all the others.
-func (f *finder) serverRules() {
-	own, anywhere := map[string]flows{}, flows{}
+// compareFirewalls compares each server's rules with its own old ones. A new server's are compared with the old rules
+// of all servers together, so that one more server of the same kind is no risk.
+func (f *finder) compareFirewalls() {
+	oldFirewalls := map[string]firewall{}
+	allOldRules := firewall{}
 	for _, r := range f.Before {
-		if r.Class() == firewallRules {
-			own[r.URN] = accepted(r)
-			for flow, peers := range own[r.URN] {
-				anywhere[flow] = merged(slices.Concat(anywhere[flow], peers)).Ranges()
-			}
+		old, isFirewall := f.firewallOf(r)
+		if !isFirewall {
+			continue
+		}
+		oldFirewalls[r.URN] = old
+		for traffic, peers := range old {
+			allOldRules[traffic] = setOf(slices.Concat(allOldRules[traffic], peers)).Ranges()
 		}
 	}
+
+	// opened has the names of the firewalls, by a description of the traffic that they newly accept.
 	opened := map[string][]string{}
-	var lostSSH []string
+	var shutOutOfSSH []string
 	for _, c := range f.Changes {
-		if c.Resource.Class() != firewallRules || c.Action == change.Delete {
+		after, isFirewall := f.firewallOf(c.Resource)
+		if !isFirewall || c.Action == change.Delete {
 			continue
 		}
-		before, existed := own[c.URN]
+		before, existed := oldFirewalls[c.URN]
+		shutOut := describeShutOut(before.peersFor(sshTraffic), after.peersFor(sshTraffic))
+		if shutOut != "" {
+			shutOutOfSSH = append(shutOutOfSSH, shutOut)
+		}
 		if !existed {
-			before = anywhere
+			before = allOldRules
 		}
-		after := accepted(c.Resource)
-		if fewer := beyond(own[c.URN].covering(ssh), after.covering(ssh)); fewer != "" {
-			lostSSH = append(lostSSH, unlisted(fewer))
-		}
-		for flow, peers := range after {
-			if more := beyond(peers, before.covering(flow)); more != "" {
-				what := flow.describe(more)
-				opened[what] = append(opened[what], c.Resource.Name)
+		for traffic, peers := range after {
+			admitted := describeExtra(peers, before.peersFor(traffic))
+			if admitted != "" {
+				description := describeTraffic(traffic, admitted)
+				opened[description] = append(opened[description], c.Resource.Name)
 			}
 		}
 	}
-	if len(lostSSH) > 0 {
-		f.add(Outage, "SSH closes to %s. %s", slices.Min(lostSSH), lockout)
+
+	if len(shutOutOfSSH) > 0 {
+		// The servers share one allow-list, so one of the descriptions stands for all.
+		f.add(Outage, "SSH closes to %s. %s", slices.Min(shutOutOfSSH), lockoutAdvice)
 	}
-	for _, what := range slices.Sorted(maps.Keys(opened)) {
-		f.list(Exposure, "The firewall now lets "+what, opened[what])
+	for _, description := range slices.Sorted(maps.Keys(opened)) {
+		f.addList(Exposure, "The firewall now lets "+description, opened[description])
 	}
 }
 
-func accepted(r plan.Resource) flows {
-	all := flows{}
-	for _, rule := range plan.Inputs[struct{ FirewallRules []map[string]string }](r).FirewallRules {
-		if rule["action"] != "accept" {
-			continue
-		}
-		ports := func(side string) config.PortRange {
-			first, _ := strconv.Atoi(cmp.Or(rule[side+"PortStart"], "1"))
-			last, _ := strconv.Atoi(cmp.Or(rule[side+"PortEnd"], "65535"))
-			return config.PortRange{First: first, Last: last}
-		}
-		remote := "source"
-		if rule["direction"] == "out" {
-			remote = "destination"
-		}
-		first, _ := netip.ParseAddr(rule[remote+"AddressStart"])
-		last, _ := netip.ParseAddr(rule[remote+"AddressEnd"])
-		key := flow{rule["direction"], rule["protocol"], rule["icmpType"], ports("source"), ports("destination")}
-		if first.IsValid() {
-			all[key] = append(all[key], netipx.IPRangeFrom(first, last))
-			continue
-		}
-		if rule["family"] != "IPv6" {
-			all[key] = append(all[key], allIPv4)
-		}
-		if rule["family"] != "IPv4" {
-			all[key] = append(all[key], allIPv6)
-		}
+// firewallOf returns false for a resource that is no server's firewall.
+func (f *finder) firewallOf(r plan.Resource) (firewall, bool) {
+	rulesOf := f.Tables.Row(r.Type).FirewallRules
+	if rulesOf == nil {
+		return nil, false
 	}
-	return all
+	accepted := firewall{}
+	for _, rule := range rulesOf(r) {
+		accepted[rule.Traffic] = append(accepted[rule.Traffic], rule.Peers...)
+	}
+	return accepted, true
 }
 
-// covering lists the addresses for which all of a flow is accepted.
-func (all flows) covering(f flow) (peers []netipx.IPRange) {
-	within := func(inner, outer config.PortRange) bool {
-		return outer.Contains(inner.First) && outer.Contains(inner.Last)
-	}
-	for wider, addresses := range all {
-		if wider.direction == f.direction && cmp.Or(wider.protocol, f.protocol) == f.protocol && cmp.Or(wider.icmpType, f.icmpType) == f.icmpType &&
-			within(f.source, wider.source) && within(f.destination, wider.destination) {
+// peersFor lists the addresses for which the firewall accepts all of the given traffic.
+func (accepted firewall) peersFor(traffic plan.Traffic) []netipx.IPRange {
+	var peers []netipx.IPRange
+	for rule, addresses := range accepted {
+		if covers(rule, traffic) {
 			peers = append(peers, addresses...)
 		}
 	}
 	return peers
 }
 
-func (f flow) describe(peers string) string {
-	ports := func(word string, r config.PortRange) string {
-		switch {
-		case r.First == r.Last:
-			return fmt.Sprintf(" %s port %d", word, r.First)
-		case r == anyPort:
-			return ""
-		}
-		return fmt.Sprintf(" %s ports %d-%d", word, r.First, r.Last)
+// covers tells whether a rule matches all of some traffic.
+func covers(rule, traffic plan.Traffic) bool {
+	switch {
+	case rule.Outbound != traffic.Outbound:
+		return false
+	case rule.Protocol != "" && rule.Protocol != traffic.Protocol:
+		return false
+	case rule.ICMPType != "" && rule.ICMPType != traffic.ICMPType:
+		return false
 	}
-	way := " in from "
-	if f.direction == "out" {
-		way = " out to "
+	return coversPorts(rule.SourcePorts, traffic.SourcePorts) &&
+		coversPorts(rule.DestinationPorts, traffic.DestinationPorts)
+}
+
+func coversPorts(outer, inner config.PortRange) bool {
+	return outer.Contains(inner.First) && outer.Contains(inner.Last)
+}
+
+// describeTraffic returns a text such as "tcp to port 22 in from everyone".
+func describeTraffic(traffic plan.Traffic, peers string) string {
+	text := cmp.Or(traffic.Protocol, "all traffic")
+	text += describePorts("from", traffic.SourcePorts)
+	text += describePorts("to", traffic.DestinationPorts)
+	if traffic.Outbound {
+		return text + " out to " + peers
 	}
-	return cmp.Or(f.protocol, "all traffic") + ports("from", f.source) + ports("to", f.destination) + way + peers
+	return text + " in from " + peers
+}
+
+func describePorts(preposition string, ports config.PortRange) string {
+	switch {
+	case ports == plan.AllPorts:
+		return ""
+	case ports.First == ports.Last:
+		return fmt.Sprintf(" %s port %d", preposition, ports.First)
+	}
+	return fmt.Sprintf(" %s ports %d-%d", preposition, ports.First, ports.Last)
 }

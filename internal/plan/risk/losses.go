@@ -2,108 +2,139 @@ package risk
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
-	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-var clusters = []string{"slipway:Kind", "slipway:Sandbox", "slipway:Bootstrap", "upcloud:KubernetesCluster"}
+// loss says what it means when resources of some types are replaced or deleted.
+type loss struct {
+	kind Kind
+	// ofRows selects the clouds' types by the Loss in their rows. It is zero if only classes select.
+	ofRows plan.Loss
+	// classes selects types of Slipway and Kubernetes, in the form of plan.Resource.Class.
+	classes []string
+	// namesTheKind tells that the sentences say what kind of thing is lost, so the list need not.
+	namesTheKind bool
+	replaced     string
+	deleted      string
+}
 
-// losses holds what it means when a resource of some classes is replaced or deleted.
-var losses = []struct {
-	kind              Kind
-	classes           []string
-	replaced, deleted string
-}{
-	{Data, clusters, "The cluster is built anew, and everything in it is lost", "The cluster is deleted, with everything in it"},
-	{Data, []string{"upcloud:Server"}, "Servers are replaced, and the data on their root disks is lost", "Servers are deleted, with the data on their root disks"},
-	{Data, []string{"upcloud:Storage", "kubernetes:PersistentVolumeClaim"}, "Disks are replaced by empty ones", "Disks are deleted, with their data"},
-	{Data, []string{"kubernetes:Namespace"}, "Namespaces are replaced, and everything in the old ones is deleted", "Namespaces are deleted, with everything in them"},
+var clusterLoss = loss{
+	kind:     Data,
+	ofRows:   plan.LosesCluster,
+	classes:  []string{"slipway:Kind", "slipway:Sandbox", "slipway:Bootstrap"},
+	replaced: "The cluster is built anew, and everything in it is lost",
+	deleted:  "The cluster is deleted, with everything in it",
+}
+
+var losses = []loss{
+	clusterLoss,
 	{
-		Data,
-		[]string{"kubernetes:CustomResourceDefinition"},
-		"CRDs are replaced, and all objects of their kinds are deleted", "CRDs are deleted, with all objects of their kinds",
+		kind:         Data,
+		ofRows:       plan.LosesServer,
+		namesTheKind: true,
+		replaced:     "Servers are replaced, and the data on their root disks is lost",
+		deleted:      "Servers are deleted, with the data on their root disks",
 	},
-	{Data, []string{"slipway:SSH", "slipway:Authority", "slipway:Cluster"}, "Generated keys are replaced", "Generated keys are deleted for good"},
-	{Outage, []string{"kubernetes:Release"}, "Charts are uninstalled and installed again", "Charts are uninstalled"},
 	{
-		Outage,
-		[]string{"upcloud:Loadbalancer", "upcloud:LoadbalancerFrontend", "upcloud:Gateway", "upcloud:GatewayConnectionTunnel", "upcloud:NetworkPeering", "kubernetes:Service"},
-		"Traffic stops while these are replaced, and addresses may change", "Traffic stops through what is deleted",
+		kind:     Data,
+		ofRows:   plan.LosesDisk,
+		classes:  []string{"kubernetes:PersistentVolumeClaim"},
+		replaced: "Disks are replaced by empty ones",
+		deleted:  "Disks are deleted, with their data",
+	},
+	{
+		kind:     Data,
+		ofRows:   plan.LosesData,
+		replaced: "These are replaced, and the data in them is lost",
+		deleted:  "These are deleted, with the data in them",
+	},
+	{
+		kind:         Data,
+		classes:      []string{namespaceClass},
+		namesTheKind: true,
+		replaced:     "Namespaces are replaced, and everything in the old ones is deleted",
+		deleted:      "Namespaces are deleted, with everything in them",
+	},
+	{
+		kind:         Data,
+		classes:      []string{"kubernetes:CustomResourceDefinition"},
+		namesTheKind: true,
+		replaced:     "CRDs are replaced, and all objects of their kinds are deleted",
+		deleted:      "CRDs are deleted, with all objects of their kinds",
+	},
+	{
+		kind:     Data,
+		classes:  []string{"slipway:SSH", "slipway:Authority", "slipway:Cluster"},
+		replaced: "Generated keys are replaced",
+		deleted:  "Generated keys are deleted for good",
+	},
+	{
+		kind:         Outage,
+		classes:      []string{"kubernetes:Release"},
+		namesTheKind: true,
+		replaced:     "Charts are uninstalled and installed again",
+		deleted:      "Charts are uninstalled",
+	},
+	{
+		kind:     Outage,
+		ofRows:   plan.LosesTraffic,
+		classes:  []string{serviceClass},
+		replaced: "Traffic stops while these are replaced, and addresses may change",
+		deleted:  "Traffic stops through what is deleted",
 	},
 }
 
-func (f *finder) losses() {
-	wholeCluster := slices.ContainsFunc(f.Changes, func(c change.Change) bool { return c.Destroys() && slices.Contains(clusters, c.Resource.Class()) })
-	for _, loss := range losses {
-		name := title
-		if len(loss.classes) > 1 {
-			name = kindAndName
-		}
-		of := func(action change.Action) []string {
-			return pick(f.Changes, name, func(c change.Change) bool {
-				saidAlready := wholeCluster && strings.HasPrefix(c.Resource.Type, "kubernetes:")
-				return c.Action == action && c.Destroys() && !saidAlready && !c.Resource.Options.Component && slices.Contains(loss.classes, c.Resource.Class())
-			})
-		}
-		f.list(loss.kind, loss.replaced, of(change.Replace))
-		f.list(loss.kind, loss.deleted, of(change.Delete))
+// causes tells whether a change destroys a resource of the types that a loss is about.
+func (f *finder) causes(c change.Change, l loss) bool {
+	if !c.Destroys() || c.Resource.Options.Component {
+		return false
 	}
-	moved := slices.ContainsFunc(f.Changes, func(c change.Change) bool {
-		return c.Resource.Kind() == "GitRepository" && c.Touches("spec.url", "spec.ref") || c.Resource.Kind() == "Kustomization" && c.Touches("spec.path")
-	})
-	if moved && slices.ContainsFunc(f.After, prunes) {
+	if l.ofRows != 0 && f.row(c).Loss == l.ofRows {
+		return true
+	}
+	return slices.Contains(l.classes, c.Resource.Class())
+}
+
+// findLosses names what is lost with the resources that are replaced or deleted.
+func (f *finder) findLosses() {
+	losesCluster := slices.ContainsFunc(f.Changes, func(c change.Change) bool { return f.causes(c, clusterLoss) })
+	for _, l := range losses {
+		names := map[change.Action][]string{}
+		for _, c := range f.Changes {
+			// The sentence about the cluster covers all objects in it.
+			isCovered := losesCluster && c.Resource.Package() == plan.KubernetesPackage
+			if isCovered || !f.causes(c, l) {
+				continue
+			}
+			name := kindAndName(c)
+			if l.namesTheKind {
+				name = f.title(c)
+			}
+			names[c.Action] = append(names[c.Action], name)
+		}
+		f.addList(l.kind, l.replaced, names[change.Replace])
+		f.addList(l.kind, l.deleted, names[change.Delete])
+	}
+	if slices.ContainsFunc(f.Changes, movesFluxSource) && slices.ContainsFunc(f.After, prunes) {
 		f.add(Data, "Flux follows another place in Git, and deletes what it applied before and does not find there.")
 	}
 }
 
+func movesFluxSource(c change.Change) bool {
+	switch c.Resource.Kind() {
+	case "GitRepository":
+		return c.Touches("spec.url", "spec.ref")
+	case "Kustomization":
+		return c.Touches("spec.path")
+	}
+	return false
+}
+
 func prunes(r plan.Resource) bool {
-	return r.Kind() == "Kustomization" && plan.Inputs[object](r).Spec.Prune
-}
-
-// title is the name by which people know a resource.
-func title(c change.Change) string {
-	if hostname, ok := c.Resource.Inputs["hostname"].(string); ok {
-		return hostname
+	type kustomization struct {
+		Spec struct{ Prune bool }
 	}
-	if name, ok := c.Resource.Inputs["name"].(string); ok && c.Resource.Type == protocol.NodeType {
-		return name
-	}
-	if c.Resource.Class() == "kubernetes:Namespace" {
-		for _, field := range c.Fields {
-			if old, ok := field.Before.(string); ok && field.Path.String() == "metadata.name" {
-				return old
-			}
-		}
-		return plan.Inputs[object](c.Resource).Metadata.Name
-	}
-	return c.Resource.Name
-}
-
-func (f *finder) protection() {
-	protected := map[string]bool{}
-	for _, r := range f.Before {
-		protected[r.URN] = r.Options.Protect
-	}
-	var freed []string
-	for _, r := range f.After {
-		if protected[r.URN] && !r.Options.Protect {
-			freed = append(freed, r.Kind()+" "+r.Name)
-		}
-	}
-	f.list(Protection, "Deletion protection is turned off", freed)
-	if backsUp(f.Before) && !backsUp(f.After) {
-		f.add(Protection, "Backups are turned off.")
-	}
-	f.list(Protection, "These leave the stack but stay at UpCloud, and are still billed", pick(f.Changes, kindAndName, func(c change.Change) bool {
-		return c.Resource.Class() == "upcloud:ManagedObjectStorage" && (c.Action == change.Delete || c.Action == change.Replace)
-	}))
-}
-
-func backsUp(resources []plan.Resource) bool {
-	return slices.ContainsFunc(resources, func(r plan.Resource) bool {
-		return r.Type == protocol.ClusterCheckType && plan.Inputs[protocol.ClusterCheck](r).ClusterSpec.Backups
-	})
+	return r.Kind() == "Kustomization" && plan.Inputs[kustomization](r).Spec.Prune
 }

@@ -11,43 +11,85 @@ import (
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// nodes finds what restarts, what is drained, and what that does to the control plane.
-func (f *finder) nodes() {
+// findNodeRisks finds what restarts, what is drained, and what that does to the control plane.
+func (f *finder) findNodeRisks() {
 	roles := plan.Roles(f.Before)
-	stopped := pick(f.Changes, title, func(c change.Change) bool { return c.Action == change.Restart })
-	f.list(Outage, "Servers are stopped and started again", stopped)
 
-	disturbed := pick(f.Changes, title, func(c change.Change) bool {
-		return c.Resource.Type == protocol.NodeType && (c.Destroys() || c.Touches("software.version", "software.files", "software.pause", "kubeletArgs", "osUpdates"))
-	})
-	drained := slices.DeleteFunc(slices.Concat(stopped, disturbed), func(name string) bool { return roles[name] == "" })
-	f.list(Drain, "Nodes are drained in turn, so their pods move", drained)
-	f.rebuild()
-	f.list(Drain, "UpCloud replaces or removes managed nodes, so their pods move", pick(f.Changes, title, rollsManagedNodes))
+	stopped := f.names(f.title, func(c change.Change) bool { return c.Action == change.Restart })
+	f.addList(Outage, "Servers are stopped and started again", stopped)
 
-	f.list(Outage, "A NoExecute taint evicts at once the pods that do not tolerate it", pick(f.Changes, title, func(c change.Change) bool {
-		return slices.ContainsFunc(c.Fields, func(field change.Field) bool {
-			added, _ := field.After.(map[string]any)
-			return slices.Contains(field.Path, "taints") && (field.After == "NoExecute" || added["effect"] == "NoExecute")
+	var drained []string
+	for _, name := range slices.Concat(stopped, f.names(f.title, drainsNode)) {
+		// A server without a role, such as the bastion, has no pods.
+		if roles[name] != "" {
+			drained = append(drained, name)
+		}
+	}
+	f.addList(Drain, "Nodes are drained in turn, so their pods move", drained)
+	f.findBatches()
+	for _, table := range f.Tables {
+		managed := f.names(f.title, func(c change.Change) bool {
+			return removesManagedNodes(table.Rows[c.Resource.Type], c)
 		})
-	}))
+		f.addList(Drain, table.Name+" replaces or removes managed nodes, so their pods move", managed)
+	}
 
-	reconfigured := pick(f.Changes, title, func(c change.Change) bool {
-		return c.Resource.Type == protocol.NodeType && c.Action == change.Update && c.Touches("controlPlane") && !slices.Contains(drained, title(c))
+	tainted := f.names(f.title, addsNoExecuteTaint)
+	f.addList(Outage, "A NoExecute taint evicts at once the pods that do not tolerate it", tainted)
+
+	reconfigured := f.names(f.title, func(c change.Change) bool {
+		return reconfiguresControlPlane(c) && !slices.Contains(drained, f.title(c))
 	})
-	f.list(Outage, "Control planes restart their API servers, one at a time", reconfigured)
+	f.addList(Outage, "Control planes restart their API servers, one at a time", reconfigured)
 
-	before, after := controlPlanes(roles), controlPlanes(plan.Roles(f.After))
-	if 0 < after && after < before {
-		f.add(Quorum, "The control planes go from %d to %d, so the cluster survives the loss of %s.", before, after, spared(before, after))
-	}
-	if before <= 2 && before == after && slices.ContainsFunc(slices.Concat(drained, reconfigured), func(name string) bool { return roles[name] == config.ControlPlane }) {
-		f.add(Quorum, "With fewer than three control planes, the API may be down while one restarts.")
-	}
+	f.findQuorumRisks(roles, slices.Concat(drained, reconfigured))
 }
 
-// rebuild says when a replacement of nodes takes more than one run of the engine.
-func (f *finder) rebuild() {
+// drainingInputs are the inputs of a Node whose change drains it.
+var drainingInputs = []string{"software.version", "software.files", "software.pause", "kubeletArgs", "osUpdates"}
+
+func drainsNode(c change.Change) bool {
+	return c.Resource.Type == protocol.NodeType && (c.Destroys() || c.Touches(drainingInputs...))
+}
+
+func reconfiguresControlPlane(c change.Change) bool {
+	return c.Resource.Type == protocol.NodeType && c.Action == change.Update && c.Touches("controlPlane")
+}
+
+func addsNoExecuteTaint(c change.Change) bool {
+	for _, field := range c.Fields {
+		if !slices.Contains(field.Path, "taints") {
+			continue
+		}
+		// The field is either the effect of a taint that is edited, or a whole taint that is added.
+		addedTaint, _ := field.After.(map[string]any)
+		if field.After == "NoExecute" || addedTaint["effect"] == "NoExecute" {
+			return true
+		}
+	}
+	return false
+}
+
+// removesManagedNodes tells whether the cloud takes nodes of a managed cluster away.
+func removesManagedNodes(row plan.Row, c change.Change) bool {
+	if c.Touches(row.ReplacesNodesBy...) {
+		return true
+	}
+	if row.NodeCountInput == "" {
+		return false
+	}
+	for _, field := range c.Fields {
+		before, _ := field.Before.(float64)
+		after, _ := field.After.(float64)
+		if field.Path.String() == row.NodeCountInput && after < before {
+			return true
+		}
+	}
+	return c.Destroys()
+}
+
+// findBatches says when a replacement of nodes takes more than one run of the engine.
+func (f *finder) findBatches() {
 	before := map[string]plan.Resource{}
 	for _, r := range f.Before {
 		before[r.URN] = r
@@ -56,7 +98,9 @@ func (f *finder) rebuild() {
 		if r.Type != protocol.ClusterCheckType {
 			continue
 		}
-		batches := kubeadm.CountBatches(plan.Inputs[protocol.ClusterCheck](before[r.URN]), plan.Inputs[protocol.ClusterCheck](r))
+		deployed := plan.Inputs[protocol.ClusterCheck](before[r.URN])
+		planned := plan.Inputs[protocol.ClusterCheck](r)
+		batches := kubeadm.CountBatches(deployed, planned)
 		if batches > 1 {
 			f.add(Drain, "Nodes are replaced in %d batches, each once the last one's successors take pods. "+
 				"That needs slipway up; plain pulumi up refuses it.", batches)
@@ -64,21 +108,24 @@ func (f *finder) rebuild() {
 	}
 }
 
-func rollsManagedNodes(c change.Change) bool {
-	switch c.Resource.Class() {
-	case "upcloud:KubernetesCluster":
-		return c.Touches("version")
-	case "upcloud:KubernetesNodeGroup":
-		return c.Destroys() || slices.ContainsFunc(c.Fields, func(field change.Field) bool {
-			before, _ := field.Before.(float64)
-			after, _ := field.After.(float64)
-			return field.Path.String() == "nodeCount" && after < before
-		})
+// findQuorumRisks gets the nodes' roles before the update, and the names of the nodes that restart.
+func (f *finder) findQuorumRisks(roles map[string]config.Role, restarting []string) {
+	before := countControlPlanes(roles)
+	after := countControlPlanes(plan.Roles(f.After))
+	if 0 < after && after < before {
+		f.add(Quorum, "The control planes go from %d to %d, so the cluster survives the loss of %s.",
+			before, after, describeFaultTolerance(before, after))
 	}
-	return false
+	restartsControlPlane := slices.ContainsFunc(restarting, func(name string) bool {
+		return roles[name] == config.ControlPlane
+	})
+	if restartsControlPlane && before <= 2 && before == after {
+		f.add(Quorum, "With fewer than three control planes, the API may be down while one restarts.")
+	}
 }
 
-func controlPlanes(roles map[string]config.Role) (count int) {
+func countControlPlanes(roles map[string]config.Role) int {
+	count := 0
 	for _, role := range roles {
 		if role == config.ControlPlane {
 			count++
@@ -87,11 +134,12 @@ func controlPlanes(roles map[string]config.Role) (count int) {
 	return count
 }
 
-// spared says how many control planes etcd can do without.
-func spared(before, after int) string {
-	was, is := (before-1)/2, (after-1)/2
-	if was == is {
-		return fmt.Sprint(is, ", as before")
+// describeFaultTolerance says how many members etcd can lose, when their number goes from before to after.
+func describeFaultTolerance(before, after int) string {
+	oldTolerance := (before - 1) / 2
+	newTolerance := (after - 1) / 2
+	if oldTolerance == newTolerance {
+		return fmt.Sprintf("%d, as before", newTolerance)
 	}
-	return fmt.Sprint(is, " instead of ", was)
+	return fmt.Sprintf("%d instead of %d", newTolerance, oldTolerance)
 }

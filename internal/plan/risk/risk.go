@@ -6,13 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// Kind sorts risks.
+// Kind is the category of a risk, which --fail-on can name.
 type Kind string
 
-// The kinds. docs/previews.md says what each covers.
+// The kinds of risk. docs/previews.md says what each covers.
 const (
 	Refusal    Kind = "refusal"
 	Data       Kind = "data"
@@ -24,46 +26,95 @@ const (
 	Drift      Kind = "drift"
 )
 
-// Kinds lists them, the gravest first.
+// Kinds lists all kinds, the gravest first.
 var Kinds = []Kind{Refusal, Data, Quorum, Exposure, Outage, Drain, Protection, Drift}
 
-// Risk is one thing that a reviewer should know. Its JSON form is a contract.
+// Risk is one thing that a reviewer should know. Users' tools read its JSON form, so that must stay as it is.
 type Risk struct {
 	Kind    Kind   `json:"kind"`
 	Message string `json:"message"`
 }
 
-// Find lists the risks of an update, the gravest first. A new stack has nothing to break.
+// Find lists the risks of an update, the gravest first.
 func Find(set *change.Set) []Risk {
 	f := &finder{Set: set, risks: []Risk{}}
 	for _, reason := range set.Refusals {
 		f.add(Refusal, "up will refuse this: %s", reason)
 	}
+	// A new stack has nothing to break, and half of a preview cannot be judged.
 	if len(set.Before) > 0 && !set.Partial {
-		f.losses()
-		f.nodes()
-		f.exposure()
-		f.protection()
+		f.findLosses()
+		f.findForeignLosses()
+		f.findNodeRisks()
+		f.findExposure()
+		f.findLostProtection()
 	}
-	f.list(Drift, "Changed or deleted outside of Pulumi, which up --refresh undoes", pick(set.Drift, kindAndName, func(change.Change) bool { return true }))
-	slices.SortStableFunc(f.risks, func(a, b Risk) int { return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind) })
+	var drifted []string
+	for _, c := range set.Drift {
+		drifted = append(drifted, kindAndName(c))
+	}
+	f.addList(Drift, "Changed or deleted outside of Pulumi, which up --refresh undoes", drifted)
+
+	slices.SortStableFunc(f.risks, func(a, b Risk) int {
+		return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind)
+	})
 	return f.risks
 }
 
+// finder collects the risks of one update.
 type finder struct {
 	*change.Set
 	risks []Risk
 }
 
 func (f *finder) add(kind Kind, format string, args ...any) {
-	f.risks = append(f.risks, Risk{kind, fmt.Sprintf(format, args...)})
+	f.risks = append(f.risks, Risk{Kind: kind, Message: fmt.Sprintf(format, args...)})
 }
 
-// list adds a risk if it concerns anything.
-func (f *finder) list(kind Kind, what string, names []string) {
+// addList adds a risk that concerns the named things, unless there are none.
+func (f *finder) addList(kind Kind, message string, names []string) {
 	if len(names) > 0 {
-		f.add(kind, "%s: %s.", what, abridge(slices.Compact(slices.Sorted(slices.Values(names)))))
+		f.add(kind, "%s: %s.", message, listNames(names))
 	}
+}
+
+// names returns the name of each change that matches.
+func (f *finder) names(nameOf func(change.Change) string, matches func(change.Change) bool) []string {
+	var names []string
+	for _, c := range f.Changes {
+		if matches(c) {
+			names = append(names, nameOf(c))
+		}
+	}
+	return names
+}
+
+func (f *finder) row(c change.Change) plan.Row { return f.Tables.Row(c.Resource.Type) }
+
+// title returns the name by which people know a resource. That of a server, a node or a namespace is not Pulumi's.
+func (f *finder) title(c change.Change) string {
+	if c.Resource.Class() == namespaceClass {
+		return oldNamespaceName(c)
+	}
+	var nameInput string
+	if server := f.row(c).Server; server != nil {
+		nameInput = server.NameInput
+	}
+	if c.Resource.Type == protocol.NodeType {
+		nameInput = "name"
+	}
+	if name, isSet := c.Resource.Inputs[nameInput].(string); isSet {
+		return name
+	}
+	return c.Resource.Name
+}
+
+func kindAndName(c change.Change) string { return c.Resource.Kind() + " " + c.Resource.Name }
+
+// listNames joins names in order, each once.
+func listNames(names []string) string {
+	sorted := slices.Sorted(slices.Values(names))
+	return abridge(slices.Compact(sorted))
 }
 
 // abridge joins the first few of a list, and counts the rest.
@@ -74,15 +125,3 @@ func abridge(names []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
-
-// pick names the changes that match.
-func pick(changes []change.Change, name func(change.Change) string, match func(change.Change) bool) (names []string) {
-	for _, c := range changes {
-		if match(c) {
-			names = append(names, name(c))
-		}
-	}
-	return names
-}
-
-func kindAndName(c change.Change) string { return c.Resource.Kind() + " " + c.Resource.Name }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/run/engine"
@@ -75,7 +76,7 @@ func Run(ctx context.Context, o Options) (summary string, err error) {
 
 // checkHarmless refuses a program that would touch anything but the sandbox, as an edited main.go may.
 func checkHarmless(o Options, values map[string]string) error {
-	p, err := plan.Run(o.Program, plan.Stack{Project: o.Project, Name: o.Stack, Values: values})
+	p, err := plan.Run(o.Program, plan.Stack{Project: o.Project, Name: o.Stack, Values: values, Tables: cloud.Tables()})
 	if err != nil {
 		return err
 	}

@@ -11,12 +11,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/cloud/account"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
 // Override names the variable that turns this package's refusals into warnings.
-const Override = "SLIPWAY_ACCOUNT_UNCHECKED"
+const Override = account.Override
 
 // Findings are what the checks have to say. Each names a key or an object, and the remedy.
 type Findings struct {

@@ -99,7 +99,7 @@ func (f *Findings) lostQuorum(state []apitype.ResourceV3, gone []object) {
 			continue
 		}
 		var planes, lost []string
-		for _, m := range plan.Inputs[struct{ ClusterSpec protocol.ClusterSpec }](plan.Resource{Inputs: r.Inputs}).ClusterSpec.Members {
+		for _, m := range plan.Inputs[protocol.Bootstrap](plan.Resource{Inputs: r.Inputs}).ClusterSpec.Members {
 			if m.Role != config.ControlPlane {
 				continue
 			}
