@@ -31,18 +31,18 @@ slipway:certManager:
 // Traefik is a stand-in here, so this needs only the charts that Go modules hold.
 func TestCertManagerAndMetalLBActOnOurObjects(t *testing.T) {
 	gather := func() rig.Supplies { return certificateSupplies(t, harness.ModuleCharts(t)) }
-	rig.Run(t, gather, func(t *testing.T, r *rig.Rig) {
-		dns := r.StartDNS()
-		pebble := r.StartPebble(dns)
-		cloudflare := r.StartCloudflare(dns, "example.com")
-		p := r.Project
-		p.Configure(fmt.Sprintf(certificatesStack, pool, pebble.Settings, harness.Secret(cloudflare.Token)) +
-			r.Charts.Config())
-		p.Run("up")
-		cluster := p.Objects()
+	rig.Run(t, gather, func(t *testing.T, sandbox *rig.Rig) {
+		dns := sandbox.StartDNS()
+		pebble := sandbox.StartPebble(dns)
+		cloudflare := sandbox.StartCloudflare(dns, "example.com")
+		project := sandbox.Project
+		project.Configure(fmt.Sprintf(certificatesStack, pool, pebble.Settings, harness.Secret(cloudflare.Token)) +
+			sandbox.Charts.Config())
+		project.Run("up")
+		cluster := project.Objects()
 
 		t.Run("MetalLB gives the ingress an address from the pool", func(t *testing.T) {
-			assertAddressFromPool(t, r)
+			assertAddressFromPool(t, sandbox)
 		})
 		t.Run("the webhooks that took our objects refuse bad ones", func(t *testing.T) {
 			assertWebhooksRefuse(t, cluster)
@@ -54,7 +54,7 @@ kind: Certificate
 metadata: {name: inner, namespace: default}
 spec: {secretName: inner, dnsNames: [inner.example.com], issuerRef: {kind: ClusterIssuer, name: local-ca}}`)
 			awaitCertificate(t, cluster, "default", "inner")
-			assertSigned(t, cluster, "default", "inner", p.Output("caCertificate"), "inner.example.com")
+			assertSigned(t, cluster, "default", "inner", project.Output("caCertificate"), "inner.example.com")
 		})
 		t.Run("pebble signs the wildcard after DNS-01", func(t *testing.T) {
 			awaitCertificate(t, cluster, "ingress", "default-certificate")
@@ -70,20 +70,20 @@ spec: {secretName: inner, dnsNames: [inner.example.com], issuerRef: {kind: Clust
 			})
 		})
 		t.Run("what the programs wrote is no drift", func(t *testing.T) {
-			p.Run("refresh")
-			p.Run("up").AssertEmpty(t)
+			project.Run("refresh")
+			project.Run("up").AssertEmpty(t)
 		})
-		assertRightsSuffice(t, r)
-		p.AssertNoLeak(cloudflare.Token)
+		assertRightsSuffice(t, sandbox)
+		project.AssertNoLeak(cloudflare.Token)
 	})
 }
 
-func assertAddressFromPool(t *testing.T, r *rig.Rig) {
+func assertAddressFromPool(t *testing.T, sandbox *rig.Rig) {
 	t.Helper()
-	address, err := netip.ParseAddr(r.Project.Output("ingressAddress"))
+	address, err := netip.ParseAddr(sandbox.Project.Output("ingressAddress"))
 	require.NoError(t, err)
 	assert.True(t, netip.MustParsePrefix(pool).Contains(address), "%s is not in %s", address, pool)
-	service, err := r.Client.CoreV1().Services("ingress").Get(t.Context(), "ingress", metav1.GetOptions{})
+	service, err := sandbox.Client.CoreV1().Services("ingress").Get(t.Context(), "ingress", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, "default", service.Annotations["metallb.io/ip-allocated-from-pool"])
 	t.Logf("MetalLB gave the ingress %s", address)

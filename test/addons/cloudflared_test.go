@@ -15,7 +15,7 @@ import (
 
 // Only cloudflared's offline commands run here. It never connects.
 func TestCloudflaredAcceptsTheRoutes(t *testing.T) {
-	cloudflared := harness.Cloudflared.Path(t) // before the parallel tests start, as it may compile
+	cloudflared := harness.Cloudflared.Path(t) // This may compile, so it comes before t.Parallel.
 	t.Parallel()
 	planned := harness.PlanOf(t, `slipway:cluster: {provider: sandbox}
 slipway:tunnel:
@@ -25,9 +25,9 @@ slipway:tunnel:
     - {hostname: git.example.com, service: "ssh://forge.tools:22"}
     - {hostname: "*.example.com"}`)
 	var file string
-	for _, r := range planned.Resources {
-		if r.Name == "tunnel-routes" {
-			file = r.Inputs["data"].(map[string]any)["config.yaml"].(string)
+	for _, resource := range planned.Resources {
+		if resource.Name == "tunnel-routes" {
+			file = resource.Inputs["data"].(map[string]any)["config.yaml"].(string)
 		}
 	}
 	dir := t.TempDir()

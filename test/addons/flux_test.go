@@ -39,10 +39,10 @@ func fluxCRDs(t *testing.T) string {
 }
 
 // startFlux runs the real controllers beside the sandbox, in which their pods cannot run.
-func startFlux(t *testing.T, p *harness.Project) {
+func startFlux(t *testing.T, project *harness.Project) {
 	t.Helper()
 	storage := harness.Loopback(harness.FreePort(t))
-	env := []string{"KUBECONFIG=" + p.KubeconfigFile(), "RUNTIME_NAMESPACE=flux-system"}
+	env := []string{"KUBECONFIG=" + project.KubeconfigFile(), "RUNTIME_NAMESPACE=flux-system"}
 	quiet := []string{"--metrics-addr=0", "--health-addr=0", "--min-retry-delay=200ms", "--max-retry-delay=2s"}
 	harness.Start(t, env, harness.SourceController.Path(t),
 		append(quiet, "--storage-path="+t.TempDir(), "--storage-addr="+storage, "--storage-adv-addr="+storage)...)
@@ -55,7 +55,9 @@ func sopsEncrypt(t *testing.T, recipient, text string) string {
 	harness.WriteFiles(t, dir, map[string]string{"secret.yaml": text})
 	cmd := exec.CommandContext(t.Context(), harness.SOPS.Path(t),
 		"encrypt", "--age", recipient, "--encrypted-regex", "^stringData$", "secret.yaml")
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, []string{"HOME=" + dir}, os.Stderr
+	cmd.Dir = dir
+	cmd.Env = []string{"HOME=" + dir}
+	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	require.NoError(t, err)
 	return string(out)
@@ -67,7 +69,8 @@ func TestFluxAppliesTheExampleAndASOPSSecret(t *testing.T) {
 	identity, err := age.GenerateX25519Identity()
 	require.NoError(t, err)
 	git, charts := harness.NewGitServer(t), harness.StandInCharts(t)
-	require.NoError(t, os.CopyFS(filepath.Join(git.Dir, "apps", "hello"), os.DirFS(filepath.Join(harness.Root, "examples", "hello"))))
+	example := os.DirFS(filepath.Join(harness.Root, "examples", "hello"))
+	require.NoError(t, os.CopyFS(filepath.Join(git.Dir, "apps", "hello"), example))
 	git.Commit(map[string]string{"apps/secret.yaml": sopsEncrypt(t, identity.Recipient().String(),
 		"apiVersion: v1\nkind: Secret\nmetadata: {name: sealed, namespace: default}\nstringData: {word: planted in Git}\n")})
 	harness.WriteFiles(t, charts.Dir, map[string]string{"flux2/crds/all.yaml": fluxCRDs(t)})
@@ -77,20 +80,20 @@ func TestFluxAppliesTheExampleAndASOPSSecret(t *testing.T) {
 slipway:gitops: {url: %q, knownHosts: %q, path: apps, sops: {ageKey: %s}, %s}`,
 			charts.GatewayAPI, git.URL, git.KnownHosts, harness.Secret(identity.String()), gitOps) + charts.Config()
 	}
-	p := harness.NewProject(t, "sandbox", stack(""))
-	p.Run("up")
-	startFlux(t, p)
-	deployKey := p.Output("deployKey")
+	project := harness.NewProject(t, "sandbox", stack(""))
+	project.Run("up")
+	startFlux(t, project)
+	deployKey := project.Output("deployKey")
 
-	p.Configure(stack("wait: true, timeout: 20s"))
-	refused := p.Fail("up")
+	project.Configure(stack("wait: true, timeout: 20s"))
+	refused := project.Fail("up")
 	assert.Regexp(t, "GitRepository flux-system/flux-system: GitOperationFailed: .*unable to authenticate", refused)
 	assert.Contains(t, refused, "must know this deploy key: "+deployKey)
 
 	git.Authorize(deployKey)
-	p.Configure(stack("wait: true"))
-	p.Run("up")
-	client, ctx := p.Client(), t.Context()
+	project.Configure(stack("wait: true"))
+	project.Run("up")
+	client, ctx := project.Client(), t.Context()
 	secret, err := client.CoreV1().Secrets("default").Get(ctx, "sealed", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, "planted in Git", string(secret.Data["word"]))
@@ -99,19 +102,19 @@ slipway:gitops: {url: %q, knownHosts: %q, path: apps, sops: {ageKey: %s}, %s}`,
 	require.NoError(t, err)
 	assert.Equal(t, "hello.slipway.localhost", ingress.Spec.Rules[0].Host)
 	assert.Equal(t, "traefik", *ingress.Spec.IngressClassName)
-	p.Run("refresh")
-	p.Run("up").AssertEmpty(t)
-	p.AssertNoLeak(identity.String())
+	project.Run("refresh")
+	project.Run("up").AssertEmpty(t)
+	project.AssertNoLeak(identity.String())
 
-	p.Configure(stack("enabled: false"))
-	p.Run("up")
-	assert.False(t, p.Objects().Has("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "flux-system", "flux-system"))
+	project.Configure(stack("enabled: false"))
+	project.Run("up")
+	assert.False(t, project.Objects().Has("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "flux-system", "flux-system"))
 	namespace, err := client.CoreV1().Namespaces().Get(ctx, "hello", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Nil(t, namespace.DeletionTimestamp, "the workloads must stay")
 }
 
-// bootstrapFolder is a flux-system folder in the shape that `flux bootstrap` writes.
+// bootstrapFolder is a flux-system folder as `flux bootstrap` writes it.
 func bootstrapFolder(t *testing.T, url, image string) map[string]string {
 	t.Helper()
 	components := "{apiVersion: v1, kind: Namespace, metadata: {name: flux-system}}\n" + fluxCRDs(t)
@@ -125,8 +128,9 @@ spec:
   selector: {matchLabels: {app: %[1]s}}
   template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: manager, image: %q}]}}`, name, image)
 	}
+	const app = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app, namespace: default}\n"
 	return map[string]string{
-		"cluster/app.yaml":                         "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app, namespace: default}\n",
+		"cluster/app.yaml":                         app,
 		"cluster/flux-system/kustomization.yaml":   "resources: [gotk-components.yaml, gotk-sync.yaml]",
 		"cluster/flux-system/gotk-components.yaml": "---\n" + components,
 		"cluster/flux-system/gotk-sync.yaml": fmt.Sprintf(`apiVersion: source.toolkit.fluxcd.io/v1
@@ -147,33 +151,34 @@ func TestBootstrappedFolderHasOneOwner(t *testing.T) {
 	git := harness.NewGitServer(t)
 	folder := bootstrapFolder(t, git.URL, "flux:1")
 	git.Commit(folder)
+	const section = "slipway:gitops: {kustomizationPath: cluster/flux-system, knownHosts: %q, %s}"
 	stack := func(gitOps string) string {
-		return harness.BareSandbox + fmt.Sprintf("slipway:gitops: {kustomizationPath: cluster/flux-system, knownHosts: %q, %s}", git.KnownHosts, gitOps)
+		return harness.BareSandbox + fmt.Sprintf(section, git.KnownHosts, gitOps)
 	}
-	p := harness.NewProject(t, "sandbox", stack(""))
-	harness.WriteFiles(t, p.Dir, folder)
-	p.Run("up")
-	git.Authorize(p.Output("deployKey"))
-	startFlux(t, p)
+	project := harness.NewProject(t, "sandbox", stack(""))
+	harness.WriteFiles(t, project.Dir, folder)
+	project.Run("up")
+	git.Authorize(project.Output("deployKey"))
+	startFlux(t, project)
 
 	// Flux upgrades itself from Git, while this checkout lags.
 	git.Commit(bootstrapFolder(t, git.URL, "flux:2"))
-	client, cluster := p.Client(), p.Objects()
+	client, cluster := project.Client(), project.Objects()
 	upgraded := func(ctx context.Context) error {
-		d, err := client.AppsV1().Deployments("flux-system").Get(ctx, "source-controller", metav1.GetOptions{})
-		if err == nil && !strings.HasSuffix(d.Spec.Template.Spec.Containers[0].Image, ":2") {
+		deployment, err := client.AppsV1().Deployments("flux-system").Get(ctx, "source-controller", metav1.GetOptions{})
+		if err == nil && !strings.HasSuffix(deployment.Spec.Template.Spec.Containers[0].Image, ":2") {
 			return errors.New("it has the old image")
 		}
 		return err
 	}
 	harness.Eventually(t, "Flux to upgrade itself", upgraded)
-	p.Configure(stack("wait: true, timeout: 2m"))
-	p.Run("up")
+	project.Configure(stack("wait: true, timeout: 2m"))
+	project.Run("up")
 	require.NoError(t, upgraded(t.Context()))
-	p.Run("up").AssertEmpty(t)
+	project.Run("up").AssertEmpty(t)
 
-	p.Configure(stack("enabled: false"))
-	p.Run("up")
+	project.Configure(stack("enabled: false"))
+	project.Run("up")
 	assert.False(t, cluster.Has("apps/v1", "Deployment", "flux-system", "kustomize-controller"))
 	assert.True(t, cluster.Has("v1", "ConfigMap", "default", "app"), "the workloads must stay")
 }

@@ -55,7 +55,7 @@ func platformSupplies(t *testing.T) rig.Supplies {
 }
 
 // serveExample puts examples/hello into a Git repository that pods reach, and returns the settings for it.
-func serveExample(t *testing.T, r *rig.Rig) string {
+func serveExample(t *testing.T, sandbox *rig.Rig) string {
 	t.Helper()
 	git := harness.NewGitServer(t)
 	example := os.DirFS(filepath.Join(harness.Root, "examples", "hello"))
@@ -67,7 +67,7 @@ func serveExample(t *testing.T, r *rig.Rig) string {
 	local, err := url.Parse(git.URL)
 	require.NoError(t, err)
 	const host = "203.0.113.22"
-	r.Publish(netip.MustParseAddrPort(host+":"+local.Port()), local.Host)
+	sandbox.Publish(netip.MustParseAddrPort(host+":"+local.Port()), local.Host)
 	published := strings.NewReplacer(local.Hostname(), host)
 	return fmt.Sprintf("url: %q, knownHosts: %q, deployKey: %s",
 		published.Replace(git.URL), published.Replace(git.KnownHosts), harness.Secret(deployKey))
@@ -75,18 +75,18 @@ func serveExample(t *testing.T, r *rig.Rig) string {
 
 func TestThePlatformAnswersARequest(t *testing.T) {
 	gather := func() rig.Supplies { return platformSupplies(t) }
-	rig.Run(t, gather, func(t *testing.T, r *rig.Rig) {
-		dns := r.StartDNS()
-		pebble := r.StartPebble(dns)
-		git := serveExample(t, r)
-		p := r.Project
-		p.Configure(fmt.Sprintf(platformStack, pool, rig.Gateway, harness.TraefikValues, pebble.Settings, git) +
-			r.Charts.Config())
-		p.Run("up")
-		browser := visitor{address: p.Output("ingressAddress"), roots: certPool(t, p.Output("caCertificate"))}
+	rig.Run(t, gather, func(t *testing.T, sandbox *rig.Rig) {
+		dns := sandbox.StartDNS()
+		pebble := sandbox.StartPebble(dns)
+		git := serveExample(t, sandbox)
+		project := sandbox.Project
+		project.Configure(fmt.Sprintf(platformStack, pool, rig.Gateway, harness.TraefikValues, pebble.Settings, git) +
+			sandbox.Charts.Config())
+		project.Run("up")
+		browser := visitor{address: project.Output("ingressAddress"), roots: certPool(t, project.Output("caCertificate"))}
 
 		t.Run("MetalLB gives the ingress an address from the pool", func(t *testing.T) {
-			assertAddressFromPool(t, r)
+			assertAddressFromPool(t, sandbox)
 		})
 		t.Run("the app from Git answers with the local CA's wildcard", func(t *testing.T) {
 			const hello = "https://hello.slipway.localhost/"
@@ -102,17 +102,17 @@ func TestThePlatformAnswersARequest(t *testing.T) {
 			assert.Contains(t, mismatch.Certificate.DNSNames, "*.slipway.localhost")
 		})
 		t.Run("Traefik serves what we configure", func(t *testing.T) {
-			assertRoutes(t, r, browser)
+			assertRoutes(t, sandbox, browser)
 		})
 		t.Run("pebble signs after HTTP-01 through Traefik and renews", func(t *testing.T) {
 			dns.Point("shop.example.com", browser.address)
-			assertIssuedAndRenewed(t, r, visitor{address: browser.address, roots: certPool(t, pebble.Root)})
+			assertIssuedAndRenewed(t, sandbox, visitor{address: browser.address, roots: certPool(t, pebble.Root)})
 		})
 		t.Run("what the programs wrote is no drift", func(t *testing.T) {
-			p.Run("refresh")
-			p.Run("up").AssertEmpty(t)
+			project.Run("refresh")
+			project.Run("up").AssertEmpty(t)
 		})
-		assertRightsSuffice(t, r)
+		assertRightsSuffice(t, sandbox)
 	})
 }
 
@@ -135,9 +135,9 @@ spec:
     - host: old.slipway.localhost
       http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: hello, port: {number: 80}}}}]}`
 
-func assertRoutes(t *testing.T, r *rig.Rig, browser visitor) {
+func assertRoutes(t *testing.T, sandbox *rig.Rig, browser visitor) {
 	t.Helper()
-	r.Project.Objects().ApplyYAML(otherRoutes)
+	sandbox.Project.Objects().ApplyYAML(otherRoutes)
 	browser.proxyFor = "203.0.113.9"
 	const client = "X-Real-Ip: 203.0.113.9"
 	browser.expect(t, "https://hello.slipway.localhost/", greeting, "Host: hello.slipway.localhost", client)
@@ -146,14 +146,14 @@ func assertRoutes(t *testing.T, r *rig.Rig, browser visitor) {
 	browser.expect(t, "http://hello.slipway.localhost/a", "301 Moved", "Location: https://hello.slipway.localhost/a\n")
 	browser.expect(t, "http://raw:22/", greeting, "Host: raw:22")
 
-	traefik, err := r.Client.CoreV1().Pods("ingress").List(t.Context(), metav1.ListOptions{})
+	traefik, err := sandbox.Client.CoreV1().Pods("ingress").List(t.Context(), metav1.ListOptions{})
 	require.NoError(t, err)
 	require.Len(t, traefik.Items, 1)
 	scraper := visitor{address: traefik.Items[0].Status.PodIP}
 	scraper.expect(t, "http://traefik:9100/metrics", "traefik_entrypoint_requests_total")
 
 	rig.Eventually(t, "the Ingress to get its address", func(ctx context.Context) error {
-		ingress, err := r.Client.NetworkingV1().Ingresses("hello").Get(ctx, "hello", metav1.GetOptions{})
+		ingress, err := sandbox.Client.NetworkingV1().Ingresses("hello").Get(ctx, "hello", metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -165,7 +165,8 @@ func assertRoutes(t *testing.T, r *rig.Rig, browser visitor) {
 	})
 }
 
-// shopIngress asks the default issuer for a certificate. pebble's last an hour, so each is due after half a minute.
+// shopIngress asks the default issuer for a certificate. pebble's certificates last an hour, so this one is due for
+// renewal after half a minute.
 const shopIngress = `
 apiVersion: networking.k8s.io/v1
 kind: Ingress
@@ -179,16 +180,17 @@ spec:
     - host: shop.example.com
       http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: hello, port: {number: 80}}}}]}`
 
-// assertIssuedAndRenewed takes a visitor that trusts only pebble, whose one way to the solver is the ingress's address.
-func assertIssuedAndRenewed(t *testing.T, r *rig.Rig, browser visitor) {
+// assertIssuedAndRenewed takes a visitor that trusts only pebble. pebble can reach the solver only through the ingress.
+func assertIssuedAndRenewed(t *testing.T, sandbox *rig.Rig, browser visitor) {
 	t.Helper()
 	const shop = "https://shop.example.com/"
-	r.Project.Objects().ApplyYAML(shopIngress)
+	sandbox.Project.Objects().ApplyYAML(shopIngress)
 	first := browser.expect(t, shop, "200 OK", greeting).certificate
 	t.Logf("%q signed %x, until %s", first.Issuer, first.SerialNumber, first.NotAfter)
 
 	var renewed answer
-	rig.Eventually(t, "Traefik to serve a renewed certificate", func(ctx context.Context) (err error) {
+	rig.Eventually(t, "Traefik to serve a renewed certificate", func(ctx context.Context) error {
+		var err error
 		renewed, err = browser.get(ctx, shop)
 		if err == nil && !renewed.certificate.NotAfter.After(first.NotAfter) {
 			return errors.New("it serves the first")
@@ -197,5 +199,6 @@ func assertIssuedAndRenewed(t *testing.T, r *rig.Rig, browser visitor) {
 	})
 	assert.Contains(t, renewed.text, greeting)
 	t.Logf("It was renewed as %x, until %s", renewed.certificate.SerialNumber, renewed.certificate.NotAfter)
-	require.NoError(t, r.Client.NetworkingV1().Ingresses("hello").Delete(t.Context(), "shop", metav1.DeleteOptions{}))
+	ingresses := sandbox.Client.NetworkingV1().Ingresses("hello")
+	require.NoError(t, ingresses.Delete(t.Context(), "shop", metav1.DeleteOptions{}))
 }

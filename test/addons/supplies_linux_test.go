@@ -41,9 +41,9 @@ func awaitCertificate(t *testing.T, cluster harness.Objects, namespace, name str
 }
 
 // assertRightsSuffice checks that the API server refused no program what it asked for.
-func assertRightsSuffice(t *testing.T, r *rig.Rig) {
+func assertRightsSuffice(t *testing.T, sandbox *rig.Rig) {
 	t.Helper()
-	logs := r.Logs()
+	logs := sandbox.Logs()
 	assert.NotEmpty(t, logs)
 	for pod, log := range logs {
 		for line := range strings.Lines(log) {

@@ -26,7 +26,7 @@ type visitor struct {
 	proxyFor string
 }
 
-// answer is a response as it came, and the certificate that it came with.
+// answer is a response in its wire format, and the server's certificate.
 type answer struct {
 	text        string
 	certificate *x509.Certificate
@@ -71,16 +71,17 @@ func (v visitor) get(ctx context.Context, url string) (answer, error) {
 	return got, err
 }
 
-// expect waits for an answer that has all the wanted texts.
-func (v visitor) expect(t *testing.T, url string, wanted ...string) answer {
+// expect waits for an answer that has all the expected texts.
+func (v visitor) expect(t *testing.T, url string, expected ...string) answer {
 	t.Helper()
 	var got answer
-	rig.Eventually(t, url, func(ctx context.Context) (err error) {
+	rig.Eventually(t, url, func(ctx context.Context) error {
+		var err error
 		got, err = v.get(ctx, url)
 		if err != nil {
 			return err
 		}
-		for _, text := range wanted {
+		for _, text := range expected {
 			if !strings.Contains(got.text, text) {
 				return fmt.Errorf("no %q in %.600s", text, got.text)
 			}

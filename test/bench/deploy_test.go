@@ -30,20 +30,29 @@ type contender struct {
 
 // BenchmarkSideBySide deploys Ingress (nginx) and Tunnel on one sandbox, with each tool in turn.
 func BenchmarkSideBySide(b *testing.B) {
-	host := harness.NewProject(b, "sandbox", strings.Replace(harness.BareSandbox, "sandbox}", "sandbox, pools: {apps: {count: 3}}}", 1))
+	threeWorkers := strings.Replace(harness.BareSandbox, "sandbox}", "sandbox, pools: {apps: {count: 3}}}", 1)
+	host := harness.NewProject(b, "sandbox", threeWorkers)
 	host.Run("up")
 	kubeconfig, client := host.KubeconfigFile(), host.Client()
-	stack := fmt.Sprintf(`slipway:cluster: {provider: existing, existing: {kubeconfig: %q, context: kwok-sandbox, nodes: 3}}
+	stack := fmt.Sprintf(`slipway:cluster:
+  provider: existing
+  existing: {kubeconfig: %q, context: kwok-sandbox, nodes: 3}
 slipway:certManager: {enabled: false}
 slipway:ingress: {controller: nginx}
 slipway:tunnel: {token: %s}`, kubeconfig, harness.Secret(token))
-	ours, empty := harness.NewProject(b, "bench", stack), harness.NewProject(b, "bench", stack)
+	slipway, empty := harness.NewProject(b, "bench", stack), harness.NewProject(b, "bench", stack)
 	empty.Binary = harness.Binary + "-empty"
 	require.NoError(b, harness.Build(b.Context(), "./test/standin/empty", empty.Binary))
-	objects := objectsOf(b, ours)
-	contenders := []contender{pulumi("slipway", ours), openTofu(b, host, kubeconfig, objects), kubectl(b, host, kubeconfig, objects), pulumi("empty", empty)}
+	objects := objectsOf(b, slipway)
+	contenders := []contender{
+		pulumi("slipway", slipway),
+		openTofu(b, host, kubeconfig, objects),
+		kubectl(b, host, kubeconfig, objects),
+		pulumi("empty", empty),
+	}
 
-	readyPods := func() (count int32) {
+	readyPods := func() int32 {
+		var count int32
 		list, err := client.AppsV1().Deployments("").List(b.Context(), metav1.ListOptions{})
 		require.NoError(b, err)
 		for _, deployment := range list.Items {
@@ -53,12 +62,12 @@ slipway:tunnel: {token: %s}`, kubeconfig, harness.Secret(token))
 	}
 	times := map[string][]float64{}
 	for range samples {
-		for _, c := range contenders {
-			times[c.name+"-apply"] = append(times[c.name+"-apply"], seconds(c.apply))
-			require.Equal(b, c.name != "empty", readyPods() > 0, c.name)
-			times[c.name+"-noop"] = append(times[c.name+"-noop"], seconds(c.apply))
-			times[c.name+"-destroy"] = append(times[c.name+"-destroy"], seconds(c.destroy))
-			require.False(b, host.Objects().Has("v1", "Namespace", "", "ingress"), c.name)
+		for _, tool := range contenders {
+			times[tool.name+"-apply"] = append(times[tool.name+"-apply"], seconds(tool.apply))
+			require.Equal(b, tool.name != "empty", readyPods() > 0, tool.name)
+			times[tool.name+"-noop"] = append(times[tool.name+"-noop"], seconds(tool.apply))
+			times[tool.name+"-destroy"] = append(times[tool.name+"-destroy"], seconds(tool.destroy))
+			require.False(b, host.Objects().Has("v1", "Namespace", "", "ingress"), tool.name)
 			time.Sleep(namespaceDelay)
 		}
 	}
@@ -72,49 +81,59 @@ slipway:tunnel: {token: %s}`, kubeconfig, harness.Secret(token))
 }
 
 // objectsOf lists the Kubernetes objects of a plan, with the token in place of its placeholder.
-func objectsOf(b *testing.B, p *harness.Project) (objects []plan.Resource) {
-	out, err := p.Stdout("plan", "--format", "json")
+func objectsOf(b *testing.B, project *harness.Project) []plan.Resource {
+	out, err := project.Stdout("plan", "--format", "json")
 	require.NoError(b, err)
 	var all plan.Plan
 	require.NoError(b, json.Unmarshal([]byte(out), &all))
-	for _, r := range all.Resources {
-		if strings.HasPrefix(r.Type, "kubernetes:") {
-			if r.Kind() == "Secret" {
-				r.Inputs["stringData"] = map[string]any{"token": token}
+	var objects []plan.Resource
+	for _, resource := range all.Resources {
+		if strings.HasPrefix(resource.Type, "kubernetes:") {
+			if resource.Kind() == "Secret" {
+				resource.Inputs["stringData"] = map[string]any{"token": token}
 			}
-			objects = append(objects, r)
+			objects = append(objects, resource)
 		}
 	}
 	return objects
 }
 
-func pulumi(name string, p *harness.Project) contender {
-	return contender{name, func() { p.Run("up", "--yes") }, func() { p.Run("destroy", "--yes") }}
+func pulumi(name string, project *harness.Project) contender {
+	return contender{
+		name:    name,
+		apply:   func() { project.Run("up", "--yes") },
+		destroy: func() { project.Run("destroy", "--yes") },
+	}
 }
 
-func run(b *testing.B, p *harness.Project, program string, args ...string) string {
-	out, err := p.Exec(program, args...)
+func run(b *testing.B, project *harness.Project, program string, args ...string) string {
+	out, err := project.Exec(program, args...)
 	require.NoError(b, err, out)
 	return string(out)
 }
 
-func kubectl(b *testing.B, p *harness.Project, kubeconfig string, objects []plan.Resource) contender {
+func kubectl(b *testing.B, project *harness.Project, kubeconfig string, objects []plan.Resource) contender {
 	var namespaces, rest string
-	for _, r := range objects {
-		data, err := json.Marshal(r.Inputs)
+	for _, resource := range objects {
+		data, err := json.Marshal(resource.Inputs)
 		require.NoError(b, err)
-		if r.Kind() == "Namespace" {
+		if resource.Kind() == "Namespace" {
 			namespaces += string(data)
 		} else {
 			rest += string(data)
 		}
 	}
-	file, program := p.WriteFile("objects.json", namespaces+rest), filepath.Join(harness.Sandbox.Kubernetes, "kubectl")
+	file := project.WriteFile("objects.json", namespaces+rest)
+	program := filepath.Join(harness.Sandbox.Kubernetes, "kubectl")
 	do := func(args ...string) {
-		run(b, p, program, append(args, "--kubeconfig", kubeconfig, "--cache-dir", p.Mkdir("cache"))...)
+		run(b, project, program, append(args, "--kubeconfig", kubeconfig, "--cache-dir", project.Mkdir("cache"))...)
 	}
-	return contender{"kubectl", func() {
-		do("apply", "--server-side", "-f", file)
-		do("wait", "--for", "condition=Available", "deployment", "--all", "--all-namespaces")
-	}, func() { do("delete", "-f", file) }}
+	return contender{
+		name: "kubectl",
+		apply: func() {
+			do("apply", "--server-side", "-f", file)
+			do("wait", "--for", "condition=Available", "deployment", "--all", "--all-namespaces")
+		},
+		destroy: func() { do("delete", "-f", file) },
+	}
 }

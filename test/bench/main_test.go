@@ -11,7 +11,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); flag.Lookup("test.bench").Value.String() != "" {
+	flag.Parse()
+	// Without -bench nothing here runs, so the harness need not build anything.
+	if flag.Lookup("test.bench").Value.String() != "" {
 		harness.Main(m)
 	}
 }

@@ -17,6 +17,17 @@ import (
 
 const provider = "registry.terraform.io/hashicorp/kubernetes"
 
+// mainFile takes the provider's source and the path of the kubeconfig.
+const mainFile = `terraform {
+  required_providers {
+    kubernetes = {source = %q}
+  }
+}
+provider "kubernetes" {
+  config_path = %q
+}
+`
+
 type object = map[string]any
 
 // block is a part of a provider's schema.
@@ -25,15 +36,18 @@ type block struct {
 	BlockTypes map[string]struct{ Block block } `json:"block_types"`
 }
 
-// openTofu gets the provider's typed resources, which are faster than its manifests, with the plan's dependencies.
-func openTofu(b *testing.B, p *harness.Project, kubeconfig string, objects []plan.Resource) contender {
-	bin, err := toolchain.Conda(b.Context(), harness.Say, "opentofu-1.11.5", "opentofu=1.11.5", "terraform-provider-kubernetes=3.1.0")
+// openTofu deploys the objects in the plan's order. It uses the provider's typed resources, which are faster than its
+// manifests.
+func openTofu(b *testing.B, project *harness.Project, kubeconfig string, objects []plan.Resource) contender {
+	bin, err := toolchain.Conda(b.Context(), harness.Say, "opentofu-1.11.5",
+		"opentofu=1.11.5", "terraform-provider-kubernetes=3.1.0")
 	require.NoError(b, err)
-	settings := p.WriteFile("tofu/empty.tfrc", "")
+	settings := project.WriteFile("tofu/empty.tfrc", "")
 	tofu := func(args ...string) string {
-		return run(b, p, "env", append([]string{"TF_CLI_CONFIG_FILE=" + settings, filepath.Join(bin, "tofu"), "-chdir=tofu"}, args...)...)
+		command := []string{"TF_CLI_CONFIG_FILE=" + settings, filepath.Join(bin, "tofu"), "-chdir=tofu"}
+		return run(b, project, "env", append(command, args...)...)
 	}
-	p.WriteFile("tofu/main.tf", fmt.Sprintf("terraform {\n required_providers {\n kubernetes = {source = %q}\n}\n}\nprovider \"kubernetes\" {\n config_path = %q\n}\n", provider, kubeconfig))
+	project.WriteFile("tofu/main.tf", fmt.Sprintf(mainFile, provider, kubeconfig))
 	tofu("init", "-plugin-dir", filepath.Join(bin, "..", "plugins"))
 	var schemas struct {
 		Providers map[string]struct {
@@ -42,24 +56,32 @@ func openTofu(b *testing.B, p *harness.Project, kubeconfig string, objects []pla
 	}
 	require.NoError(b, json.Unmarshal([]byte(tofu("providers", "schema", "-json")), &schemas))
 
-	typeOf := func(r plan.Resource) string { return "kubernetes_" + snake(r.Kind()) + "_v1" }
+	typeOf := func(resource plan.Resource) string { return "kubernetes_" + snake(resource.Kind()) + "_v1" }
 	addresses, resources := map[string]string{}, map[string]object{}
-	for _, r := range objects {
-		addresses[r.URN], resources[typeOf(r)] = typeOf(r)+"."+r.Name, object{}
+	for _, resource := range objects {
+		addresses[resource.URN] = typeOf(resource) + "." + resource.Name
+		resources[typeOf(resource)] = object{}
 	}
-	for _, r := range objects {
-		body, after := translate(b, r.Inputs, schemas.Providers[provider].Resources[typeOf(r)].Block, true), []string{}
-		for _, urn := range r.DependsOn {
+	for _, resource := range objects {
+		schema := schemas.Providers[provider].Resources[typeOf(resource)].Block
+		body := translate(b, resource.Inputs, schema, true)
+		after := []string{}
+		for _, urn := range resource.DependsOn {
 			if address, ok := addresses[urn]; ok {
 				after = append(after, address)
 			}
 		}
-		body["depends_on"], resources[typeOf(r)][r.Name] = after, body
+		body["depends_on"] = after
+		resources[typeOf(resource)][resource.Name] = body
 	}
 	data, err := json.Marshal(object{"resource": resources})
 	require.NoError(b, err)
-	p.WriteFile("tofu/objects.tf.json", string(data))
-	return contender{"tofu", func() { tofu("apply", "-auto-approve") }, func() { tofu("destroy", "-auto-approve") }}
+	project.WriteFile("tofu/objects.tf.json", string(data))
+	return contender{
+		name:    "tofu",
+		apply:   func() { tofu("apply", "-auto-approve") },
+		destroy: func() { tofu("destroy", "-auto-approve") },
+	}
 }
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
@@ -78,8 +100,10 @@ func translate(b *testing.B, fields object, schema block, top bool) object {
 		if singular, ok := schema.BlockTypes[strings.TrimSuffix(name, "s")]; ok && !isBlock {
 			name, nested, isBlock = strings.TrimSuffix(name, "s"), singular, true
 		}
-		switch list, isList := value.([]any); {
+		list, isList := value.([]any)
+		switch {
 		case top && (key == "apiVersion" || key == "kind"), unknownToTofu[key]:
+			// The field is left out.
 		case !isBlock:
 			if schema.Attributes[name] == nil {
 				b.Errorf("the provider has no field for %s", key)

@@ -23,7 +23,7 @@ import (
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
-// The backup script of that release wrote this one, from an etcd with one key. Its keys belong to no cluster.
+// The backup script of v0.1.0 wrote the fixture, from an etcd with one key. Its private keys belong to no cluster.
 func TestABackupOfFormat1Restores(t *testing.T) {
 	t.Parallel()
 	const fixture = "../testdata/releases/v0.1.0/backup"
@@ -50,17 +50,27 @@ func TestABackupOfFormat1Restores(t *testing.T) {
 	require.NoError(t, err)
 
 	dir := t.TempDir()
+	dataDir := filepath.Join(dir, "data")
 	harness.WriteFiles(t, dir, map[string]string{"snapshot.db": string(data)})
-	restore := exec.CommandContext(t.Context(), "go", "tool", "etcdutl", "snapshot", "restore", filepath.Join(dir, "snapshot.db"), "--data-dir", filepath.Join(dir, "data"))
+	restore := exec.CommandContext(t.Context(),
+		"go", "tool", "etcdutl", "snapshot", "restore", filepath.Join(dir, "snapshot.db"),
+		"--data-dir", dataDir)
 	restore.Dir = filepath.Join(harness.Root, "tools", "sandbox")
 	out, err := restore.CombinedOutput()
 	require.NoError(t, err, string(out))
 	url := "http://" + harness.Loopback(harness.FreePort(t))
-	harness.Start(t, nil, harness.Sandbox.Etcd, "--data-dir", filepath.Join(dir, "data"), "--listen-client-urls", url, "--advertise-client-urls", url,
+	harness.Start(t, nil, harness.Sandbox.Etcd,
+		"--data-dir", dataDir,
+		"--listen-client-urls", url,
+		"--advertise-client-urls", url,
 		"--listen-peer-urls", "http://"+harness.Loopback(harness.FreePort(t)))
 	encoded := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	harness.Eventually(t, "etcd to answer", func(ctx context.Context) error {
-		request, _ := http.NewRequestWithContext(ctx, http.MethodPost, url+"/v3/kv/range", strings.NewReader(`{"key": "`+encoded("canary")+`"}`))
+		query := strings.NewReader(`{"key": "` + encoded("canary") + `"}`)
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/v3/kv/range", query)
+		if err != nil {
+			return err
+		}
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			return err

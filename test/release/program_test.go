@@ -18,14 +18,14 @@ func TestRenamingAResourceOfYourOwnLosesNothing(t *testing.T) {
 	t.Parallel()
 	program := filepath.Join(t.TempDir(), "own")
 	require.NoError(t, harness.Build(t.Context(), "./test/standin/own", program))
-	p := harness.NewProject(t, "sandbox", harness.BareSandbox)
-	p.Binary = program
-	p.Env = append(p.Env, "RESOURCE_NAME=old")
-	p.Run("up")
+	project := harness.NewProject(t, "sandbox", harness.BareSandbox)
+	project.Binary = program
+	project.Env = append(project.Env, "RESOURCE_NAME=old")
+	project.Run("up")
 
-	p.Env = append(p.Env, "RESOURCE_NAME=new")
-	assert.Contains(t, p.Fail("up"), "Namespace shop is already in the cluster; if you renamed its resource")
-	namespace, err := p.Client().CoreV1().Namespaces().Get(t.Context(), "shop", metav1.GetOptions{})
+	project.Env = append(project.Env, "RESOURCE_NAME=new")
+	assert.Contains(t, project.Fail("up"), "Namespace shop is already in the cluster; if you renamed its resource")
+	namespace, err := project.Client().CoreV1().Namespaces().Get(t.Context(), "shop", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Nil(t, namespace.DeletionTimestamp)
 }

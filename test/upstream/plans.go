@@ -1,4 +1,4 @@
-// Package upstream holds what Slipway plans to upstream's own schemas and CRDs.
+// Package upstream checks what Slipway plans against the charts' own schemas and CRDs.
 package upstream
 
 import (
@@ -28,46 +28,67 @@ func PlanMatrix(t *testing.T) Plans {
 	t.Helper()
 	plans := Plans{Releases: map[string][]Planned{}, CustomResources: map[string][]Planned{}}
 	for stack, config := range matrix() {
-		for _, r := range harness.PlanOf(t, config).Resources {
-			apiVersion, _ := r.Inputs["apiVersion"].(string)
+		for _, resource := range harness.PlanOf(t, config).Resources {
+			apiVersion, _ := resource.Inputs["apiVersion"].(string)
 			switch {
-			case r.Type == "kubernetes:helm.sh/v3:Release":
-				name := path.Base(r.Inputs["chart"].(string))
-				plans.Releases[name] = append(plans.Releases[name], Planned{r, stack})
+			case resource.Type == "kubernetes:helm.sh/v3:Release":
+				name := path.Base(resource.Inputs["chart"].(string))
+				plans.Releases[name] = append(plans.Releases[name], Planned{resource, stack})
 			case strings.Contains(apiVersion, ".io/") && !strings.Contains(apiVersion, "k8s.io"):
-				kind := r.Inputs["kind"].(string)
-				plans.CustomResources[kind] = append(plans.CustomResources[kind], Planned{r, stack})
+				kind := resource.Inputs["kind"].(string)
+				plans.CustomResources[kind] = append(plans.CustomResources[kind], Planned{resource, stack})
 			}
 		}
 	}
 	return plans
 }
 
-// matrix is every provider, controller and size. The optional settings rotate through it.
+// matrix returns a stack file for each provider, controller, size and variant of the optional settings.
 func matrix() map[string]string {
 	const rawPorts = `tcp: [{port: 22, service: "a/b:22"}], udp: [{port: 53, service: "a/b:53"}]`
-	extras := []struct{ ingress, rest string }{
-		{"", `slipway:gitops: {url: "https://example.com/fleet"}`},
-		{"proxyProtocolFrom: 10.0.0.0/24, " + rawPorts, `slipway:gitops: {url: "git@github.com:a/b", tag: v1, sops: {ageKey: {secure: x}}}
+	variants := []struct{ ingress, otherSections string }{
+		{
+			otherSections: `slipway:gitops: {url: "https://example.com/fleet"}`,
+		},
+		{
+			ingress: "proxyProtocolFrom: 10.0.0.0/24, " + rawPorts,
+			otherSections: `slipway:gitops: {url: "git@github.com:a/b", tag: v1, sops: {ageKey: {secure: x}}}
 slipway:certManager: {acme: {email: a@example.com}}
-slipway:charts: {mirror: registry.example.com/m}`},
-		{"domain: example.com, resources: {limits: {memory: 1Gi}}", `slipway:gitops: {url: "https://example.com/fleet", semver: 1.x, token: {secure: x}}
-slipway:certManager: {acme: {email: a@example.com, server: "https://ca.example.com/dir", keyID: k, hmacKey: {secure: x}, cloudflareToken: {secure: x}}}
-slipway:tunnel: {token: {secure: x}}`},
+slipway:charts: {mirror: registry.example.com/m}`,
+		},
+		{
+			ingress: "domain: example.com, resources: {limits: {memory: 1Gi}}",
+			otherSections: `slipway:gitops: {url: "https://example.com/fleet", semver: 1.x, token: {secure: x}}
+slipway:certManager:
+  acme:
+    email: a@example.com
+    server: "https://ca.example.com/dir"
+    keyID: k
+    hmacKey: {secure: x}
+    cloudflareToken: {secure: x}
+slipway:tunnel: {token: {secure: x}}`,
+		},
 	}
-	pools := map[int]string{1: "{}", 2: "{apps: {count: 1}}", 3: "{control: {role: control-plane, count: 3}}", 6: "{control: {role: control-plane, count: 3}, apps: {count: 3}}"}
+	poolsBySize := map[int]string{
+		1: "{}",
+		2: "{apps: {count: 1}}",
+		3: "{control: {role: control-plane, count: 3}}",
+		6: "{control: {role: control-plane, count: 3}, apps: {count: 3}}",
+	}
+	const stack = `slipway:cluster: {provider: %s, metricsServer: {enabled: true}, metallb: {addresses: 192.0.2.0/28}, %s}
+slipway:ingress: {controller: %s, %s}
+%s`
 	stacks := map[string]string{}
 	for _, provider := range []string{"kind", "sandbox", "existing"} {
 		for _, controller := range []string{"traefik, traefik: {nginxAnnotations: true}", "nginx"} {
-			for _, size := range []int{1, 2, 3, 6} {
-				cluster := "cni: cilium, pools: " + pools[size]
+			for size, pools := range poolsBySize {
+				cluster := "cni: cilium, pools: " + pools
 				if provider == "existing" {
 					cluster = fmt.Sprintf("existing: {kubeconfig: k, context: c, nodes: %d}", size)
 				}
-				for i, extra := range extras {
-					stacks[fmt.Sprintf("%s/%.7s/%d/%d", provider, controller, size, i)] = fmt.Sprintf(
-						"slipway:cluster: {provider: %s, metricsServer: {enabled: true}, metallb: {addresses: 192.0.2.0/28}, %s}\nslipway:ingress: {controller: %s, %s}\n%s",
-						provider, cluster, controller, extra.ingress, extra.rest)
+				for i, variant := range variants {
+					name := fmt.Sprintf("%s/%.7s/%d/%d", provider, controller, size, i)
+					stacks[name] = fmt.Sprintf(stack, provider, cluster, controller, variant.ingress, variant.otherSections)
 				}
 			}
 		}

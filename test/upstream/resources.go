@@ -13,7 +13,7 @@ import (
 	"github.com/slipway-platform/slipway/test/harness"
 )
 
-// AssertResourcesFit has a real API server with the given CRDs judge every planned resource of the given kinds.
+// AssertResourcesFit sends every planned resource of the given kinds to a real API server that has the given CRDs.
 func (p Plans) AssertResourcesFit(t *testing.T, crds string, kinds ...string) {
 	t.Helper()
 	project := harness.NewProject(t, "sandbox", harness.BareSandbox)
@@ -28,9 +28,9 @@ func (p Plans) AssertResourcesFit(t *testing.T, crds string, kinds ...string) {
 			_, err := cluster.Resource(kube.RefTo(first))
 			return err
 		})
-		for _, r := range p.CustomResources[kind] {
-			object := &unstructured.Unstructured{Object: r.Inputs}
-			assert.NoError(t, dryRun(t.Context(), cluster, object), "%s: %s", r.Stack, r.URN)
+		for _, planned := range p.CustomResources[kind] {
+			object := &unstructured.Unstructured{Object: planned.Inputs}
+			assert.NoError(t, dryRun(t.Context(), cluster, object), "%s: %s", planned.Stack, planned.URN)
 			require.NoError(t, unstructured.SetNestedField(object.Object, true, "spec", "junk"))
 			assert.Error(t, dryRun(t.Context(), cluster, object), "the server must be strict")
 		}

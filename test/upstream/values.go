@@ -25,12 +25,12 @@ func LoadChart(t *testing.T, dir string, pin chart.Pin) Chart {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(dir, pin.Name, "values.yaml"))
 	require.NoError(t, err)
-	var c Chart
-	require.NoError(t, yaml.Unmarshal(data, &c.defaults))
+	var loaded Chart
+	require.NoError(t, yaml.Unmarshal(data, &loaded.defaults))
 
 	file, err := os.Open(filepath.Join(dir, pin.Name, "values.schema.json"))
 	if os.IsNotExist(err) {
-		return c
+		return loaded
 	}
 	require.NoError(t, err)
 	defer file.Close()
@@ -38,9 +38,9 @@ func LoadChart(t *testing.T, dir string, pin chart.Pin) Chart {
 	require.NoError(t, err)
 	compiler := jsonschema.NewCompiler()
 	require.NoError(t, compiler.AddResource("values.json", document))
-	c.schema, err = compiler.Compile("values.json")
+	loaded.schema, err = compiler.Compile("values.json")
 	require.NoError(t, err)
-	return c
+	return loaded
 }
 
 // AssertValuesFit checks every planned release of the given charts, which are in dir.
@@ -56,7 +56,7 @@ func (p Plans) AssertValuesFit(t *testing.T, dir string, pins ...chart.Pin) {
 	}
 }
 
-// Problems does as Helm does, then also demands that each key exists upstream, which most schemas do not.
+// Problems validates the values as Helm does. It also requires each key to exist in the chart, as few schemas do.
 func (c Chart) Problems(values chart.Values) []string {
 	found := unknownKeys("", values, c.defaults, c.schema)
 	if c.schema != nil {
@@ -76,13 +76,13 @@ func unknownKeys(path string, values, defaults chart.Values, schema *jsonschema.
 		properties = schema.Properties
 	}
 	if len(defaults)+len(properties) == 0 || strings.HasSuffix(path, "nodeSelector.") {
-		return nil // a free-form map
+		return nil // This map takes any key.
 	}
 	var unknown []string
 	for key, value := range values {
 		like := key
 		if path == "ports." || path == "gateway.listeners." {
-			like = "web" // Traefik's named entries all have the shape of this one
+			like = "web" // Each of Traefik's named entries has the keys of this one.
 		}
 		fallback, inDefaults := defaults[like]
 		// A listener's certificateRefs is in the template and in a comment only.

@@ -13,20 +13,21 @@ import (
 )
 
 // helm runs Helm's CLI on the project's cluster.
-func helm(t *testing.T, p *harness.Project, args ...string) string {
+func helm(t *testing.T, project *harness.Project, args ...string) string {
 	t.Helper()
-	return harness.Helm(t, append(args, "--kubeconfig", p.KubeconfigFile())...)
+	return harness.Helm(t, append(args, "--kubeconfig", project.KubeconfigFile())...)
 }
 
 func TestAnotherOwnersReleaseIsNotTakenOver(t *testing.T) {
 	t.Parallel()
 	charts := harness.StandInCharts(t)
-	p := harness.NewProject(t, "sandbox", harness.BareSandbox)
-	p.Run("up")
-	helm(t, p, "install", "--create-namespace", "--namespace", "cert-manager", "cert-manager", charts.Dir+"/cert-manager")
-	p.Configure("slipway:cluster: {provider: sandbox}\nslipway:ingress: {enabled: false}" + charts.Config())
-	assert.Contains(t, p.Fail("up"), "helm uninstall --namespace cert-manager cert-manager")
-	assert.Contains(t, helm(t, p, "status", "--namespace", "cert-manager", "cert-manager"), "STATUS: deployed")
+	project := harness.NewProject(t, "sandbox", harness.BareSandbox)
+	project.Run("up")
+	helm(t, project, "install", "--create-namespace", "--namespace", "cert-manager",
+		"cert-manager", charts.Dir+"/cert-manager")
+	project.Configure("slipway:cluster: {provider: sandbox}\nslipway:ingress: {enabled: false}" + charts.Config())
+	assert.Contains(t, project.Fail("up"), "helm uninstall --namespace cert-manager cert-manager")
+	assert.Contains(t, helm(t, project, "status", "--namespace", "cert-manager", "cert-manager"), "STATUS: deployed")
 }
 
 func TestCiliumHasOneOwner(t *testing.T) {
@@ -38,9 +39,9 @@ slipway:ingress: {enabled: false}
 slipway:certManager: {enabled: false}
 slipway:gitops: {enabled: %t, url: "https://example.com/fleet", variables: {REPLICAS: 1}}`, gitOps) + charts.Config()
 	}
-	p := harness.NewProject(t, "sandbox", stack(false))
+	project := harness.NewProject(t, "sandbox", stack(false))
 	write := func(replicas string) {
-		p.WriteFile("cilium/release.yaml", `apiVersion: helm.toolkit.fluxcd.io/v2
+		project.WriteFile("cilium/release.yaml", `apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {name: network, namespace: kube-system}
 spec:
@@ -49,18 +50,19 @@ spec:
     replicas: `+replicas)
 	}
 	write("${REPLICAS}")
-	p.Run("up")
+	project.Run("up")
 	write("2")
-	assert.Equal(t, []string{"update Release cluster-cilium"}, p.Run("up").Steps(), "without Flux, Slipway owns it")
+	assert.Equal(t, []string{"update Release cluster-cilium"}, project.Run("up").Steps(), "without Flux, Slipway owns it")
 
-	p.Configure(stack(true))
-	p.Run("up")
+	project.Configure(stack(true))
+	project.Run("up")
 	// Helm's CLI does here what Flux's helm-controller would.
 	write("3")
-	p.Run("up").AssertEmpty(t)
-	helm(t, p, "upgrade", "--namespace", "kube-system", "network", charts.Dir+"/cilium", "--set", "replicas=3")
-	assert.Equal(t, []string{"delete Release cluster-cilium", "delete Rollout cluster-cilium"}, p.Run("up", "--refresh").Steps())
-	p.Run("up", "--refresh").AssertEmpty(t)
-	harness.RunningPods(t, p.Client(), "kube-system", 3)
-	assert.Equal(t, "network\n", helm(t, p, "list", "--short", "--namespace", "kube-system"))
+	project.Run("up").AssertEmpty(t)
+	helm(t, project, "upgrade", "--namespace", "kube-system", "network", charts.Dir+"/cilium", "--set", "replicas=3")
+	steps := project.Run("up", "--refresh").Steps()
+	assert.Equal(t, []string{"delete Release cluster-cilium", "delete Rollout cluster-cilium"}, steps)
+	project.Run("up", "--refresh").AssertEmpty(t)
+	harness.RunningPods(t, project.Client(), "kube-system", 3)
+	assert.Equal(t, "network\n", helm(t, project, "list", "--short", "--namespace", "kube-system"))
 }

@@ -54,12 +54,12 @@ type cloudflareAnswer struct {
 // StartCloudflare starts an API that has one zone. Pods that start later trust it under Cloudflare's name.
 func (r *Rig) StartCloudflare(dns DNS, zone string) *Cloudflare {
 	r.t.Helper()
-	c := &Cloudflare{Token: rand.Text(), zone: zone}
+	api := &Cloudflare{Token: rand.Text(), zone: zone}
 	routes := http.NewServeMux()
-	routes.Handle("GET /client/v4/zones", c.call(c.findZone))
-	routes.Handle("GET /client/v4/zones/zone-id/dns_records", c.call(c.findRecords))
-	routes.Handle("POST /client/v4/zones/zone-id/dns_records", c.call(c.addRecord))
-	routes.Handle("DELETE /client/v4/zones/zone-id/dns_records/{id}", c.call(c.deleteRecord))
+	routes.Handle("GET /client/v4/zones", api.call(api.findZone))
+	routes.Handle("GET /client/v4/zones/zone-id/dns_records", api.call(api.findRecords))
+	routes.Handle("POST /client/v4/zones/zone-id/dns_records", api.call(api.addRecord))
+	routes.Handle("DELETE /client/v4/zones/zone-id/dns_records/{id}", api.call(api.deleteRecord))
 
 	certificate, key, err := cert.GenerateSelfSignedCertKey(cloudflareHost, nil, nil)
 	require.NoError(r.t, err)
@@ -75,10 +75,10 @@ func (r *Rig) StartCloudflare(dns DNS, zone string) *Cloudflare {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.trusted += string(certificate)
-	return c
+	return api
 }
 
-// Records counts those that were ever created, and those that are still there.
+// Records counts the records that were ever created, and those that are still there.
 func (c *Cloudflare) Records() (created, left int) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -46,7 +46,7 @@ func (p *pod) createRoot(ctx context.Context, program string) error {
 	sources := map[string]string{programPath: program}
 	// The shell is here for the loader, which ldd does not list for a program that needs nothing else, such as Traefik.
 	for _, linked := range []string{program, "/bin/sh"} {
-		libraries, _ := exec.CommandContext(ctx, "ldd", linked).Output() // it fails for a static program
+		libraries, _ := exec.CommandContext(ctx, "ldd", linked).Output() // ldd fails for a static program.
 		for _, path := range library.FindAllString(string(libraries), -1) {
 			sources[path] = path
 		}
@@ -80,7 +80,7 @@ func (p *pod) writeAccount(ctx context.Context) error {
 	})
 }
 
-// refreshFiles writes what may change while the pod runs. MetalLB, for one, gets its webhook's certificate so.
+// refreshFiles writes what may change while the pod runs. That is how MetalLB gets its webhook's certificate.
 func (p *pod) refreshFiles(ctx context.Context) error {
 	sources := map[string]corev1.VolumeSource{}
 	for _, volume := range p.Spec.Volumes {

@@ -80,7 +80,7 @@ func (r *Rig) Publish(address netip.AddrPort, server string) {
 	require.NoError(r.t, r.forward(address, func() (string, error) { return server, nil }))
 }
 
-// forward passes each connection to address on to where target then says, until the test ends.
+// forward relays each connection to address until the test ends. It asks target anew for each one.
 func (r *Rig) forward(address netip.AddrPort, target func() (string, error)) error {
 	if err := r.claim(address.Addr()); err != nil {
 		return err

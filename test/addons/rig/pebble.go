@@ -67,7 +67,8 @@ func (r *Rig) StartPebble(dns DNS) Pebble {
 		Settings: fmt.Sprintf(`email: ops@example.com, server: "https://%s/dir", caBundle: %q, keyID: slipway, hmacKey: %s`,
 			acmeHost, certificate, harness.Secret(accountKey)),
 	}
-	Eventually(r.t, "pebble's root", func(ctx context.Context) (err error) {
+	Eventually(r.t, "pebble's root", func(ctx context.Context) error {
+		var err error
 		pebble.Root, err = pebbleRoot(ctx, certificate)
 		return err
 	})

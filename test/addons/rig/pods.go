@@ -45,7 +45,7 @@ func (r *Rig) runPods() {
 	})
 }
 
-// start runs a pod until it is stopped. A program that fails, fails the test.
+// start runs a pod until it is stopped. If its program fails, so does the test.
 func (r *Rig) start(p *pod) context.CancelFunc {
 	ctx, stop := context.WithCancel(r.ctx)
 	r.work.Go(func() {
@@ -81,7 +81,7 @@ func (p *pod) container() corev1.Container { return p.Spec.Containers[0] }
 
 func (p *pod) isJob() bool { return p.Spec.RestartPolicy != corev1.RestartPolicyAlways }
 
-// run keeps the pod's status true to its process.
+// run runs the pod's program, and reports its state as the pod's status.
 func (p *pod) run(ctx context.Context) error {
 	image, err := reference.ParseNormalizedNamed(p.container().Image)
 	if err != nil {
@@ -101,7 +101,11 @@ func (p *pod) run(ctx context.Context) error {
 	p.rig.work.Go(func() { ended <- p.execute(ctx, entryPoint[1:]) })
 
 	ready := false
-	for pause(ctx) {
+	for {
+		pause(ctx)
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // The pod was stopped on purpose.
+		}
 		select {
 		case err := <-ended:
 			if err != nil {
@@ -120,7 +124,6 @@ func (p *pod) run(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
 }
 
 // simulate does what the sandbox does for every pod.

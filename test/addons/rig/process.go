@@ -38,7 +38,8 @@ func (p *pod) execute(ctx context.Context, firstArgs []string) error {
 	for _, arg := range p.container().Args {
 		cmd.Args = append(cmd.Args, expander.Replace(arg))
 	}
-	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", log, log
+	cmd.Dir = "/"
+	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: p.root(), Pdeathsig: syscall.SIGKILL}
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%q: %w", cmd.Args[1:], err)
@@ -49,13 +50,14 @@ func (p *pod) execute(ctx context.Context, firstArgs []string) error {
 	return nil
 }
 
-// variables leaves out those that come from resource limits, which only tune Go's runtime.
+// variables returns the pod's environment, without the variables that come from resource limits, which only tune
+// Go's runtime.
 func (p *pod) variables() map[string]string {
 	variables := map[string]string{
 		"KUBERNETES_SERVICE_HOST": "kubernetes.default.svc",
 		"KUBERNETES_SERVICE_PORT": "443",
 		"HOME":                    "/",
-		"GODEBUG":                 "netdns=go", // the root folder lacks the C library's resolver
+		"GODEBUG":                 "netdns=go", // The root folder lacks the C library's resolver.
 	}
 	fields := map[string]string{
 		"metadata.name":      p.Name,
@@ -63,7 +65,8 @@ func (p *pod) variables() map[string]string {
 		"status.podIP":       p.address.String(),
 	}
 	for _, variable := range p.container().Env {
-		switch source := variable.ValueFrom; {
+		source := variable.ValueFrom
+		switch {
 		case source == nil:
 			variables[variable.Name] = variable.Value
 		case source.FieldRef != nil:

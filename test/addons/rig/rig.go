@@ -59,7 +59,7 @@ type Rig struct {
 }
 
 // Run calls gather, and then test in a new process that has the namespaces. It makes t parallel in between.
-func Run(t *testing.T, gather func() Supplies, test func(t *testing.T, r *Rig)) {
+func Run(t *testing.T, gather func() Supplies, test func(t *testing.T, rig *Rig)) {
 	t.Helper()
 	encoded, inside := os.LookupEnv(suppliesVariable)
 	if !inside {
@@ -68,14 +68,14 @@ func Run(t *testing.T, gather func() Supplies, test func(t *testing.T, r *Rig)) 
 		runSealed(t, supplies)
 		return
 	}
-	r := &Rig{t: t, ctx: t.Context(), dir: t.TempDir()}
-	require.NoError(t, json.Unmarshal([]byte(encoded), &r.Supplies))
-	require.NoError(t, createBridge(r.ctx))
-	r.startSandbox()
-	t.Cleanup(r.stop)
-	r.work.Go(r.serveServices)
-	r.work.Go(r.runPods)
-	test(t, r)
+	rig := &Rig{t: t, ctx: t.Context(), dir: t.TempDir()}
+	require.NoError(t, json.Unmarshal([]byte(encoded), &rig.Supplies))
+	require.NoError(t, createBridge(rig.ctx))
+	rig.startSandbox()
+	t.Cleanup(rig.stop)
+	rig.work.Go(rig.serveServices)
+	rig.work.Go(rig.runPods)
+	test(t, rig)
 }
 
 func runSealed(t *testing.T, supplies Supplies) {
@@ -98,7 +98,7 @@ func runSealed(t *testing.T, supplies Supplies) {
 	require.NoError(t, cmd.Wait())
 }
 
-// stop waits for the pods to end, which the end of the test has asked of them.
+// stop waits for the pods, which end with the test's context. If the test failed, it shows their logs.
 func (r *Rig) stop() {
 	r.work.Wait()
 	if !r.t.Failed() {

@@ -30,7 +30,7 @@ func (r *Rig) startSandbox() {
 	dir := r.Project.SandboxDir()
 	cluster := filepath.Join(dir, "clusters", "sandbox")
 
-	// Paused, kwok makes no pod Ready and gives no Service an address. Ended, the next `up` would start it again.
+	// kwok must not make pods Ready or give Services addresses. It is only paused, since `up` would restart it.
 	require.NoError(r.t, syscall.Kill(r.pidOf(cluster, "kwok-controller"), syscall.SIGSTOP))
 
 	components := filepath.Join(cluster, "kwok.yaml")
@@ -56,6 +56,6 @@ func (r *Rig) restartAPIServer(dir, cluster string) {
 	cmd.Env = []string{"KWOK_WORKDIR=" + dir, "HOME=" + dir, "PATH=" + os.Getenv("PATH")}
 	out, err := cmd.CombinedOutput()
 	require.NoError(r.t, err, string(out))
-	_, err = r.Project.Objects().AwaitReady(r.ctx, Patience)
+	_, err = r.Project.Objects().AwaitReady(r.ctx, Timeout)
 	require.NoError(r.t, err)
 }

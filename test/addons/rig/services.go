@@ -52,7 +52,7 @@ func frontends(service corev1.Service) map[netip.AddrPort]string {
 	for _, host := range hosts {
 		address, err := netip.ParseAddr(host)
 		if err != nil {
-			continue // a headless Service has none
+			continue // A headless Service has no address.
 		}
 		for _, port := range service.Spec.Ports {
 			if port.Protocol == corev1.ProtocolTCP {

@@ -53,7 +53,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		result = Result{Stderr: []byte(err.Error()), ExitCode: 1}
 	}
-	_ = gob.NewEncoder(w).Encode(result) // the client reports a broken answer
+	_ = gob.NewEncoder(w).Encode(result) // The client reports a broken answer.
 }
 
 const objectFile = "output.o"
@@ -70,7 +70,8 @@ func (s *Server) compile(ctx context.Context, request Request) (Result, error) {
 
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "ccache", append([]string{Compiler}, relocate(request.Arguments)...)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
+	cmd.Dir = dir
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.Env = append(os.Environ(), "CCACHE_DIR="+s.CacheDir, "CCACHE_NOHASHDIR=1", "CCACHE_MAXSIZE=200M")
 	err = cmd.Run()
 	if cmd.ProcessState == nil {
@@ -97,7 +98,7 @@ func writeSources(dir string, sources map[string][]byte) error {
 	return nil
 }
 
-// relocate makes the guest's paths relative, and names a file for the output, since ccache keeps nothing else.
+// relocate makes the guest's paths relative, and names a file for the output, since ccache caches only files.
 func relocate(arguments []string) []string {
 	var moved []string
 	for _, argument := range arguments {

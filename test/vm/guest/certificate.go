@@ -40,7 +40,8 @@ func (g *Guest) ApproveKubelet(ctx context.Context, t *testing.T, client kuberne
 		block, _ := pem.Decode(request.Spec.Request)
 		parsed, err := x509.ParseCertificateRequest(block.Bytes)
 		require.NoError(t, err)
-		assert.Equal(t, fmt.Sprintf("[%s] [%s]", g.Name, g.PrivateAddress), fmt.Sprint(parsed.DNSNames, parsed.IPAddresses))
+		assert.Equal(t, []string{g.Name}, parsed.DNSNames)
+		assert.Equal(t, "["+g.PrivateAddress+"]", fmt.Sprint(parsed.IPAddresses))
 		request.Status.Conditions = []certificatesv1.CertificateSigningRequestCondition{
 			{Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue},
 		}

@@ -30,7 +30,7 @@ func makeDisk(ctx context.Context) (string, error) {
 }
 
 // UseDisk makes later guests boot from another disk, and returns the folder that holds it. The script fills its
-// current folder as debian.sh does, and finds what that one made in $BLANK.
+// current folder as debian.sh does, and finds the output of debian.sh in $BLANK.
 func (n *Network) UseDisk(name, script string, env ...string) string {
 	n.t.Helper()
 	dir, err := runOnce(n.t.Context(), name, script, slices.Concat(env, []string{"BLANK=" + n.debian}))
@@ -88,7 +88,9 @@ func runOnce(ctx context.Context, name, script string, env []string) (string, er
 func (n *Network) overlay() string {
 	n.t.Helper()
 	path := filepath.Join(n.t.TempDir(), "disk.qcow2")
-	out, err := exec.CommandContext(n.t.Context(), "qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", filepath.Join(n.debian, "disk.raw"), path).CombinedOutput()
+	blank := filepath.Join(n.debian, "disk.raw")
+	cmd := exec.CommandContext(n.t.Context(), "qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", blank, path)
+	out, err := cmd.CombinedOutput()
 	require.NoError(n.t, err, string(out))
 	return path
 }

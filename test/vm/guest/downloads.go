@@ -19,9 +19,13 @@ const Kubernetes = toolchain.SandboxKubernetes
 
 var coreDNS = harness.Program{Module: "vm", Package: "./coredns"}
 
-func containerdPrograms() (programs []harness.Program) {
+func containerdPrograms() []harness.Program {
+	var programs []harness.Program
 	for _, name := range []string{"containerd", "containerd-shim-runc-v2", "ctr"} {
-		programs = append(programs, harness.Program{Module: "vm", Package: "github.com/containerd/containerd/v2/cmd/" + name})
+		programs = append(programs, harness.Program{
+			Module:  "vm",
+			Package: "github.com/containerd/containerd/v2/cmd/" + name,
+		})
 	}
 	return programs
 }
@@ -61,11 +65,13 @@ func (n *Network) kubernetesProgram(name string) string {
 	return filepath.Join(harness.Sandbox.Kubernetes, name)
 }
 
-// etcdProgram builds a tool of the sandbox's etcd. [harness.Program] would take both for one program, called v3.
+// etcdProgram builds etcdctl or etcdutl. [harness.Program] names a program after the end of its import path, which is
+// v3 for both.
 func (n *Network) etcdProgram(name string) string {
 	n.t.Helper()
 	path := filepath.Join(n.t.TempDir(), name)
-	cmd := exec.CommandContext(n.t.Context(), "go", "build", "-buildvcs=false", "-trimpath", "-ldflags", "-w -s", "-o", path, "go.etcd.io/etcd/"+name+"/v3")
+	cmd := exec.CommandContext(n.t.Context(), "go", "build", "-buildvcs=false", "-trimpath", "-ldflags", "-w -s",
+		"-o", path, "go.etcd.io/etcd/"+name+"/v3")
 	cmd.Dir = filepath.Join(harness.Root, "tools", "sandbox")
 	out, err := cmd.CombinedOutput()
 	require.NoError(n.t, err, string(out))

@@ -48,25 +48,30 @@ func (n *Network) Boot(name string) *Guest {
 	t.Helper()
 	n.guests++
 	hostPrivateKey, host := harness.SSHKey(t)
-	private := n.plug()
-	g := &Guest{
+	private := n.connect()
+	guest := &Guest{
 		Name:           name,
 		PrivateAddress: private.address,
 		Tap:            private.tap,
 		SSHPort:        harness.FreePort(t),
 		APIPort:        harness.FreePort(t),
 		HostKey:        harness.PublicKey(host),
-		login:          &ssh.ClientConfig{User: n.User, Auth: []ssh.AuthMethod{ssh.PublicKeys(n.signer)}, HostKeyCallback: ssh.FixedHostKey(host.PublicKey())},
+		login: &ssh.ClientConfig{
+			User:            n.User,
+			Auth:            []ssh.AuthMethod{ssh.PublicKeys(n.signer)},
+			HostKeyCallback: ssh.FixedHostKey(host.PublicKey()),
+		},
 	}
-	var script bytes.Buffer
-	require.NoError(t, template.Must(template.New("").Parse(firstBootScript)).Execute(&script, struct {
+	data := struct {
 		*Guest
 		*Network
 		HostPrivateKey, AuthorizedKey string
-	}{g, n, hostPrivateKey, harness.PublicKey(n.signer)}))
-	g.running = startQEMU(t, name, n.qemuArguments(g, private, script.Bytes()))
-	g.AwaitBoot(t, "")
-	return g
+	}{guest, n, hostPrivateKey, harness.PublicKey(n.signer)}
+	var script bytes.Buffer
+	require.NoError(t, template.Must(template.New("").Parse(firstBootScript)).Execute(&script, data))
+	guest.running = startQEMU(t, name, n.qemuArguments(guest, private, script.Bytes()))
+	guest.AwaitBoot(t, "")
+	return guest
 }
 
 // BootID is different after each boot.
@@ -86,7 +91,7 @@ systemctl is-active multi-user.target`, before)
 		defer cancel()
 		_, err := g.Try(ctx, script)
 		if err != nil {
-			time.Sleep(time.Second) // logins take emulated time from the boot
+			time.Sleep(time.Second) // Each login slows the emulated boot.
 		}
 		return err
 	}))
@@ -95,7 +100,7 @@ systemctl is-active multi-user.target`, before)
 // InstallBridge gives the node's pods a network. They reach the pods of other nodes only if routes are added.
 func (g *Guest) InstallBridge(t *testing.T, podCIDR string) {
 	t.Helper()
-	// Written in place: containerd notices a write, but not a file that is moved in.
+	// The file is written in place: containerd notices a write, but not a file that is moved in.
 	g.Run(t, strings.ReplaceAll(`mkdir -p /etc/cni/net.d
 cat >/etc/cni/net.d/10-bridge.conflist <<'END'
 {"cniVersion": "1.0.0", "name": "bridge", "plugins": [

@@ -34,8 +34,8 @@ func newHub(t *testing.T) *hub {
 	return h
 }
 
-// plug returns the options of a QEMU socket backend for one more guest.
-func (h *hub) plug(t *testing.T) string {
+// addPort returns the options of a QEMU socket backend for one more guest.
+func (h *hub) addPort(t *testing.T) string {
 	t.Helper()
 	free := listenUDP(t)
 	defer free.Close()
@@ -55,7 +55,7 @@ func (h *hub) repeat() {
 		h.mutex.Lock()
 		for _, port := range h.ports {
 			if port != sender {
-				_, _ = h.conn.WriteToUDPAddrPort(frame[:size], port) // a network may lose frames
+				_, _ = h.conn.WriteToUDPAddrPort(frame[:size], port) // A network may lose frames.
 			}
 		}
 		h.mutex.Unlock()

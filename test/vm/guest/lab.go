@@ -19,24 +19,26 @@ import (
 
 // NewLabNetwork is [NewNetwork] for workers whose control plane is a sealed host, which needs no emulation. The
 // guests' private interfaces are on the lab's bridge, and they take the lab's user and key.
-func NewLabNetwork(t *testing.T, l *lab.Lab, controlPlane *lab.Host) *Network {
+func NewLabNetwork(t *testing.T, hosts *lab.Lab, controlPlane *lab.Host) *Network {
 	t.Helper()
-	n := newNetwork(t)
-	signer, err := ssh.ParsePrivateKey([]byte(l.PrivateKey))
+	network := newNetwork(t)
+	signer, err := ssh.ParsePrivateKey([]byte(hosts.PrivateKey))
 	require.NoError(t, err)
-	n.User, n.PrivateKey, n.signer = lab.User, l.PrivateKey, signer
+	network.User = lab.User
+	network.PrivateKey = hosts.PrivateKey
+	network.signer = signer
 	// With a second CPU, QEMU 7.2 may run kernel code that the first has just rewritten. The guest then panics with
 	// "Oops: int3", which Cilium's start provokes.
-	n.cpus = 1
-	n.plug = func() socket {
-		tap := l.Tap()
+	network.cpus = 1
+	network.connect = func() privateInterface {
+		tap := hosts.Tap()
 		backend := fmt.Sprintf("tap,ifname=%s,script=no,downscript=no", tap.Device)
-		return socket{address: tap.Address, backend: backend, tap: tap.Device}
+		return privateInterface{address: tap.Address, backend: backend, tap: tap.Device}
 	}
-	n.Registry = l.Serve(n.registry)
+	network.Registry = hosts.Serve(network.registry)
 
 	// The real kubelet must never reach a sealed host, which shares this machine's kernel.
-	files := n.nodeFiles()
+	files := network.nodeFiles()
 	guestsOnly := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		client, _, _ := net.SplitHostPort(r.RemoteAddr)
 		if client == controlPlane.Address {
@@ -45,9 +47,9 @@ func NewLabNetwork(t *testing.T, l *lab.Lab, controlPlane *lab.Host) *Network {
 		}
 		files.ServeHTTP(w, r)
 	})
-	n.downloads = files.Settings("http://" + l.Serve(guestsOnly))
-	controlPlane.Run(t, seedScript(t, l.Downloads(), n.downloads))
-	return n
+	network.downloads = files.Settings("http://" + hosts.Serve(guestsOnly))
+	controlPlane.Run(t, seedScript(t, hosts.Downloads(), network.downloads))
+	return network
 }
 
 // seedScript stores the lab's stand-ins where a host keeps its downloads, under the checksums of the real programs.

@@ -35,8 +35,8 @@ type Network struct {
 	signer    ssh.Signer
 	registry  *registry
 	downloads string
-	// plug connects one more guest to the private network.
-	plug func() socket
+	// connect connects one more guest to the private network.
+	connect func() privateInterface
 	// servers holds the loopback address of each server, by its address for the guests.
 	servers map[string]string
 	guests  int
@@ -44,8 +44,8 @@ type Network struct {
 	cpus int
 }
 
-// socket is a guest's place on the private network.
-type socket struct {
+// privateInterface is a guest's interface on the private network.
+type privateInterface struct {
 	address string
 	// backend is the value of QEMU's -netdev, without an ID.
 	backend string
@@ -55,29 +55,32 @@ type socket struct {
 // NewNetwork starts the servers. The first run on a machine also makes the disk and compiles the programs.
 func NewNetwork(t *testing.T) *Network {
 	t.Helper()
-	n := newNetwork(t)
-	n.User, n.Registry = "debian", registryAddress
-	n.cpus = 2 // kubeadm asks that of a control plane
-	n.PrivateKey, n.signer = harness.SSHKey(t)
+	network := newNetwork(t)
+	network.User, network.Registry = "debian", registryAddress
+	network.cpus = 2 // kubeadm requires two on a control plane.
+	network.PrivateKey, network.signer = harness.SSHKey(t)
 	hub := newHub(t)
-	n.plug = func() socket {
-		return socket{address: fmt.Sprintf("192.168.77.%d", 10+n.guests), backend: "socket," + hub.plug(t)}
+	network.connect = func() privateInterface {
+		return privateInterface{
+			address: fmt.Sprintf("192.168.77.%d", 10+network.guests),
+			backend: "socket," + hub.addPort(t),
+		}
 	}
-	files := n.nodeFiles()
-	n.downloads = files.Settings("http://" + downloadsAddress)
-	n.serve(downloadsAddress, files)
-	n.AddImages(n.controlPlaneImages()...)
-	n.serve(registryAddress, n.registry)
-	return n
+	files := network.nodeFiles()
+	network.downloads = files.Settings("http://" + downloadsAddress)
+	network.serve(downloadsAddress, files)
+	network.AddImages(network.controlPlaneImages()...)
+	network.serve(registryAddress, network.registry)
+	return network
 }
 
 func newNetwork(t *testing.T) *Network {
 	t.Helper()
 	disk, err := makeDisk(t.Context())
 	require.NoError(t, err)
-	n := &Network{t: t, debian: disk, registry: newRegistry(t), servers: map[string]string{}}
-	n.AddImages(n.workerImages()...)
-	return n
+	network := &Network{t: t, debian: disk, registry: newRegistry(t), servers: map[string]string{}}
+	network.AddImages(network.workerImages()...)
+	return network
 }
 
 // Fetch gets all that a Network takes from the internet, for tests that then run without it.

@@ -32,26 +32,47 @@ func accelerator(t *testing.T) []string {
 	if setting == "kvm" {
 		return []string{"-accel", "kvm", "-cpu", "host"}
 	}
-	// AES instructions, but no AVX, which is costly to emulate.
+	// This CPU has AES instructions, but no AVX, which is costly to emulate.
 	return []string{"-accel", "tcg,thread=multi,tb-size=1024", "-cpu", "Westmere,+rdrand"}
 }
 
-func (n *Network) qemuArguments(g *Guest, private socket, firstBoot []byte) []string {
+func (n *Network) qemuArguments(guest *Guest, private privateInterface, firstBoot []byte) []string {
 	n.t.Helper()
-	outside := fmt.Sprintf("user,id=outside,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:%d-:22,hostfwd=tcp:127.0.0.1:%d-:6443", g.SSHPort, g.APIPort)
-	for address, server := range n.servers {
-		// Only a command gives each of the guest's connections one of its own.
-		outside += fmt.Sprintf(",guestfwd=tcp:%s-cmd:%s nc %s", address, shellescape.Quote(n.debianProgram("usr/bin/busybox")), strings.Replace(server, ":", " ", 1))
-	}
+	credential := "io.systemd.credential.binary:first-boot=" + base64.StdEncoding.EncodeToString(firstBoot)
 	return append(accelerator(n.t),
-		"-machine", "q35,sata=off,smm=off", "-smp", fmt.Sprint(n.cpus), "-m", "3072", "-nodefaults", "-display", "none", "-serial", "stdio",
+		"-machine", "q35,sata=off,smm=off",
+		"-smp", fmt.Sprint(n.cpus),
+		"-m", "3072",
+		"-nodefaults",
+		"-display", "none",
+		"-serial", "stdio",
 		"-uuid", uuid.NewString(),
-		"-smbios", "type=11,value=io.systemd.credential.binary:first-boot="+base64.StdEncoding.EncodeToString(firstBoot),
-		"-kernel", filepath.Join(n.debian, "vmlinuz"), "-append", kernelArguments,
-		"-drive", "if=none,id=disk,format=qcow2,cache=unsafe,file="+n.overlay(), "-device", "nvme,serial=disk,drive=disk",
-		"-netdev", outside, "-device", fmt.Sprintf("virtio-net-pci,netdev=outside,romfile=,mac=52:54:00:00:00:%02x", n.guests),
-		"-netdev", private.backend+",id=private", "-device", fmt.Sprintf("virtio-net-pci,netdev=private,romfile=,mac=52:54:00:00:01:%02x", n.guests),
+		"-smbios", "type=11,value="+credential,
+		"-kernel", filepath.Join(n.debian, "vmlinuz"),
+		"-append", kernelArguments,
+		"-drive", "if=none,id=disk,format=qcow2,cache=unsafe,file="+n.overlay(),
+		"-device", "nvme,serial=disk,drive=disk",
+		"-netdev", n.outsideBackend(guest),
+		"-device", fmt.Sprintf("virtio-net-pci,netdev=outside,romfile=,mac=52:54:00:00:00:%02x", n.guests),
+		"-netdev", private.backend+",id=private",
+		"-device", fmt.Sprintf("virtio-net-pci,netdev=private,romfile=,mac=52:54:00:00:01:%02x", n.guests),
 	)
+}
+
+// outsideBackend lets the test reach the guest's SSH and API ports, and the guest reach only the test's servers.
+func (n *Network) outsideBackend(guest *Guest) string {
+	options := []string{
+		"user,id=outside,restrict=on,ipv6=off",
+		fmt.Sprintf("hostfwd=tcp:127.0.0.1:%d-:22", guest.SSHPort),
+		fmt.Sprintf("hostfwd=tcp:127.0.0.1:%d-:6443", guest.APIPort),
+	}
+	busybox := shellescape.Quote(n.debianProgram("usr/bin/busybox"))
+	for address, server := range n.servers {
+		// QEMU opens a new connection for each of the guest's only if it forwards to a command.
+		hostAndPort := strings.Replace(server, ":", " ", 1)
+		options = append(options, fmt.Sprintf("guestfwd=tcp:%s-cmd:%s nc %s", address, busybox, hostAndPort))
+	}
+	return strings.Join(options, ",")
 }
 
 // startQEMU runs QEMU until the test ends, and returns a context that ends when QEMU does. A failed test shows the
@@ -60,10 +81,10 @@ func startQEMU(t *testing.T, name string, arguments []string) context.Context {
 	t.Helper()
 	console, err := os.Create(filepath.Join(t.TempDir(), "console.log"))
 	require.NoError(t, err)
-	// Not the test's context, which ends before cleanups such as destroying a stack have run.
-	wanted, stop := context.WithCancel(context.Background())
+	// This is not the test's context, which ends before cleanups such as destroying a stack have run.
+	keepRunning, stop := context.WithCancel(context.Background())
 	running, ended := context.WithCancel(context.Background())
-	cmd := exec.CommandContext(wanted, "qemu-system-x86_64", arguments...)
+	cmd := exec.CommandContext(keepRunning, "qemu-system-x86_64", arguments...)
 	cmd.Stdout, cmd.Stderr = console, console
 	// A test that times out runs no cleanup. The signal comes when the starting thread ends, so that thread is kept.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
@@ -71,7 +92,8 @@ func startQEMU(t *testing.T, name string, arguments []string) context.Context {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		defer ended()
-		if err := cmd.Run(); wanted.Err() == nil {
+		err := cmd.Run()
+		if keepRunning.Err() == nil {
 			fmt.Fprintln(console, "QEMU ended:", err)
 		}
 	}()

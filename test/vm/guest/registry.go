@@ -58,14 +58,20 @@ func (r *registry) addImage(image Image, layers ...descriptor) {
 		digests = append(digests, layer.Digest)
 	}
 	config := r.addJSON(configType, map[string]any{
-		"os": "linux", "architecture": "amd64",
+		"os":           "linux",
+		"architecture": "amd64",
 		"config": map[string]any{
-			"Entrypoint": image.Entrypoint, "User": image.User, "Env": []string{"PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin"},
+			"Entrypoint": image.Entrypoint,
+			"User":       image.User,
+			"Env":        []string{"PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin"},
 		},
 		"rootfs": map[string]any{"type": "layers", "diff_ids": digests},
 	})
 	r.manifests[image.Name] = r.addJSON(manifestType, map[string]any{
-		"schemaVersion": 2, "mediaType": manifestType, "config": config, "layers": layers,
+		"schemaVersion": 2,
+		"mediaType":     manifestType,
+		"config":        config,
+		"layers":        layers,
 	})
 }
 

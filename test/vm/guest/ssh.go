@@ -39,7 +39,8 @@ func (g *Guest) Try(ctx context.Context, script string) (string, error) {
 		return "", err
 	}
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	stopClosing := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stopClosing()
 	client, channels, requests, err := ssh.NewClientConn(conn, address, g.login)
 	if err != nil {
 		return "", errors.Join(err, ctx.Err())
@@ -50,7 +51,8 @@ func (g *Guest) Try(ctx context.Context, script string) (string, error) {
 	}
 	var stdout, stderr bytes.Buffer
 	session.Stdout, session.Stderr = &stdout, &stderr
-	if err = session.Run("sudo bash -euo pipefail -c " + shellescape.Quote(script)); err != nil {
+	err = session.Run("sudo bash -euo pipefail -c " + shellescape.Quote(script))
+	if err != nil {
 		err = fmt.Errorf("%w\n%s%s", errors.Join(err, ctx.Err()), tail(stdout.Bytes()), tail(stderr.Bytes()))
 	}
 	return strings.TrimSpace(stdout.String()), err

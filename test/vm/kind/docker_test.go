@@ -23,8 +23,8 @@ import (
 
 const (
 	nodeImage = "slipway.test/node:v" + guest.Kubernetes
-	// patience bounds each step that runs under emulation.
-	patience = 20 * time.Minute
+	// stepTimeout bounds each step that runs under emulation.
+	stepTimeout = 20 * time.Minute
 )
 
 //go:embed docker.sh
@@ -44,7 +44,7 @@ func startDocker(t *testing.T, network *guest.Network) *docker {
 	dir := network.UseDisk("docker", dockerScript, "IMAGE="+nodeImage,
 		"KIND="+kindModule(t), "KUBERNETES="+harness.Sandbox.Kubernetes, "VERSION="+guest.Kubernetes)
 	port := harness.FreePort(t)
-	d := &docker{guest: network.Boot("docker"), client: filepath.Join(dir, "docker"), env: []string{
+	daemon := &docker{guest: network.Boot("docker"), client: filepath.Join(dir, "docker"), env: []string{
 		"PATH=" + dir + string(filepath.ListSeparator) + os.Getenv("PATH"),
 		"DOCKER_HOST=tcp://" + harness.Loopback(port),
 		"DOCKER_CONFIG=" + t.TempDir(),
@@ -52,11 +52,11 @@ func startDocker(t *testing.T, network *guest.Network) *docker {
 		// kind passes these to its nodes.
 		"HTTP_PROXY=", "HTTPS_PROXY=", "http_proxy=", "https_proxy=",
 	}}
-	d.guest.Run(t, `tar --extract --file=/srv/docker.tar --directory=/
+	daemon.guest.Run(t, `tar --extract --file=/srv/docker.tar --directory=/
 groupadd --users `+network.User+` docker
 systemctl start docker`)
-	require.NoError(t, d.guest.Forward(port, "unix", "/run/docker.sock"))
-	return d
+	require.NoError(t, daemon.guest.Forward(port, "unix", "/run/docker.sock"))
+	return daemon
 }
 
 // kindModule is the folder of the kind release that Slipway is built with.
@@ -68,7 +68,7 @@ func kindModule(t *testing.T) string {
 }
 
 func (d *docker) try(ctx context.Context, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, d.client, args...)
 	cmd.Env = append(os.Environ(), d.env...)
@@ -90,10 +90,10 @@ func (d *docker) run(t *testing.T, args ...string) string {
 // machine's, where a local Docker would have put it.
 func (d *docker) forward(ctx context.Context, container string, port int) error {
 	var published netip.AddrPort
-	err := wait.For(ctx, fmt.Sprintf("port %d of %s", port, container), patience, func(ctx context.Context) error {
+	err := wait.For(ctx, fmt.Sprintf("port %d of %s", port, container), stepTimeout, func(ctx context.Context) error {
 		out, err := d.try(ctx, "port", container, fmt.Sprint(port))
 		if err != nil {
-			time.Sleep(5 * time.Second) // questions take emulated time from the node's boot
+			time.Sleep(5 * time.Second) // Each question slows the node's emulated boot.
 			return err
 		}
 		published, err = netip.ParseAddrPort(out)

@@ -63,20 +63,20 @@ func TestAPodAnswersOnAMappedPort(t *testing.T) {
 	docker := startDocker(t, network)
 	t.Log("Docker", docker.run(t, "version", "--format={{.Server.Version}}"), "holds the node image")
 	hostPort := harness.FreePort(t)
-	p := harness.NewProject(t, "dev", stack(t, network.Registry, hostPort))
-	p.Env = append(p.Env, docker.env...)
-	p.Timeout = 2 * patience
+	project := harness.NewProject(t, "dev", stack(t, network.Registry, hostPort))
+	project.Env = append(project.Env, docker.env...)
+	project.Timeout = 2 * stepTimeout
 
 	// kind picks the API server's port during `up`, which then calls it.
 	forwarded := make(chan error, 1)
 	go func() { forwarded <- docker.forward(t.Context(), node, apiPort) }()
-	assert.Contains(t, p.Run("up").Steps(), "create Kind cluster")
+	assert.Contains(t, project.Run("up").Steps(), "create Kind cluster")
 	require.NoError(t, <-forwarded)
 	created := docker.run(t, "ps", "--all", "--format={{.Names}} {{.State}} {{.ID}}")
 	require.Regexp(t, "^"+node+` running \w+$`, created)
 	t.Log("up made", created)
 
-	address := startWebPod(t, p.Client(), network.Registry+"/"+guest.ShellImage)
+	address := startWebPod(t, project.Client(), network.Registry+"/"+guest.ShellImage)
 	assert.True(t, podRange.Contains(address), "the pod's address is %s", address)
 
 	require.NoError(t, docker.forward(t.Context(), node, nodePort))
@@ -85,10 +85,10 @@ func TestAPodAnswersOnAMappedPort(t *testing.T) {
 	t.Logf("GET %s: %s", url, answer)
 	assert.Equal(t, "web answers from "+address.String(), answer)
 
-	p.Run("up").AssertEmpty(t)
+	project.Run("up").AssertEmpty(t)
 	assert.Equal(t, created, docker.run(t, "ps", "--all", "--format={{.Names}} {{.State}} {{.ID}}"))
 
-	p.Run("destroy")
+	project.Run("destroy")
 	assert.Empty(t, docker.run(t, "ps", "--all", "--quiet"))
 	assert.Empty(t, docker.run(t, "volume", "ls", "--quiet"))
 }
@@ -114,13 +114,13 @@ exec httpd -f -p %d -h /tmp`, podPort)
 	}}
 	pods := client.CoreV1().Pods(metav1.NamespaceDefault)
 	// It is refused until the controller manager has made the namespace's ServiceAccount.
-	require.NoError(t, wait.For(t.Context(), "the pod to be accepted", patience, func(ctx context.Context) error {
+	require.NoError(t, wait.For(t.Context(), "the pod to be accepted", stepTimeout, func(ctx context.Context) error {
 		_, err := pods.Create(ctx, pod, metav1.CreateOptions{})
 		return err
 	}))
 
 	var address netip.Addr
-	require.NoError(t, wait.For(t.Context(), "the pod to run", patience, func(ctx context.Context) error {
+	require.NoError(t, wait.For(t.Context(), "the pod to run", stepTimeout, func(ctx context.Context) error {
 		found, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -152,7 +152,7 @@ func awaitAnswer(t *testing.T, url string) string {
 	t.Helper()
 	client := &http.Client{Timeout: time.Minute}
 	var body []byte
-	require.NoError(t, wait.For(t.Context(), "an answer from "+url, patience, func(ctx context.Context) error {
+	require.NoError(t, wait.For(t.Context(), "an answer from "+url, stepTimeout, func(ctx context.Context) error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 		if err != nil {
 			return err

@@ -14,7 +14,7 @@ import (
 )
 
 // capture returns the Ethernet frames that pass a device, in either direction, while traffic runs.
-func capture(t *testing.T, device string, traffic func()) (frames [][]byte) {
+func capture(t *testing.T, device string, traffic func()) [][]byte {
 	t.Helper()
 	link, err := net.InterfaceByName(device)
 	require.NoError(t, err)
@@ -25,11 +25,16 @@ func capture(t *testing.T, device string, traffic func()) (frames [][]byte) {
 	everyProtocol := binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, unix.ETH_P_ALL))
 	require.NoError(t, unix.Bind(descriptor, &unix.SockaddrLinklayer{Protocol: everyProtocol, Ifindex: link.Index}))
 
+	var frames [][]byte
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		buffer := make([]byte, 1<<17)
-		for size, err := socket.Read(buffer); err == nil; size, err = socket.Read(buffer) {
+		for {
+			size, err := socket.Read(buffer)
+			if err != nil {
+				return
+			}
 			frames = append(frames, append([]byte(nil), buffer[:size]...))
 		}
 	}()
@@ -41,8 +46,11 @@ func capture(t *testing.T, device string, traffic func()) (frames [][]byte) {
 }
 
 // wireGuardBytes adds up the frames that are UDP, in IPv4 without options, to Cilium's WireGuard port.
-func wireGuardBytes(frames [][]byte) (total int) {
-	const etherType, protocol, destinationPort, wireGuardPort = 12, 23, 36, 51871
+func wireGuardBytes(frames [][]byte) int {
+	total := 0
+	// These are the offsets of three fields in a frame.
+	const etherType, protocol, destinationPort = 12, 23, 36
+	const wireGuardPort = 51871
 	for _, frame := range frames {
 		if len(frame) < destinationPort+2 || binary.BigEndian.Uint16(frame[etherType:]) != unix.ETH_P_IP {
 			continue

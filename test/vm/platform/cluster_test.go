@@ -26,8 +26,8 @@ import (
 	"github.com/slipway-platform/slipway/test/vm/guest"
 )
 
-// patience bounds each step that runs under emulation.
-const patience = 15 * time.Minute
+// stepTimeout bounds each step that runs under emulation.
+const stepTimeout = 15 * time.Minute
 
 // platform is a stack with its machines.
 type platform struct {
@@ -94,7 +94,7 @@ func (p *platform) prepareWorkers(t *testing.T) {
 		require.NoError(t, err)
 		script += string(text)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), stepTimeout)
 	defer cancel()
 	var workers errgroup.Group
 	for _, worker := range p.workers {
@@ -168,7 +168,7 @@ func (p *platform) connect(t *testing.T) {
 
 func (p *platform) await(t *testing.T, what string, probe func(context.Context) error) {
 	t.Helper()
-	err := wait.For(t.Context(), what, patience, probe)
+	err := wait.For(t.Context(), what, stepTimeout, probe)
 	if err != nil {
 		err = p.Objects().Explain(t.Context(), "", err)
 	}
@@ -201,9 +201,10 @@ func (p *platform) fetch(ctx context.Context, from corev1.Pod, url string) (stri
 }
 
 // readyPods waits until count of the pods that a selector finds on the workers are Ready.
-func (p *platform) readyPods(t *testing.T, namespace, selector string, count int) (ready []corev1.Pod) {
+func (p *platform) readyPods(t *testing.T, namespace, selector string, count int) []corev1.Pod {
 	t.Helper()
 	options := metav1.ListOptions{LabelSelector: selector, FieldSelector: "spec.nodeName!=" + p.controlPlane.Name}
+	var ready []corev1.Pod
 	p.await(t, fmt.Sprintf("%d of %s are Ready", count, selector), func(ctx context.Context) error {
 		pods, err := p.client.CoreV1().Pods(namespace).List(ctx, options)
 		if err != nil {

@@ -21,7 +21,7 @@ import (
 const unprivileged = "65534"
 
 // ciliumImages follow the layout of Cilium's own, without Envoy and with the compiler outside the guest.
-func ciliumImages(t *testing.T, l *lab.Lab) []guest.Image {
+func ciliumImages(t *testing.T, hosts *lab.Lab) []guest.Image {
 	t.Helper()
 	programs, err := cacheDir("cilium")
 	require.NoError(t, err)
@@ -40,7 +40,7 @@ func ciliumImages(t *testing.T, l *lab.Lab) []guest.Image {
 		"install-plugin.sh":               filepath.Join(source, "plugins/cilium-cni/install-plugin.sh"),
 		"cni-uninstall.sh":                filepath.Join(source, "plugins/cilium-cni/cni-uninstall.sh"),
 		"usr/bin/clang":                   ownProgram(t, "./test/vm/clang/client"),
-		clang.AddressFile[1:]:             textFile(t, l.Serve(&clang.Server{CacheDir: objects})),
+		clang.AddressFile[1:]:             textFile(t, hosts.Serve(&clang.Server{CacheDir: objects})),
 	}
 	require.NoError(t, fs.WalkDir(os.DirFS(source), "bpf", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !strings.HasPrefix(path, "bpf/tests/") {
@@ -85,7 +85,7 @@ func addOnImages(t *testing.T) []guest.Image {
 // the tunnel's NetworkPolicy must close.
 const connectorScript = "httpd -p 8080 -h /www && exec httpd -f -p 2000 -h /www"
 
-// standInImages take the place of programs that are not to be had as Go modules, or that need the internet.
+// standInImages take the place of programs that are not available as Go modules, or that need the internet.
 func standInImages(t *testing.T) []guest.Image {
 	t.Helper()
 	answer := textFile(t, "ok")

@@ -26,7 +26,9 @@ func TestMain(m *testing.M) { lab.Main(m, findCommands, guest.Fetch, fetchAddOns
 
 func findCommands(context.Context) error {
 	for command, pkg := range map[string]string{
-		"qemu-system-x86_64": "qemu-system-x86", clang.Compiler: clang.Compiler, "ccache": "ccache",
+		"qemu-system-x86_64": "qemu-system-x86",
+		clang.Compiler:       clang.Compiler,
+		"ccache":             "ccache",
 	} {
 		if _, err := exec.LookPath(command); err != nil {
 			return fmt.Errorf("install the package %s: %w", pkg, err)
@@ -60,7 +62,7 @@ func cacheDir(name string) (string, error) {
 	return filepath.Join(home, "tools", name), err
 }
 
-// buildCilium leaves it to go to notice that the programs are up to date.
+// buildCilium always runs the build, which is quick if the programs are up to date.
 func buildCilium(ctx context.Context) error {
 	dir, err := cacheDir("cilium")
 	if err != nil {

@@ -49,7 +49,8 @@ func (p *platform) probes(t *testing.T) []corev1.Pod {
 func (p *platform) ciliumReplacesKubeProxy(t *testing.T) {
 	agents := p.readyPods(t, "kube-system", "k8s-app=cilium", len(p.workers))
 	var status string
-	p.await(t, "the agent tells its status", func(ctx context.Context) (err error) {
+	p.await(t, "the agent tells its status", func(ctx context.Context) error {
+		var err error
 		status, err = p.exec(ctx, agents[0], "cilium-dbg", "status")
 		return err
 	})
@@ -77,7 +78,8 @@ func (p *platform) aServiceAnswersByName(t *testing.T) {
 	p.readyPods(t, "kube-system", "k8s-app=kube-dns", 2)
 	for _, pod := range p.probes(t) {
 		var answer string
-		p.await(t, "the Service answers on "+pod.Spec.NodeName, func(ctx context.Context) (err error) {
+		p.await(t, "the Service answers on "+pod.Spec.NodeName, func(ctx context.Context) error {
+			var err error
 			answer, err = p.fetch(ctx, pod, "http://probe.default.svc.cluster.local")
 			return err
 		})
@@ -126,7 +128,7 @@ func (p *platform) theTunnelsPolicyHolds(t *testing.T) {
 	connector := p.readyPods(t, "cloudflared", "app=cloudflared", 1)[0]
 	probe := p.probes(t)[0]
 	edge, elsewhere := p.lab.ServeAt(7844, answering("ok")), p.lab.Serve(answering("ok"))
-	for _, c := range []struct {
+	for _, test := range []struct {
 		what string
 		from corev1.Pod
 		url  string
@@ -140,15 +142,15 @@ func (p *platform) theTunnelsPolicyHolds(t *testing.T) {
 		{"the connector has a second port", connector, "http://127.0.0.1:8080/ready", true},
 		{"another pod does not reach that", probe, "http://" + connector.Status.PodIP + ":8080/ready", false},
 	} {
-		if c.open {
-			p.await(t, c.what, func(ctx context.Context) error {
-				_, err := p.fetch(ctx, c.from, c.url)
+		if test.open {
+			p.await(t, test.what, func(ctx context.Context) error {
+				_, err := p.fetch(ctx, test.from, test.url)
 				return err
 			})
 			continue
 		}
-		_, err := p.fetch(t.Context(), c.from, c.url)
-		assert.ErrorContains(t, err, "download timed out", c.what)
-		p.note(t, c.what)
+		_, err := p.fetch(t.Context(), test.from, test.url)
+		assert.ErrorContains(t, err, "download timed out", test.what)
+		p.note(t, test.what)
 	}
 }

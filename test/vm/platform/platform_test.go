@@ -20,27 +20,27 @@ import (
 
 // Under emulation this needs two cores to itself.
 func TestThePlatformAnswersARequest(t *testing.T) {
-	p := newPlatform(t)
+	platform := newPlatform(t)
 
-	p.up(t, p.clusterSection(false)+noAddOns)
-	p.connect(t)
-	t.Run("Cilium replaces kube-proxy", p.ciliumReplacesKubeProxy)
-	require.True(t, t.Run("pods get addresses", p.podsGetAddresses))
-	require.True(t, t.Run("a Service answers by name", p.aServiceAnswersByName))
-	t.Run("pod traffic crosses WireGuard", p.podTrafficCrossesWireGuard)
+	platform.up(t, platform.clusterSection(false)+noAddOns)
+	platform.connect(t)
+	t.Run("Cilium replaces kube-proxy", platform.ciliumReplacesKubeProxy)
+	require.True(t, t.Run("pods get addresses", platform.podsGetAddresses))
+	require.True(t, t.Run("a Service answers by name", platform.aServiceAnswersByName))
+	t.Run("pod traffic crosses WireGuard", platform.podTrafficCrossesWireGuard)
 
 	// Every running pod slows an emulated node, so those that the request does not need come after it.
-	p.up(t, p.clusterSection(false)+addOnSections())
-	t.Run("the README's request is answered", p.theRequestIsAnswered)
+	platform.up(t, platform.clusterSection(false)+addOnSections())
+	t.Run("the README's request is answered", platform.theRequestIsAnswered)
 
-	stack := p.clusterSection(true) + addOnSections() + tunnelSection()
-	p.up(t, stack)
-	t.Run("kubectl top works", p.kubectlTopWorks)
-	t.Run("the tunnel's policy holds", p.theTunnelsPolicyHolds)
-	t.Run("a second up changes nothing", func(t *testing.T) { p.up(t, stack).AssertEmpty(t) })
-	t.Run("Flux applies a commit", func(t *testing.T) { p.fluxAppliesACommit(t, stack) })
+	stack := platform.clusterSection(true) + addOnSections() + tunnelSection()
+	platform.up(t, stack)
+	t.Run("kubectl top works", platform.kubectlTopWorks)
+	t.Run("the tunnel's policy holds", platform.theTunnelsPolicyHolds)
+	t.Run("a second up changes nothing", func(t *testing.T) { platform.up(t, stack).AssertEmpty(t) })
+	t.Run("Flux applies a commit", func(t *testing.T) { platform.fluxAppliesACommit(t, stack) })
 
-	pods, err := p.kubectl(t.Context(), "get", "pods", "--all-namespaces", "--output", "wide")
+	pods, err := platform.kubectl(t.Context(), "get", "pods", "--all-namespaces", "--output", "wide")
 	require.NoError(t, err)
 	t.Log("\n" + pods)
 }
@@ -59,15 +59,16 @@ func (p *platform) theRequestIsAnswered(t *testing.T) {
 }
 
 func (p *platform) kubectlTopWorks(t *testing.T) {
-	for _, c := range []struct{ resource, row string }{
+	for _, test := range []struct{ resource, row string }{
 		{"nodes", "worker-1"},
 		{"nodes", "worker-2"},
 		{"pods", "probe-"},
 	} {
 		var table string
-		p.await(t, "kubectl top shows "+c.row, func(ctx context.Context) (err error) {
-			table, err = p.kubectl(ctx, "top", c.resource)
-			if err == nil && !measured(table, c.row) {
+		p.await(t, "kubectl top shows "+test.row, func(ctx context.Context) error {
+			var err error
+			table, err = p.kubectl(ctx, "top", test.resource)
+			if err == nil && !measured(table, test.row) {
 				return errors.New(table)
 			}
 			return err
@@ -104,11 +105,11 @@ data: {from: "${SLIPWAY_CLUSTER_NAME}"}`})
 
 // loosenFluxProbes edits the controllers as soon as Helm has made them, since their chart has no values for probes.
 func (p *platform) loosenFluxProbes(ctx context.Context) {
-	patch := []byte(`{"spec": {"template": {"spec": {"containers": [{"name": "manager", ` + patientProbes + `}]}}}}`)
+	patch := []byte(`{"spec": {"template": {"spec": {"containers": [{"name": "manager", ` + lenientProbes + `}]}}}}`)
 	deployments := p.client.AppsV1().Deployments("flux-system")
 	for _, name := range []string{"source-controller", "kustomize-controller"} {
 		// If Helm never makes one, `up` says why.
-		_ = wait.For(ctx, name, patience, func(ctx context.Context) error {
+		_ = wait.For(ctx, name, stepTimeout, func(ctx context.Context) error {
 			_, err := deployments.Patch(ctx, name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
 			return err
 		})

@@ -12,15 +12,15 @@ import (
 	"github.com/slipway-platform/slipway/test/vm/guest"
 )
 
-// patientProbes are members of a map, in JSON and so in YAML too. The charts' own probes would kill an emulated
+// lenientProbes are members of a map, in JSON and so in YAML too. The charts' own probes would kill an emulated
 // program that takes 30 seconds to start, and take it out of its Service when it answers slowly.
-const patientProbes = `"livenessProbe": {"timeoutSeconds": 30, "failureThreshold": 60}, ` +
+const lenientProbes = `"livenessProbe": {"timeoutSeconds": 30, "failureThreshold": 60}, ` +
 	`"readinessProbe": {"timeoutSeconds": 30, "failureThreshold": 60}`
 
 // clusterSection differs from a production stack's in what the lab forces:
 //   - The sealed host runs no pod, so a taint keeps them off it. It has no Cilium either, so its API server calls
 //     webhooks at their pods' addresses.
-//   - Envoy is a C++ program, and the approver's module is not to be had.
+//   - Envoy is a C++ program, and the approver's module is not available.
 //   - Emulation is slow, so timeouts are long, containers are measured rarely, and most things have one replica.
 func (p *platform) clusterSection(metricsServer bool) string {
 	var workers string
@@ -59,7 +59,7 @@ slipway:cluster:
     pools:
       control: {role: control-plane, taints: ["sealed:NoSchedule"], nodes: {control: {address: %s}}}
       apps: {nodes: {%s}}
-`, p.charts.Dir, p.network.Registry, guest.Kubernetes, p.charts.GatewayAPI, metricsServer, patientProbes,
+`, p.charts.Dir, p.network.Registry, guest.Kubernetes, p.charts.GatewayAPI, metricsServer, lenientProbes,
 		p.network.Downloads(), p.lab.Endpoint, lab.User, harness.Secret(p.lab.PrivateKey), p.controlPlane.Address, workers)
 }
 
@@ -69,7 +69,7 @@ slipway:certManager: {enabled: false}
 
 // addOnSections serve the example as the dev stack does.
 func addOnSections() string {
-	traefik := strings.TrimSuffix(harness.TraefikValues, "}") + ", " + patientProbes + "}"
+	traefik := strings.TrimSuffix(harness.TraefikValues, "}") + ", " + lenientProbes + "}"
 	return fmt.Sprintf(`slipway:certManager:
   replicas: 1
   timeout: 20m
@@ -80,7 +80,7 @@ slipway:ingress:
   traefik: {chart: {values: %s}}
 slipway:addons:
   hello: {path: examples/hello, url: "https://hello.${SLIPWAY_DOMAIN}", timeout: 20m}
-`, patientProbes, traefik)
+`, lenientProbes, traefik)
 }
 
 func tunnelSection() string {

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// runCheck is the chart's last hook. It ends once the webhook judges a dry run.
+// runCheck is the chart's last hook. It ends once the webhook answers a dry run.
 func runCheck(ctx context.Context, args []string) error {
 	flags := pflag.NewFlagSet("startupapicheck", pflag.ContinueOnError)
 	limit := flags.Duration("wait", time.Minute, "")

@@ -97,7 +97,11 @@ func lead(ctx context.Context, shared *controller.Context, settings *controllerC
 }
 
 func startControllers(
-	ctx context.Context, group *errgroup.Group, factory *controller.ContextFactory, shared *controller.Context, workers int,
+	ctx context.Context,
+	group *errgroup.Group,
+	factory *controller.ContextFactory,
+	shared *controller.Context,
+	workers int,
 ) error {
 	names := slices.Clone(defaults.DefaultEnabledControllers)
 	if shared.EnableGatewayAPI {

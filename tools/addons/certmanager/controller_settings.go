@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -31,56 +30,59 @@ func controllerSettings(args []string) (*controllerConfig, error) {
 		return nil, fmt.Errorf("controllers is %q, but this program runs only the default ones", settings.Controllers)
 	}
 	problems := validation.ValidateControllerConfiguration(settings, nil)
-	return settings, applySettings(problems, settings.FeatureGates, &settings.Logging)
+	if err := applySettings(problems, settings.FeatureGates, &settings.Logging); err != nil {
+		return nil, err
+	}
+	return settings, nil
 }
 
-// controllerFlags has those that the chart writes for Slipway's values, and those that move a listener or a resolver.
-func controllerFlags(s *controllerConfig) *pflag.FlagSet {
+// controllerFlags has the flags that the chart writes for Slipway's values, and those that move a listener or resolver.
+func controllerFlags(settings *controllerConfig) *pflag.FlagSet {
 	flags := newFlags()
-	addSharedFlags(flags, &s.LeaderElectionConfig.LeaderElectionConfig, &s.FeatureGates)
-	logf.AddFlags(&s.Logging, flags)
+	addSharedFlags(flags, &settings.LeaderElectionConfig.LeaderElectionConfig, &settings.FeatureGates)
+	logf.AddFlags(&settings.Logging, flags)
 	for name, value := range map[string]*string{
-		"acme-http01-solver-image":        &s.ACMEHTTP01Config.SolverImage,
-		"cluster-resource-namespace":      &s.ClusterResourceNamespace,
-		"default-issuer-group":            &s.IngressShimConfig.DefaultIssuerGroup,
-		"default-issuer-kind":             &s.IngressShimConfig.DefaultIssuerKind,
-		"default-issuer-name":             &s.IngressShimConfig.DefaultIssuerName,
-		"internal-healthz-listen-address": &s.HealthzListenAddress,
+		"acme-http01-solver-image":        &settings.ACMEHTTP01Config.SolverImage,
+		"cluster-resource-namespace":      &settings.ClusterResourceNamespace,
+		"default-issuer-group":            &settings.IngressShimConfig.DefaultIssuerGroup,
+		"default-issuer-kind":             &settings.IngressShimConfig.DefaultIssuerKind,
+		"default-issuer-name":             &settings.IngressShimConfig.DefaultIssuerName,
+		"internal-healthz-listen-address": &settings.HealthzListenAddress,
 	} {
 		flags.StringVar(value, name, *value, "")
 	}
-	dns01 := &s.ACMEDNS01Config
+	dns01 := &settings.ACMEDNS01Config
 	flags.StringSliceVar(&dns01.RecursiveNameservers, "dns01-recursive-nameservers", dns01.RecursiveNameservers, "")
 	flags.BoolVar(&dns01.RecursiveNameserversOnly, "dns01-recursive-nameservers-only", dns01.RecursiveNameserversOnly, "")
-	flags.IntVar(&s.MaxConcurrentChallenges, "max-concurrent-challenges", s.MaxConcurrentChallenges, "")
+	flags.IntVar(&settings.MaxConcurrentChallenges, "max-concurrent-challenges", settings.MaxConcurrentChallenges, "")
 	return flags
 }
 
 // contextOptions puts the settings into the form that the controllers read.
-func contextOptions(s *controllerConfig) (controller.ContextOptions, error) {
+func contextOptions(settings *controllerConfig) (controller.ContextOptions, error) {
 	options := controller.ContextOptions{
-		APIServerHost:      s.APIServerHost,
-		Kubeconfig:         kubeconfig(s.KubeConfig),
-		KubernetesAPIBurst: s.KubernetesAPIBurst,
-		KubernetesAPIQPS:   s.KubernetesAPIQPS,
+		APIServerHost:      settings.APIServerHost,
+		Kubeconfig:         kubeconfig(settings.KubeConfig),
+		KubernetesAPIBurst: settings.KubernetesAPIBurst,
+		KubernetesAPIQPS:   settings.KubernetesAPIQPS,
 	}
-	options.MaxConcurrentChallenges = s.MaxConcurrentChallenges
-	options.ClusterResourceNamespace = s.ClusterResourceNamespace
-	options.EnableGatewayAPI = s.GatewayAPIConfig.Enabled
+	options.MaxConcurrentChallenges = settings.MaxConcurrentChallenges
+	options.ClusterResourceNamespace = settings.ClusterResourceNamespace
+	options.EnableGatewayAPI = settings.GatewayAPIConfig.Enabled
 
-	options.EnableOwnerRef = s.EnableCertificateOwnerRef
-	options.CopiedAnnotationPrefixes = s.CopiedAnnotationPrefixes
-	options.CertificateRequestMinimumBackoffDuration = s.CertificateRequestMinimumBackoffDuration
-	options.CertificateRequestMaximumBackoffDuration = s.CertificateRequestMaximumBackoffDuration
+	options.EnableOwnerRef = settings.EnableCertificateOwnerRef
+	options.CopiedAnnotationPrefixes = settings.CopiedAnnotationPrefixes
+	options.CertificateRequestMinimumBackoffDuration = settings.CertificateRequestMinimumBackoffDuration
+	options.CertificateRequestMaximumBackoffDuration = settings.CertificateRequestMaximumBackoffDuration
 
-	shim := s.IngressShimConfig
+	shim := settings.IngressShimConfig
 	options.DefaultIssuerGroup = shim.DefaultIssuerGroup
 	options.DefaultIssuerKind = shim.DefaultIssuerKind
 	options.DefaultIssuerName = shim.DefaultIssuerName
 	options.DefaultAutoCertificateAnnotations = shim.DefaultAutoCertificateAnnotations
-	options.GatewayAPIExtraProtocols = sets.New(s.GatewayAPIConfig.ExtraProtocols...)
+	options.GatewayAPIExtraProtocols = sets.New(settings.GatewayAPIConfig.ExtraProtocols...)
 
-	dns01 := s.ACMEDNS01Config
+	dns01 := settings.ACMEDNS01Config
 	options.DNS01CheckAuthoritative = !dns01.RecursiveNameserversOnly
 	options.DNS01CheckRetryPeriod = dns01.CheckRetryPeriod
 	options.DNS01Nameservers = dns01.RecursiveNameservers
@@ -88,14 +90,21 @@ func contextOptions(s *controllerConfig) (controller.ContextOptions, error) {
 		options.DNS01Nameservers = dns.RecursiveNameservers
 	}
 
-	http01 := s.ACMEHTTP01Config
+	http01 := settings.ACMEHTTP01Config
 	options.ACMEHTTP01SolverRunAsNonRoot = http01.SolverRunAsNonRoot
 	options.HTTP01SolverImage = http01.SolverImage
 	options.HTTP01SolverNameservers = http01.SolverNameservers
-	var errs [4]error
-	options.HTTP01SolverResourceLimitsCPU, errs[0] = resource.ParseQuantity(http01.SolverResourceLimitsCPU)
-	options.HTTP01SolverResourceLimitsMemory, errs[1] = resource.ParseQuantity(http01.SolverResourceLimitsMemory)
-	options.HTTP01SolverResourceRequestCPU, errs[2] = resource.ParseQuantity(http01.SolverResourceRequestCPU)
-	options.HTTP01SolverResourceRequestMemory, errs[3] = resource.ParseQuantity(http01.SolverResourceRequestMemory)
-	return options, errors.Join(errs[:]...)
+	for quantity, text := range map[*resource.Quantity]string{
+		&options.HTTP01SolverResourceLimitsCPU:     http01.SolverResourceLimitsCPU,
+		&options.HTTP01SolverResourceLimitsMemory:  http01.SolverResourceLimitsMemory,
+		&options.HTTP01SolverResourceRequestCPU:    http01.SolverResourceRequestCPU,
+		&options.HTTP01SolverResourceRequestMemory: http01.SolverResourceRequestMemory,
+	} {
+		parsed, err := resource.ParseQuantity(text)
+		if err != nil {
+			return controller.ContextOptions{}, err
+		}
+		*quantity = parsed
+	}
+	return options, nil
 }

@@ -35,7 +35,10 @@ func injectorSettings(args []string) (*config.CAInjectorConfiguration, error) {
 		return nil, err
 	}
 	problems := validation.ValidateCAInjectorConfiguration(settings, nil)
-	return settings, applySettings(problems, settings.FeatureGates, &settings.Logging)
+	if err := applySettings(problems, settings.FeatureGates, &settings.Logging); err != nil {
+		return nil, err
+	}
+	return settings, nil
 }
 
 func runInjector(ctx context.Context, args []string) error {

@@ -10,7 +10,7 @@ import (
 	"github.com/cert-manager/cert-manager/pkg/webhook/options"
 )
 
-// runWebhook has cert-manager's own flags.
+// runWebhook serves the admission webhook. Its flags are defined by cert-manager's own package.
 func runWebhook(ctx context.Context, args []string) error {
 	file := configfile.New()
 	if err := loadConfig(file, "webhook.config.cert-manager.io", "WebhookConfiguration", args); err != nil {

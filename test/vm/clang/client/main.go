@@ -1,4 +1,4 @@
-// Command client is called clang in Cilium's image, and has the test's server do the compiling.
+// Command client takes the place of clang in Cilium's image. It sends each call to the test's server, which compiles.
 package main
 
 import (
@@ -29,7 +29,8 @@ func main() {
 	os.Exit(result.ExitCode)
 }
 
-func compile(arguments []string) (result clang.Result, err error) {
+func compile(arguments []string) (clang.Result, error) {
+	var result clang.Result
 	call := clang.Request{Arguments: arguments, Sources: map[string][]byte{}}
 	for _, argument := range arguments {
 		if dir, ok := strings.CutPrefix(argument, "-I"); ok {
@@ -62,7 +63,7 @@ func compile(arguments []string) (result clang.Result, err error) {
 	return result, err
 }
 
-// readSources passes over what is gone, since the agent adds and removes endpoints' folders meanwhile.
+// readSources skips files that vanish, since the agent adds and removes endpoints' folders meanwhile.
 func readSources(dir string, sources map[string][]byte) error {
 	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		extension := filepath.Ext(path)

@@ -3,7 +3,6 @@ package containerd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -30,7 +29,10 @@ func Run(ctx context.Context, args []string) error {
 		fmt.Println("containerd github.com/containerd/containerd/v2", version)
 		return nil
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(Socket), 0o711), os.RemoveAll(Socket)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(Socket), 0o711); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(Socket); err != nil {
 		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "unix", Socket)
@@ -48,7 +50,12 @@ type runtime struct {
 }
 
 func (runtime) Version(context.Context, *cri.VersionRequest) (*cri.VersionResponse, error) {
-	return &cri.VersionResponse{Version: "0.1.0", RuntimeName: "containerd", RuntimeVersion: version, RuntimeApiVersion: "v1"}, nil
+	return &cri.VersionResponse{
+		Version:           "0.1.0",
+		RuntimeName:       "containerd",
+		RuntimeVersion:    version,
+		RuntimeApiVersion: "v1",
+	}, nil
 }
 
 func (runtime) Status(context.Context, *cri.StatusRequest) (*cri.StatusResponse, error) {
@@ -67,13 +74,15 @@ func (runtime) ListPodSandbox(context.Context, *cri.ListPodSandboxRequest) (*cri
 
 func (runtime) StopPodSandbox(ctx context.Context, r *cri.StopPodSandboxRequest) (*cri.StopPodSandboxResponse, error) {
 	return &cri.StopPodSandboxResponse{}, withPod(r.PodSandboxId, func(p pods.Process) error {
-		p.Signal(syscall.SIGKILL) // CRI gives no grace here
+		p.Signal(syscall.SIGKILL) // CRI has no grace period for a sandbox.
 		return wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 10*time.Second, true,
 			func(context.Context) (bool, error) { return !p.Alive(), nil })
 	})
 }
 
-func (runtime) RemovePodSandbox(_ context.Context, r *cri.RemovePodSandboxRequest) (*cri.RemovePodSandboxResponse, error) {
+func (runtime) RemovePodSandbox(
+	_ context.Context, r *cri.RemovePodSandboxRequest,
+) (*cri.RemovePodSandboxResponse, error) {
 	return &cri.RemovePodSandboxResponse{}, withPod(r.PodSandboxId, func(p pods.Process) error {
 		p.Signal(syscall.SIGKILL)
 		return p.Forget()

@@ -3,7 +3,6 @@ package kubelet
 import (
 	"context"
 	"crypto/x509/pkix"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -32,7 +31,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// checkKubeconfigs fails where the real kubelet does, which then runs no static pod either.
+// checkKubeconfigs fails if there is no usable kubeconfig. The real kubelet then exits too, and runs no static pod.
 func (k *kubelet) checkKubeconfigs() error {
 	if k.hasCredentials() || exists(k.bootstrapKubeconfig) {
 		return nil
@@ -50,7 +49,10 @@ func load(path string) (*rest.Config, kubernetes.Interface, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	config.Timeout, config.ContentType, config.QPS, config.Burst = 10*time.Second, runtime.ContentTypeProtobuf, 50, 100
+	config.Timeout = 10 * time.Second
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.QPS = 50
+	config.Burst = 100
 	client, err := kubernetes.NewForConfig(config)
 	return config, client, err
 }
@@ -78,32 +80,51 @@ func (k *kubelet) bootstrap(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pem, err := k.request(ctx, client, certificates.KubeAPIServerClientKubeletSignerName, certificates.UsageClientAuth, nil, nil)
+	pem, err := k.request(ctx, client, certificateRequest{
+		signer: certificates.KubeAPIServerClientKubeletSignerName,
+		usage:  certificates.UsageClientAuth,
+	})
 	if err != nil {
 		return err
 	}
-	return errors.Join(keyutil.WriteKey(clientPEM, pem), clientcmd.WriteToFile(api.Config{
-		Clusters:       map[string]*api.Cluster{"default-cluster": {Server: config.Host, CertificateAuthorityData: config.CAData}},
+	if err := keyutil.WriteKey(clientPEM, pem); err != nil {
+		return err
+	}
+	cluster := &api.Cluster{Server: config.Host, CertificateAuthorityData: config.CAData}
+	return clientcmd.WriteToFile(api.Config{
+		Clusters:       map[string]*api.Cluster{"default-cluster": cluster},
 		AuthInfos:      map[string]*api.AuthInfo{"default-auth": {ClientCertificate: clientPEM, ClientKey: clientPEM}},
 		Contexts:       map[string]*api.Context{"default-context": {Cluster: "default-cluster", AuthInfo: "default-auth"}},
 		CurrentContext: "default-context",
-	}, k.kubeconfig))
+	}, k.kubeconfig)
 }
 
-// requestServingCertificate serves nothing with it, but leaves a request for someone to approve.
+// requestServingCertificate gives the approver a request to approve. The stand-in never uses the certificate.
 func (k *kubelet) requestServingCertificate(ctx context.Context) error {
 	if exists(servingPEM) {
 		return nil
 	}
-	pem, err := k.request(ctx, k.client, certificates.KubeletServingSignerName, certificates.UsageServerAuth, []string{k.name}, []net.IP{k.ip})
+	pem, err := k.request(ctx, k.client, certificateRequest{
+		signer: certificates.KubeletServingSignerName,
+		usage:  certificates.UsageServerAuth,
+		names:  []string{k.name},
+		ips:    []net.IP{k.ip},
+	})
 	if err != nil {
 		return err
 	}
 	return keyutil.WriteKey(servingPEM, pem)
 }
 
+type certificateRequest struct {
+	signer string
+	usage  certificates.KeyUsage
+	names  []string
+	ips    []net.IP
+}
+
 // request returns a signed certificate followed by its key.
-func (k *kubelet) request(ctx context.Context, client kubernetes.Interface, signer string, usage certificates.KeyUsage, names []string, ips []net.IP) ([]byte, error) {
+func (k *kubelet) request(ctx context.Context, client kubernetes.Interface, spec certificateRequest) ([]byte, error) {
 	keyPEM, err := keyutil.MakeEllipticPrivateKeyPEM()
 	if err != nil {
 		return nil, err
@@ -112,7 +133,8 @@ func (k *kubelet) request(ctx context.Context, client kubernetes.Interface, sign
 	if err != nil {
 		return nil, err
 	}
-	request, err := cert.MakeCSR(key, &pkix.Name{CommonName: "system:node:" + k.name, Organization: []string{"system:nodes"}}, names, ips)
+	subject := &pkix.Name{CommonName: "system:node:" + k.name, Organization: []string{"system:nodes"}}
+	request, err := cert.MakeCSR(key, subject, spec.names, spec.ips)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +142,9 @@ func (k *kubelet) request(ctx context.Context, client kubernetes.Interface, sign
 	created, err := requests.Create(ctx, &certificates.CertificateSigningRequest{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "csr-"},
 		Spec: certificates.CertificateSigningRequestSpec{
-			Request: request, SignerName: signer, Usages: []certificates.KeyUsage{certificates.UsageDigitalSignature, usage},
+			Request:    request,
+			SignerName: spec.signer,
+			Usages:     []certificates.KeyUsage{certificates.UsageDigitalSignature, spec.usage},
 		},
 	}, metav1.CreateOptions{})
 	if err != nil {

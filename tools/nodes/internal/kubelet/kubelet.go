@@ -28,17 +28,18 @@ func Run(ctx context.Context, args []string) error {
 		fmt.Println("Kubernetes", version)
 		return nil
 	}
-	k := &kubelet{}
-	if k.settings, err = readSettings(version, args); err != nil {
+	settings, err := readSettings(version, args)
+	if err != nil {
 		return err
 	}
-	if err := k.checkKubeconfigs(); err != nil {
+	agent := &kubelet{settings: settings}
+	if err := agent.checkKubeconfigs(); err != nil {
 		return err
 	}
 	// Static pods come first: on a control plane, the API server that the rest needs is one of them.
-	static := &staticPods{dir: k.StaticPodPath, node: k.name, stopping: map[int]time.Time{}}
+	static := &staticPods{dir: agent.StaticPodPath, node: agent.name, stopping: map[int]time.Time{}}
 	go every(ctx, 500*time.Millisecond, "running static pods", static.sync)
-	go k.serveCluster(ctx)
+	go agent.serveCluster(ctx)
 	http.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "ok") })
 	return http.ListenAndServe("127.0.0.1:10248", nil)
 }

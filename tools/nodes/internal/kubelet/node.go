@@ -20,13 +20,16 @@ import (
 func (k *kubelet) register(ctx context.Context) error {
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: k.name, Labels: map[string]string{
-			corev1.LabelHostname: k.name, corev1.LabelOSStable: runtime.GOOS, corev1.LabelArchStable: runtime.GOARCH,
+			corev1.LabelHostname:   k.name,
+			corev1.LabelOSStable:   runtime.GOOS,
+			corev1.LabelArchStable: runtime.GOARCH,
 		}},
 		Spec: corev1.NodeSpec{ProviderID: k.ProviderID, Taints: k.Taints},
 	}
 	maps.Copy(node.Labels, k.labels)
-	k.describe(&node.Status)
-	if _, err := k.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+	node.Status = k.readyStatus()
+	_, err := k.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	return k.heartbeat(ctx)
@@ -37,34 +40,53 @@ func (k *kubelet) heartbeat(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if k.describe(&node.Status) {
+	status := k.readyStatus()
+	if !isUpToDate(node.Status, status) {
+		node.Status = status
 		_, err = k.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})
 	}
-	return errors.Join(err, k.renewLease(ctx, node))
+	leaseErr := k.renewLease(ctx, node)
+	return errors.Join(err, leaseErr)
 }
 
-// describe fills in a status, and tells whether that changed it.
-func (k *kubelet) describe(status *corev1.NodeStatus) bool {
-	info := corev1.NodeSystemInfo{
-		KubeletVersion: k.version, OperatingSystem: runtime.GOOS, Architecture: runtime.GOARCH,
-		BootID: firstLine("/proc/sys/kernel/random/boot_id"), MachineID: firstLine("/etc/machine-id"),
-	}
-	addresses := []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: k.ip.String()}, {Type: corev1.NodeHostName, Address: k.name}}
-	ready := slices.ContainsFunc(status.Conditions, func(c corev1.NodeCondition) bool {
+// isUpToDate tells whether the API server's status of the node says what the current one does.
+func isUpToDate(reported, current corev1.NodeStatus) bool {
+	ready := slices.ContainsFunc(reported.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
-	if ready && status.NodeInfo == info && slices.Equal(status.Addresses, addresses) {
-		return false
+	return ready && reported.NodeInfo == current.NodeInfo && slices.Equal(reported.Addresses, current.Addresses)
+}
+
+// readyStatus describes this host as a large node that is Ready.
+func (k *kubelet) readyStatus() corev1.NodeStatus {
+	capacity := corev1.ResourceList{
+		corev1.ResourceCPU:              resource.MustParse("16"),
+		corev1.ResourceMemory:           resource.MustParse("64Gi"),
+		corev1.ResourceEphemeralStorage: resource.MustParse("100Gi"),
+		corev1.ResourcePods:             resource.MustParse("110"),
 	}
-	room := corev1.ResourceList{
-		corev1.ResourceCPU: resource.MustParse("16"), corev1.ResourceMemory: resource.MustParse("64Gi"),
-		corev1.ResourceEphemeralStorage: resource.MustParse("100Gi"), corev1.ResourcePods: resource.MustParse("110"),
+	return corev1.NodeStatus{
+		NodeInfo: corev1.NodeSystemInfo{
+			KubeletVersion:  k.version,
+			OperatingSystem: runtime.GOOS,
+			Architecture:    runtime.GOARCH,
+			BootID:          firstLine("/proc/sys/kernel/random/boot_id"),
+			MachineID:       firstLine("/etc/machine-id"),
+		},
+		Addresses: []corev1.NodeAddress{
+			{Type: corev1.NodeInternalIP, Address: k.ip.String()},
+			{Type: corev1.NodeHostName, Address: k.name},
+		},
+		Capacity:    capacity,
+		Allocatable: capacity,
+		Conditions: []corev1.NodeCondition{{
+			Type:               corev1.NodeReady,
+			Status:             corev1.ConditionTrue,
+			Reason:             "KubeletReady",
+			LastHeartbeatTime:  metav1.Now(),
+			LastTransitionTime: metav1.Now(),
+		}},
 	}
-	*status = corev1.NodeStatus{NodeInfo: info, Addresses: addresses, Capacity: room, Allocatable: room, Conditions: []corev1.NodeCondition{{
-		Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady",
-		LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
-	}}}
-	return true
 }
 
 func firstLine(path string) string {
@@ -74,7 +96,11 @@ func firstLine(path string) string {
 
 func (k *kubelet) renewLease(ctx context.Context, node *corev1.Node) error {
 	leases := k.client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
-	spec := coordination.LeaseSpec{HolderIdentity: &k.name, LeaseDurationSeconds: new(int32(40)), RenewTime: new(metav1.NowMicro())}
+	spec := coordination.LeaseSpec{
+		HolderIdentity:       &k.name,
+		LeaseDurationSeconds: new(int32(40)),
+		RenewTime:            new(metav1.NowMicro()),
+	}
 	lease, err := leases.Get(ctx, k.name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):

@@ -42,37 +42,37 @@ func ownVersion() (string, error) {
 }
 
 func readSettings(version string, args []string) (settings, error) {
-	s := settings{version: version}
+	parsed := settings{version: version}
 	hostname, err := os.Hostname()
 	if err != nil {
-		return s, err
+		return parsed, err
 	}
 	flags := pflag.NewFlagSet("kubelet", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
-	flags.StringVar(&s.name, "hostname-override", hostname, "")
-	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "")
-	flags.StringVar(&s.bootstrapKubeconfig, "bootstrap-kubeconfig", "", "")
-	flags.IPVar(&s.ip, "node-ip", nil, "")
+	flags.StringVar(&parsed.name, "hostname-override", hostname, "")
+	flags.StringVar(&parsed.kubeconfig, "kubeconfig", "", "")
+	flags.StringVar(&parsed.bootstrapKubeconfig, "bootstrap-kubeconfig", "", "")
+	flags.IPVar(&parsed.ip, "node-ip", nil, "")
 	config := flags.String("config", "", "")
 	providerID := flags.String("provider-id", "", "")
 	cloud := flags.String("cloud-provider", "", "")
 	labels := flags.StringSlice("node-labels", nil, "")
 	taints := flags.StringSlice("register-with-taints", nil, "")
 	if err := flags.Parse(args); err != nil {
-		return s, err
+		return parsed, err
 	}
 	data, err := os.ReadFile(*config)
 	if err != nil {
-		return s, err
+		return parsed, err
 	}
-	if err := yaml.Unmarshal(data, &s); err != nil {
-		return s, err
+	if err := yaml.Unmarshal(data, &parsed); err != nil {
+		return parsed, err
 	}
-	s.ProviderID = cmp.Or(*providerID, s.ProviderID)
-	s.labels = map[string]string{}
+	parsed.ProviderID = cmp.Or(*providerID, parsed.ProviderID)
+	parsed.labels = map[string]string{}
 	for _, label := range *labels {
 		key, value, _ := strings.Cut(label, "=")
-		s.labels[key] = value
+		parsed.labels[key] = value
 	}
 	if *cloud == "external" {
 		*taints = append(*taints, "node.cloudprovider.kubernetes.io/uninitialized=true:NoSchedule")
@@ -80,10 +80,10 @@ func readSettings(version string, args []string) (settings, error) {
 	for _, taint := range *taints {
 		pair, effect, _ := strings.Cut(taint, ":")
 		key, value, _ := strings.Cut(pair, "=")
-		s.Taints = append(s.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+		parsed.Taints = append(parsed.Taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
 	}
-	if s.ip == nil {
-		s.ip, err = utilnet.ChooseHostInterface()
+	if parsed.ip == nil {
+		parsed.ip, err = utilnet.ChooseHostInterface()
 	}
-	return s, err
+	return parsed, err
 }

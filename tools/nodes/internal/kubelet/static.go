@@ -39,7 +39,7 @@ func (s *staticPods) sync(ctx context.Context) error {
 		return err
 	}
 	runtime.Close()
-	wanted, err := s.manifests()
+	desired, err := s.manifests()
 	if err != nil {
 		return err
 	}
@@ -47,19 +47,19 @@ func (s *staticPods) sync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, p := range processes {
-		pod := wanted[p.Pod.Name]
-		delete(wanted, p.Pod.Name)
-		_, stopping := s.stopping[p.PID]
+	for _, process := range processes {
+		pod := desired[process.Pod.Name]
+		delete(desired, process.Pod.Name)
+		_, stopping := s.stopping[process.PID]
 		switch {
-		case stopping || pod == nil || pod.UID != p.Pod.UID:
-			err = errors.Join(err, s.stop(p))
-		case !p.Alive() && time.Since(p.Started) > crashDelay:
+		case stopping || pod == nil || pod.UID != process.Pod.UID:
+			err = errors.Join(err, s.stop(process))
+		case !process.Alive() && time.Since(process.Started) > crashDelay:
 			log.Printf("restarting %s", pod.Name)
-			err = errors.Join(err, pods.Start(pod, p.Restarts+1))
+			err = errors.Join(err, pods.Start(pod, process.Restarts+1))
 		}
 	}
-	for _, pod := range wanted {
+	for _, pod := range desired {
 		failure := pods.Start(pod, 0)
 		if failure == nil {
 			log.Printf("started %s from %s", pod.Name, pod.Spec.Containers[0].Image)
@@ -69,17 +69,18 @@ func (s *staticPods) sync(ctx context.Context) error {
 	return err
 }
 
-func (s *staticPods) stop(p pods.Process) error {
-	switch since, asked := s.stopping[p.PID]; {
-	case !p.Alive():
-		delete(s.stopping, p.PID)
-		return p.Forget()
+func (s *staticPods) stop(process pods.Process) error {
+	since, asked := s.stopping[process.PID]
+	switch {
+	case !process.Alive():
+		delete(s.stopping, process.PID)
+		return process.Forget()
 	case !asked:
-		log.Printf("stopping %s", p.Pod.Name)
-		s.stopping[p.PID] = time.Now()
-		p.Signal(syscall.SIGTERM)
+		log.Printf("stopping %s", process.Pod.Name)
+		s.stopping[process.PID] = time.Now()
+		process.Signal(syscall.SIGTERM)
 	case time.Since(since) > grace:
-		p.Signal(syscall.SIGKILL)
+		process.Signal(syscall.SIGKILL)
 	}
 	return nil
 }
@@ -87,7 +88,7 @@ func (s *staticPods) stop(p pods.Process) error {
 // manifests reads every file that is not hidden, as the real kubelet does, and returns the pods by name.
 func (s *staticPods) manifests() (map[string]*corev1.Pod, error) {
 	paths, _ := filepath.Glob(filepath.Join(s.dir, "[^.]*"))
-	wanted := map[string]*corev1.Pod{}
+	desired := map[string]*corev1.Pod{}
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -103,7 +104,7 @@ func (s *staticPods) manifests() (map[string]*corev1.Pod, error) {
 		pod.Name, pod.Spec.NodeName = pod.Name+"-"+s.node, s.node
 		// The hash is of the pod and not of the file, so a comment restarts nothing.
 		pod.UID = types.UID(fmt.Sprintf("%.16x", sha256.Sum256([]byte(pod.String()))))
-		wanted[pod.Name] = pod
+		desired[pod.Name] = pod
 	}
-	return wanted, nil
+	return desired, nil
 }

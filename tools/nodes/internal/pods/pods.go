@@ -38,11 +38,14 @@ func List() ([]Process, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		var p Process
-		if err := errors.Join(err, json.Unmarshal(data, &p)); err != nil {
+		if err != nil {
 			return nil, err
 		}
-		all = append(all, p)
+		var process Process
+		if err := json.Unmarshal(data, &process); err != nil {
+			return nil, err
+		}
+		all = append(all, process)
 	}
 	return all, nil
 }
@@ -55,7 +58,10 @@ func Start(pod *corev1.Pod, restarts int32) error {
 		return fmt.Errorf("%s has no command", pod.Name)
 	}
 	logDir := fmt.Sprintf("/var/log/pods/%s_%s_%s/%s", pod.Namespace, pod.Name, pod.UID, container.Name)
-	if err := errors.Join(prepareVolumes(pod), os.MkdirAll(logDir, 0o755)); err != nil {
+	if err := prepareVolumes(pod); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(logDir, 0o755); err != nil {
 		return err
 	}
 	out, err := os.OpenFile(logDir+"/0.log", os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
@@ -64,7 +70,9 @@ func Start(pod *corev1.Pod, restarts int32) error {
 	}
 	defer out.Close()
 	cmd := exec.CommandContext(context.Background(), program(container.Image))
-	cmd.Args, cmd.Env, cmd.Stdout, cmd.Stderr = words, []string{"HOME=/"}, out, out
+	cmd.Args = words
+	cmd.Env = []string{"HOME=/"}
+	cmd.Stdout, cmd.Stderr = out, out
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	for _, variable := range container.Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
@@ -73,9 +81,20 @@ func Start(pod *corev1.Pod, restarts int32) error {
 		return err
 	}
 	go func() { _ = cmd.Wait() }()
-	p := Process{Pod: pod, PID: cmd.Process.Pid, Started: time.Now(), Restarts: restarts}
+	return Process{Pod: pod, PID: cmd.Process.Pid, Started: time.Now(), Restarts: restarts}.save()
+}
+
+// save writes the record under another name first, so that no reader sees half of it.
+func (p Process) save() error {
 	data, err := json.Marshal(p)
-	return errors.Join(err, os.WriteFile(p.record()+".new", data, 0o600), os.Rename(p.record()+".new", p.record()))
+	if err != nil {
+		return err
+	}
+	draft := p.record() + ".new"
+	if err := os.WriteFile(draft, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, p.record())
 }
 
 func program(image string) string {
@@ -86,12 +105,13 @@ func program(image string) string {
 	return filepath.Join("/lab", tag, name)
 }
 
-func prepareVolumes(pod *corev1.Pod) (err error) {
+func prepareVolumes(pod *corev1.Pod) error {
 	for _, volume := range pod.Spec.Volumes {
 		host := volume.HostPath
 		if host == nil || host.Type == nil {
 			continue
 		}
+		var err error
 		switch *host.Type {
 		case corev1.HostPathDirectoryOrCreate:
 			err = os.MkdirAll(host.Path, 0o755)

@@ -15,7 +15,8 @@ import (
 func Journalctl(args []string) error {
 	flags := pflag.NewFlagSet("journalctl", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
-	units, count := flags.StringArrayP("unit", "u", nil, ""), flags.IntP("lines", "n", 1000, "")
+	units := flags.StringArrayP("unit", "u", nil, "")
+	count := flags.IntP("lines", "n", 1000, "")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}

@@ -36,18 +36,18 @@ type service struct {
 
 // Serve starts the enabled units and answers systemctl for as long as the host runs.
 func Serve(ctx context.Context) error {
-	m := &Manager{started: map[string]*service{}}
+	manager := &Manager{started: map[string]*service{}}
 	listener, err := new(net.ListenConfig).Listen(ctx, "unix", socket)
 	if err != nil {
 		return err
 	}
 	enabled, _ := filepath.Glob(enabledDir + "/*")
 	for _, link := range enabled {
-		if err := m.Start(filepath.Base(link), nil); err != nil {
+		if err := manager.Start(filepath.Base(link), nil); err != nil {
 			log.Print(err)
 		}
 	}
-	if err := rpc.Register(m); err != nil {
+	if err := rpc.Register(manager); err != nil {
 		return err
 	}
 	rpc.Accept(listener)
@@ -56,12 +56,12 @@ func Serve(ctx context.Context) error {
 
 // Start starts a unit unless it is started. A timer becomes active and never fires.
 func (m *Manager) Start(name string, _ *string) error {
-	u, err := readAssignments(filepath.Join(unitDir, name))
+	definition, err := readAssignments(filepath.Join(unitDir, name))
 	if err != nil {
 		return fmt.Errorf("unit %s not found: %w", name, err)
 	}
-	if slices.Contains(u["Type"], "oneshot") {
-		return runOnce(context.Background(), name, u, func() {})
+	if slices.Contains(definition["Type"], "oneshot") {
+		return runOnce(context.Background(), name, definition, func() {})
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -69,15 +69,15 @@ func (m *Manager) Start(name string, _ *string) error {
 		return nil
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &service{stop: stop, done: make(chan struct{})}
-	m.started[name] = s
+	started := &service{stop: stop, done: make(chan struct{})}
+	m.started[name] = started
 	if filepath.Ext(name) == ".timer" {
-		s.running.Store(true)
-		close(s.done)
+		started.running.Store(true)
+		close(started.done)
 		return nil
 	}
 	tried := make(chan struct{})
-	go s.keepRunning(ctx, name, u, sync.OnceFunc(func() { close(tried) }))
+	go started.keepRunning(ctx, name, definition, sync.OnceFunc(func() { close(tried) }))
 	<-tried
 	return nil
 }
@@ -86,15 +86,15 @@ func (m *Manager) Start(name string, _ *string) error {
 func (m *Manager) Stop(name string, _ *string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	s := m.started[name]
-	if s == nil {
+	started := m.started[name]
+	if started == nil {
 		if _, err := os.Stat(filepath.Join(unitDir, name)); err != nil {
 			return fmt.Errorf("unit %s not loaded: %w", name, err)
 		}
 		return nil
 	}
-	s.stop()
-	<-s.done
+	started.stop()
+	<-started.done
 	delete(m.started, name)
 	return nil
 }
@@ -103,10 +103,11 @@ func (m *Manager) Stop(name string, _ *string) error {
 func (m *Manager) State(name string, state *string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch s := m.started[name]; {
-	case s == nil:
+	started := m.started[name]
+	switch {
+	case started == nil:
 		*state = "inactive"
-	case s.running.Load():
+	case started.running.Load():
 		*state = "active"
 	default:
 		*state = "activating"
@@ -114,10 +115,15 @@ func (m *Manager) State(name string, state *string) error {
 	return nil
 }
 
-func (s *service) keepRunning(ctx context.Context, name string, u unit, tried func()) {
+// keepRunning restarts the unit whenever it ends. It calls tried after each attempt to start it.
+func (s *service) keepRunning(ctx context.Context, name string, definition unit, tried func()) {
 	defer close(s.done)
 	for {
-		_ = runOnce(ctx, name, u, func() { s.running.Store(true); tried() }) // the journal has the error
+		// The error is in the journal.
+		_ = runOnce(ctx, name, definition, func() {
+			s.running.Store(true)
+			tried()
+		})
 		s.running.Store(false)
 		tried()
 		select {
@@ -128,18 +134,24 @@ func (s *service) keepRunning(ctx context.Context, name string, u unit, tried fu
 	}
 }
 
-func runOnce(ctx context.Context, name string, u unit, started func()) (err error) {
+func runOnce(ctx context.Context, name string, definition unit, started func()) error {
 	out, err := os.OpenFile(journal(name), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
 	}
 	defer out.Close()
-	defer func() { log.New(out, "", log.LstdFlags).Printf("%s ended: %v", name, err) }()
-	cmd, err := u.command(ctx)
+	err = execute(ctx, definition, out, started)
+	log.New(out, "", log.LstdFlags).Printf("%s ended: %v", name, err)
+	return err
+}
+
+func execute(ctx context.Context, definition unit, out *os.File, started func()) error {
+	cmd, err := definition.command(ctx)
 	if err != nil {
 		return err
 	}
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = out, out, stopGrace
+	cmd.Stdout, cmd.Stderr = out, out
+	cmd.WaitDelay = stopGrace
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if err := cmd.Start(); err != nil {
 		return err

@@ -27,15 +27,15 @@ func Systemctl(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	s := systemctl{manager: rpc.NewClient(conn)}
-	defer s.manager.Close()
+	command := systemctl{manager: rpc.NewClient(conn)}
+	defer command.manager.Close()
 	var words []string
 	for _, arg := range args {
 		switch {
 		case arg == "--now":
-			s.now = true
+			command.now = true
 		case arg == "--quiet" || arg == "-q":
-			s.quiet = true
+			command.quiet = true
 		case strings.HasPrefix(arg, "-"):
 			return fmt.Errorf("the stand-in for systemctl has no %s", arg)
 		default:
@@ -43,13 +43,13 @@ func Systemctl(ctx context.Context, args []string) error {
 		}
 	}
 	if len(words) == 1 && words[0] == "daemon-reload" {
-		return nil // units are read when they start
+		return nil // Units are read when they start.
 	}
 	if len(words) < 2 {
 		return fmt.Errorf("the stand-in for systemctl cannot do %q", args)
 	}
 	for _, name := range words[1:] {
-		err = errors.Join(err, s.do(words[0], fullName(name)))
+		err = errors.Join(err, command.do(words[0], fullName(name)))
 	}
 	return err
 }
@@ -70,14 +70,10 @@ func (s systemctl) do(verb, name string) error {
 		if _, err := os.Stat(file); err != nil {
 			return fmt.Errorf("unit file %s does not exist", name)
 		}
-		err, then := os.RemoveAll(link), "stop"
 		if verb == "enable" {
-			err, then = errors.Join(err, os.MkdirAll(enabledDir, 0o755), os.Symlink(file, link)), "start"
+			return s.enable(name)
 		}
-		if err != nil || !s.now {
-			return err
-		}
-		return s.do(then, name)
+		return s.disable(name)
 	case "is-enabled":
 		if _, err := os.Stat(link); err != nil {
 			return s.answer("disabled", ExitStatus(1))
@@ -85,7 +81,7 @@ func (s systemctl) do(verb, name string) error {
 		return s.answer("enabled", nil)
 	case "status":
 		if _, err := os.Stat(file); err != nil {
-			return s.answer("Unit "+name+" could not be found.", ExitStatus(4)) // kubeadm looks for these words
+			return s.answer("Unit "+name+" could not be found.", ExitStatus(4)) // kubeadm looks for these words.
 		}
 		return s.do("is-active", name)
 	case "is-active":
@@ -99,6 +95,33 @@ func (s systemctl) do(verb, name string) error {
 		return s.answer(state, nil)
 	}
 	return fmt.Errorf("the stand-in for systemctl cannot %s", verb)
+}
+
+func (s systemctl) enable(name string) error {
+	link := filepath.Join(enabledDir, name)
+	if err := os.RemoveAll(link); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(enabledDir, 0o755); err != nil {
+		return err
+	}
+	if err := os.Symlink(filepath.Join(unitDir, name), link); err != nil {
+		return err
+	}
+	if !s.now {
+		return nil
+	}
+	return s.do("start", name)
+}
+
+func (s systemctl) disable(name string) error {
+	if err := os.RemoveAll(filepath.Join(enabledDir, name)); err != nil {
+		return err
+	}
+	if !s.now {
+		return nil
+	}
+	return s.do("stop", name)
 }
 
 func (s systemctl) answer(text string, status error) error {
