@@ -1,11 +1,5 @@
 package protocol
 
-import (
-	"maps"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-)
-
 // The resource types that add-ons use.
 const (
 	CRDBundleType   = "slipway:kubernetes:CRDBundle"
@@ -108,40 +102,4 @@ type Key struct {
 type KeyPair struct {
 	Private string `json:"private"`
 	Public  string `json:"public"`
-}
-
-// GeneratedKey is a key that the state keeps.
-type GeneratedKey struct {
-	pulumi.CustomResourceState
-
-	Private pulumi.StringOutput `pulumi:"private"`
-	Public  pulumi.StringOutput `pulumi:"public"`
-}
-
-// NewKey registers a key of type SSHKeyType or AuthorityType, labelled with the project and stack.
-func NewKey(ctx *pulumi.Context, token, name string, parent pulumi.ResourceOption) (*GeneratedKey, error) {
-	key := &GeneratedKey{}
-	inputs := pulumi.Map{"name": pulumi.String(ctx.Project() + "-" + ctx.Stack())}
-	return key, ctx.RegisterResource(token, name, inputs, key, parent, pulumi.AdditionalSecretOutputs([]string{"private"}))
-}
-
-// Register registers a resource whose outputs nobody reads. later holds the inputs that are outputs of others.
-func Register[T any](ctx *pulumi.Context, token, name string, in T, later pulumi.Map, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
-	var resource struct{ pulumi.CustomResourceState }
-	return &resource, RegisterInto(ctx, token, name, in, later, &resource, opts...)
-}
-
-// RegisterInto is Register for a resource with outputs.
-func RegisterInto[T any](ctx *pulumi.Context, token, name string, in T, later pulumi.Map, resource pulumi.Resource, opts ...pulumi.ResourceOption) error {
-	inputs, err := Inputs(in)
-	if err != nil {
-		return err
-	}
-	maps.Copy(inputs, later)
-	return ctx.RegisterResource(token, name, inputs, resource, opts...)
-}
-
-// In is the InCluster input.
-func In(kubeconfig pulumi.StringInput) pulumi.Map {
-	return pulumi.Map{"kubeconfig": pulumi.ToSecret(kubeconfig)}
 }

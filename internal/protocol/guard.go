@@ -3,9 +3,6 @@ package protocol
 // GuardType is the resource that refuses edits.
 const GuardType = "slipway:guard:Settings"
 
-// UpRefuses ends a warning about what a preview lets pass.
-const UpRefuses = ". `up` refuses it."
-
 // Guard is the input of that resource.
 type Guard struct {
 	// Settings are keyed by a name that the user will recognise.

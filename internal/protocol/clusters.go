@@ -1,33 +1,16 @@
-// Package protocol holds what the program and our resource plugin say to each other: type tokens, inputs and outputs.
-// The JSON names end up in users' state, so they never change.
 package protocol
 
 import (
-	"encoding/json"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/toolchain/containers"
 )
 
-// The resource types of the plugin.
+// The resource types of the clusters that are a single resource.
 const (
 	KindCluster     = "slipway:cluster:Kind"
 	SandboxCluster  = "slipway:cluster:Sandbox"
 	ExistingCluster = "slipway:cluster:Existing"
 )
-
-// Immutable lists, by type, the inputs whose change replaces a resource.
-var Immutable = map[string][]string{
-	KindCluster: {
-		"name", "version", "image", "controlPlanes", "workers", "podCIDR", "serviceCIDR",
-		"portMappings", "mounts", "containerdPatches", "exposeMetrics", "cni",
-	},
-	SandboxCluster: {"name", "podCIDR", "serviceCIDR"},
-	HostType:       {"server", "machine"},
-	NodeType:       {"server"},
-}
 
 // Kind is the input of a kind cluster.
 type Kind struct {
@@ -79,7 +62,7 @@ type Existing struct {
 // Status is what was last seen of a cluster.
 type Status string
 
-// The states of a cluster. One that is gone stays in the stack as Missing: were it dropped, the add-ons would
+// The states of a cluster. One that is gone stays in the stack as Missing. If it were dropped, the add-ons would
 // lose their DeletedWith and block destroy.
 const (
 	Running Status = "running"
@@ -94,15 +77,4 @@ type Access struct {
 	// UID is that of the kube-system namespace, which survives a restore and differs after a rebuild.
 	UID    string `json:"uid"`
 	Status Status `json:"status"`
-}
-
-// Inputs turns one of this package's structs into resource inputs.
-func Inputs[T any](value T) (pulumi.Map, error) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	var plain map[string]any
-	err = json.Unmarshal(data, &plain)
-	return pulumi.ToMap(plain), err
 }
