@@ -3,22 +3,13 @@ package cluster
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
-	"github.com/blang/semver"
+	"github.com/Masterminds/semver/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/internal/addon/chart"
-	"github.com/slipway-platform/slipway/internal/addon/fluxrelease"
-	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
-
-// ciliumMonitors are the parts that can have a ServiceMonitor, which fails before Prometheus's CRDs are there.
-var ciliumMonitors = []string{
-	"prometheus", "operator.prometheus", "envoy.prometheus", "hubble.metrics", "hubble.relay.prometheus", "clustermesh.apiserver.metrics",
-}
 
 var ciliumImages = map[string]string{
 	"image.repository":                       "quay.io/cilium/cilium",
@@ -31,133 +22,124 @@ var ciliumImages = map[string]string{
 	"clustermesh.apiserver.image.repository": "quay.io/cilium/clustermesh-apiserver",
 }
 
-// cilium returns what to wait for, which is nothing once Flux owns the release.
+// ciliumRelease is the Helm release of Cilium, and how to register it.
+type ciliumRelease struct {
+	chart.Release
+	// namespace is Release.Namespace as plain text.
+	namespace string
+	options   []pulumi.ResourceOption
+	// deployedVersion is set where Flux applies the edits, and Slipway stays with the version that is running.
+	deployedVersion string
+	// ownedByFlux tells that Flux has taken the release over, so it must not be registered.
+	ownedByFlux bool
+}
+
+// cilium installs Cilium. It returns what other pods must wait for, which is nothing once Flux owns the release.
 func (n *networking) cilium(after pulumi.ResourceOption) ([]pulumi.Resource, error) {
-	s := n.settings.Cilium
-	release := chart.Release{
-		Pin: chart.Cilium, Override: s.Chart, Name: "cilium", Namespace: pulumi.String("kube-system"), Timeout: s.Timeout,
-		Values: chart.Merge(
-			chart.Values{"rollOutCiliumPods": true, "envoy": chart.Values{"rollOutPods": true}},
-			// Its pods never share a node, and tolerate only Kubernetes's own taints.
-			chart.At("operator", chart.Values{"rollOutPods": true, "replicas": min(2, max(n.info.Nodes, n.info.ControlPlanes, 1))}),
-			chart.Images(n.info.Charts, ciliumImages),
-		),
-	}
-	if n.settings.Provider.UsesKubeadm() { // the servers' network may be shared
-		release.Values = chart.Merge(release.Values, chart.At("encryption", chart.Values{"enabled": true, "type": "wireguard"}))
-	}
-	opts, namespace := []pulumi.ResourceOption{after}, "kube-system"
-	var keptVersion string
-	if s.HelmRelease != "" {
-		var err error
-		if namespace, err = n.adoptHelmRelease(&release); err != nil {
+	release := n.defaultCiliumRelease(after)
+	if n.settings.Cilium.HelmRelease != "" {
+		if err := n.applyHelmReleaseFile(release); err != nil {
 			return nil, fmt.Errorf("cluster.cilium.helmRelease: %w", err)
 		}
-		// Ignoring changes is not enough: after a refresh, the Kubernetes plugin would put our values back.
-		live, err := chart.Look(n.ctx, n.info.ChartTarget(), namespace, release.Name)
-		if err != nil && !n.ctx.DryRun() {
-			return nil, fmt.Errorf("it is not known whether Flux owns the Cilium release, so that was left alone: %w", err)
-		}
-		if err != nil { // a restore shows its preview while the API is down
-			n.warn("It is not known whether Flux owns the Cilium release, so what is shown for it may not happen: " + err.Error())
-		}
-		if live.TakenOver {
-			return nil, n.ctx.Log.Info("Flux owns the Cilium release, so Slipway leaves it alone.", &pulumi.LogArgs{Resource: n})
-		}
-		opts = append(opts, pulumi.RetainOnDelete(true))
-		if n.gitOps.On() && !live.Unwell { // Flux cannot run, and so cannot mend it, before Cilium works
-			opts = append(opts, pulumi.IgnoreChanges([]string{"*"})) // edits of the file reach the cluster through Flux
-			keptVersion = live.Version
+		if err := n.shareWithFlux(release); err != nil {
+			return nil, err
 		}
 	}
-	version, err := semver.ParseTolerant(cmp.Or(release.Override.Version, chart.Cilium.Version))
+	if release.ownedByFlux {
+		const message = "Flux owns the Cilium release, so Slipway leaves it alone."
+		return nil, n.ctx.Log.Info(message, &pulumi.LogArgs{Resource: n})
+	}
+
+	version, err := semver.NewVersion(cmp.Or(release.Override.Version, chart.Cilium.Version))
 	if err != nil {
 		return nil, err
 	}
-	n.checkCiliumVersion(version)
-	for path, value := range n.ciliumNeeds(version) {
+	n.warnOfOldCilium(version)
+	for path, value := range n.requiredCiliumValues(version) {
 		release.Values = chart.Merge(release.Values, chart.At(path, value))
 	}
 	if n.info.APIHost != nil {
 		release.Values["k8sServiceHost"] = n.info.APIHost
 	}
+	if n.info.apiPort != nil {
+		release.Values["k8sServicePort"] = n.info.apiPort
+	}
 	// Where edits are ignored, the plugin still loads the chart that is deployed, so that is the one to fetch.
-	release.Override.Version = cmp.Or(keptVersion, release.Override.Version)
-	installed, err := chart.Install(n.ctx, n.name+"-cilium", n, n.info.ChartTarget(), release, opts...)
+	release.Override.Version = cmp.Or(release.deployedVersion, release.Override.Version)
+
+	name := n.name + "-cilium"
+	installed, err := chart.Install(n.ctx, name, n, n.info.ChartTarget(), release.Release, release.options...)
 	if err != nil {
 		return nil, err
 	}
-	in := protocol.Rollout{Namespace: namespace, Release: release.Name, TimeoutSeconds: int(s.Timeout.Seconds())}
-	ready, err := protocol.Register(n.ctx, protocol.RolloutType, n.name+"-cilium", in, protocol.In(n.info.Kubeconfig), pulumi.Parent(n), pulumi.DependsOn([]pulumi.Resource{installed}))
-	return []pulumi.Resource{installed, ready}, err
-}
-
-// ciliumNeeds are the values without which this cluster has no network, since it runs no kube-proxy.
-func (n *networking) ciliumNeeds(version semver.Version) map[string]any {
-	host, port := apiAddress(n.settings)
-	needs := map[string]any{"ipam.mode": "kubernetes", "kubeProxyReplacement": true, "k8sServiceHost": host, "k8sServicePort": port}
-	if version.LT(semver.Version{Major: 1, Minor: 14}) {
-		needs["kubeProxyReplacement"] = "strict"
-	}
-	return needs
-}
-
-// adoptHelmRelease makes the release what Flux would make of the user's file, as far as a new cluster allows.
-func (n *networking) adoptHelmRelease(release *chart.Release) (namespace string, err error) {
-	variables := maps.Clone(n.info.Facts)
-	maps.Copy(variables, n.gitOps.Variables)
-	file, err := fluxrelease.Read(n.settings.Cilium.HelmRelease, variables)
+	rollout, err := bindings.NewRollout(n.ctx, name, bindings.RolloutArgs{
+		Kubeconfig:     n.bare.kubeconfig,
+		Namespace:      release.namespace,
+		Release:        release.Name,
+		TimeoutSeconds: int(release.Timeout.Seconds()),
+	}, pulumi.Parent(n), pulumi.DependsOn([]pulumi.Resource{installed}))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	for _, warning := range file.Warnings {
-		n.warn(warning)
-	}
-	release.Name, release.Namespace = file.Name, pulumi.String(file.Namespace)
-	release.KeepNamespace = file.Namespace != "kube-system"
-	release.Pin.Repository, release.Pin.Name = cmp.Or(file.Repository, release.Pin.Repository), file.Chart
-	release.Override.Version = file.Version
-	release.Values = chart.Merge(release.Values, file.Values)
-	for _, part := range ciliumMonitors {
-		if path := part + ".serviceMonitor.enabled"; chart.Lookup(file.Values, path) != nil {
-			release.Values = chart.Merge(release.Values, chart.At(path, false))
-		}
-	}
-	// Dashboards go to a namespace of the monitoring stack, which is not there yet either.
-	for _, part := range []string{"dashboards", "operator.dashboards", "hubble.metrics.dashboards"} {
-		if chart.Lookup(file.Values, part+".namespace") != nil {
-			release.Values = chart.Merge(release.Values, chart.At(part+".enabled", false))
-		}
-	}
-
-	version, err := semver.ParseTolerant(file.Version)
-	if err != nil {
-		return "", err
-	}
-	var lacking []string
-	for path, value := range n.ciliumNeeds(version) {
-		if fmt.Sprint(chart.Lookup(file.Values, path)) != fmt.Sprint(value) {
-			lacking = append(lacking, fmt.Sprintf("%s: %v", path, value))
-		}
-	}
-	if slices.Sort(lacking); len(lacking) > 0 {
-		n.warn(fmt.Sprintf("%s lacks values that this cluster needs: %s. Slipway sets them for the install, but when Flux applies the file "+
-			"it takes them away and the network stops. Add them; ${SLIPWAY_API_HOST} and ${SLIPWAY_API_PORT} fit any cluster.",
-			n.settings.Cilium.HelmRelease, strings.Join(lacking, ", ")))
-	}
-	return file.Namespace, nil
+	return []pulumi.Resource{installed, rollout}, nil
 }
 
-// checkCiliumVersion warns by the last Kubernetes minor that each Cilium minor is tested with.
-func (n *networking) checkCiliumVersion(version semver.Version) {
-	newest := "an earlier release than 1.33"
-	if known, ok := map[uint64]string{18: "1.33", 19: "1.35"}[version.Minor]; ok {
-		if newest = known; n.info.Version <= newest {
-			return
-		}
+func (n *networking) defaultCiliumRelease(after pulumi.ResourceOption) *ciliumRelease {
+	// The operator's pods never share a node, and tolerate only Kubernetes's own taints.
+	operators := min(2, max(n.info.Nodes, n.info.ControlPlanes, 1))
+	values := chart.Values{
+		"rollOutCiliumPods": true,
+		"envoy":             chart.Values{"rollOutPods": true},
+		"operator":          chart.Values{"rollOutPods": true, "replicas": operators},
 	}
-	if version.LT(semver.Version{Major: 1, Minor: 20}) {
-		n.warn(fmt.Sprintf("Cilium %s is too old for Kubernetes %s: it supports up to %s. Use Cilium %s; on a running cluster, upgrade one minor at a time.",
-			version, n.info.Version, newest, chart.Cilium.Version))
+	if n.settings.Provider.UsesKubeadm() {
+		// The servers' network may be shared with others.
+		values["encryption"] = chart.Values{"enabled": true, "type": "wireguard"}
 	}
+	const namespace = "kube-system"
+	return &ciliumRelease{
+		Release: chart.Release{
+			Pin:       chart.Cilium,
+			Override:  n.settings.Cilium.Chart,
+			Name:      "cilium",
+			Namespace: pulumi.String(namespace),
+			Timeout:   n.settings.Cilium.Timeout,
+			Values:    chart.Merge(values, chart.Images(n.info.Charts, ciliumImages)),
+		},
+		namespace: namespace,
+		options:   []pulumi.ResourceOption{after},
+	}
+}
+
+// requiredCiliumValues returns, by path, the values without which this cluster has no network, because it runs no
+// kube-proxy.
+func (n *networking) requiredCiliumValues(version *semver.Version) map[string]any {
+	required := map[string]any{
+		"ipam.mode":            "kubernetes",
+		"kubeProxyReplacement": true,
+		"k8sServiceHost":       n.api.host,
+		"k8sServicePort":       n.api.port,
+	}
+	if version.LessThan(semver.MustParse("1.14.0")) {
+		required["kubeProxyReplacement"] = "strict"
+	}
+	return required
+}
+
+// newestKubernetes has, by Cilium's minor, the last Kubernetes minor that it is tested with.
+var newestKubernetes = map[uint64]string{18: "1.33", 19: "1.35"}
+
+func (n *networking) warnOfOldCilium(version *semver.Version) {
+	if !version.LessThan(semver.MustParse("1.20.0")) {
+		return
+	}
+	newest, known := newestKubernetes[version.Minor()]
+	if !known {
+		newest = "an earlier release than 1.33"
+	} else if !semver.MustParse(newest).LessThan(semver.MustParse(n.info.Version)) {
+		return
+	}
+	n.warn(fmt.Sprintf("Cilium %s is too old for Kubernetes %s: it supports up to %s. "+
+		"Use Cilium %s; on a running cluster, upgrade one minor at a time.",
+		version, n.info.Version, newest, chart.Cilium.Version))
 }

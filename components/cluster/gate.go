@@ -2,189 +2,174 @@ package cluster
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"sync"
-	"time"
+	"reflect"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/components/machines"
+	"github.com/slipway-platform/slipway/components/cloud"
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/config/downloads"
-	"github.com/slipway-platform/slipway/internal/addon/hook"
-	"github.com/slipway-platform/slipway/internal/kubeadm"
-	"github.com/slipway-platform/slipway/internal/names"
-	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
-// Gate is the part of a cluster on servers that must come before them: its keys, the check that refuses an unsafe
-// edit, and the hooks that let servers restart only in turn. Give one to Machines for the upcloud provider.
+// Gate is the part of a cluster that must come before its servers: its keys, the check that refuses an unsafe edit,
+// and the hooks that let servers restart only in turn.
+//
+// A Cluster makes its own Gate, except on the upcloud provider, whose servers are registered first. There, make one
+// with [NewGate], and give it to both Machines and the Cluster.
 type Gate struct {
 	pulumi.ResourceState
 
-	name     string
-	settings config.Cluster
-	backup   config.Backup
-	protect  bool
-	wanted   protocol.ClusterSpec
-	// sizes has, by node, the settings for whose change the cloud stops its server.
-	sizes map[string]string
-	// api and the two keys complete a protocol.Connection.
-	api, identity, sshKey pulumi.StringInput
-	authority             pulumi.StringOutput
-	outline               pulumi.Resource
-	restarts              sync.Map
-	began                 time.Time
+	name    string
+	args    Args
+	options []pulumi.ResourceOption
+
+	// The remaining fields are set when the gate is registered.
+
+	connection bindings.ConnectionArgs
+	spec       bindings.ClusterSpecArgs
+	// caCertificate is that of the cluster's generated CA.
+	caCertificate pulumi.StringOutput
+	// sshPublicKey is nil unless the gate generated the SSH key.
+	sshPublicKey pulumi.StringInput
+	protect      bool
+	// check is the resource that refuses unsafe edits.
+	check pulumi.Resource
+
+	// cloudSpec and serverOption are set only for the servers of a Cloud.
+	cloudSpec    cloud.Spec
+	serverOption pulumi.ResourceOption
 }
 
-// NewGate takes the name and Args that the Cluster will get. It registers nothing until Machines calls Watch.
+// NewGate takes the name that the Cluster will get, and Args with the same Settings, Backup and BackupStore. It copies
+// them, and registers nothing until Machines calls Watch.
 func NewGate(name string, args *Args) *Gate {
-	return &Gate{name: name, settings: args.Settings, backup: args.Backup, began: time.Now()}
+	return &Gate{name: name, args: *cmp.Or(args, &Args{})}
 }
 
-// Watch implements [machines.Gate].
-func (g *Gate) Watch(ctx *pulumi.Context, m *machines.Machines) (_ pulumi.ResourceOption, err error) {
-	if g.settings, err = config.Resolve("cluster", g.settings); err != nil {
-		return nil, err
-	}
-	if g.settings.Provider != config.ProviderUpCloud {
-		return nil, fmt.Errorf("cluster.provider: %q does not run on Machines; use upcloud", g.settings.Provider)
-	}
-	g.settings.Name = cmp.Or(g.settings.Name, names.OfStack(ctx, g.name, "cluster", maxName))
-	g.protect, g.sshKey, g.api = m.Settings.Protects(), m.SSHKey, pulumi.Sprintf("%s:%d", m.PublicName, config.APIPort)
-	var members []protocol.Member
-	g.sizes = map[string]string{}
-	for _, node := range m.Settings.Nodes() {
-		member, pool := upCloudMember(m, node), m.Settings.Pools[node.Pool()]
-		members = append(members, member)
-		g.sizes[member.Name] = fmt.Sprintln(pool.Plan, pool.CPU, pool.Memory, pool.DiskSize, m.Settings.IPv6)
-	}
-	if err := g.register(ctx, members, nil); err != nil {
-		return nil, err
-	}
-	after := pulumi.DependsOn([]pulumi.Resource{g.outline})
-	if ctx.RunningWithMocks() {
-		return after, nil
-	}
-	hooks, err := g.hooks(ctx)
-	return pulumi.Composite(after, pulumi.ResourceHooks(hooks)), err
+// WithOptions returns a Gate that is registered with the given options, such as a parent or providers. Call it before
+// the Gate is handed to Machines. A Gate that gets its first parent in this way keeps its keys.
+func (g *Gate) WithOptions(opts ...pulumi.ResourceOption) *Gate {
+	hadNoParent := pulumi.Aliases([]pulumi.Alias{{NoParent: pulumi.Bool(true)}})
+	options := []pulumi.ResourceOption{pulumi.Composite(g.options...), pulumi.Composite(opts...), hadNoParent}
+	return &Gate{name: g.name, args: g.args, options: options}
 }
 
-func (g *Gate) register(ctx *pulumi.Context, members []protocol.Member, fixed map[string]string, opts ...pulumi.ResourceOption) error {
-	s := g.settings
-	backup, err := config.Resolve("backup", g.backup)
+func (g *Gate) registered() bool { return g != nil && g.check != nil }
+
+// gateArgs is what a Gate needs to know besides the cluster's settings.
+type gateArgs struct {
+	members []bindings.MemberArgs
+	// fixed has more settings that cannot change, by their key.
+	fixed pulumi.StringMap
+	// sizes has, by member name, a text that changes when the cloud restarts the server.
+	sizes map[string]string
+	// api is the HOST:PORT at which operators reach the API.
+	api pulumi.StringInput
+	// sshKey is nil if the gate is to generate one.
+	sshKey  pulumi.StringInput
+	protect bool
+}
+
+func (g *Gate) register(ctx *pulumi.Context, s *settings, args gateArgs) error {
+	if err := ctx.RegisterComponentResource("slipway:index:Gate", g.name, g, g.options...); err != nil {
+		return err
+	}
+	parent, protect := pulumi.Parent(g), pulumi.Protect(args.protect)
+	identity, err := bindings.NewIdentity(ctx, g.name, parent, protect)
 	if err != nil {
 		return err
 	}
-	g.wanted = protocol.ClusterSpec{Version: downloads.Patch(s.Version), Backups: backup.On(), Members: members, Fixed: map[string]string{
-		"cluster.provider": string(s.Provider), "cluster.name": s.Name, "cluster.cni": string(s.CNI),
-		"cluster.podCIDR": s.PodCIDR.String(), "cluster.serviceCIDR": s.ServiceCIDR.String(),
-	}}
-	maps.Copy(g.wanted.Fixed, fixed)
-	if err := ctx.RegisterComponentResource("slipway:index:Gate", g.name, g, opts...); err != nil {
-		return err
+	sshKey := args.sshKey
+	if sshKey == nil {
+		generated, err := bindings.NewSSHKey(ctx, g.name+"-ssh-key", parent, protect)
+		if err != nil {
+			return err
+		}
+		sshKey = generated.Private
+		g.sshPublicKey = generated.Public
 	}
-	keys, err := protocol.NewKey(ctx, protocol.IdentityType, g.name, pulumi.Composite(pulumi.Parent(g), pulumi.Protect(g.protect)))
+
+	kubeadm := s.cluster.Kubeadm
+	g.protect = args.protect
+	g.caCertificate = identity.Public
+	g.connection = bindings.ConnectionArgs{
+		Identity:       identity.Private,
+		SSHKey:         sshKey,
+		API:            args.api,
+		TimeoutSeconds: int(kubeadm.Timeout.Seconds()),
+		DrainSeconds:   int(kubeadm.DrainTimeout.Seconds()),
+		MaxUnavailable: kubeadm.MaxUnavailable,
+	}
+	g.spec = clusterSpec(s)
+	g.spec.Members = args.members
+	maps.Copy(g.spec.Fixed, args.fixed)
+
+	fingerprints, err := restartFingerprints(s.cluster, args)
 	if err != nil {
 		return err
 	}
-	g.identity, g.authority = keys.Private, keys.Public
-	outline := protocol.ClusterCheck{Connection: g.limits(), ClusterSpec: g.wanted, Restarts: g.restartFingerprints()}
-	g.outline, err = protocol.Register(ctx, protocol.ClusterCheckType, g.name, outline, g.reach(nil), pulumi.Parent(g))
+	g.check, err = bindings.NewClusterCheck(ctx, g.name, bindings.ClusterCheckArgs{
+		ConnectionArgs: g.connection,
+		ClusterSpec:    g.spec,
+		Restarts:       fingerprints,
+	}, parent)
 	if err != nil {
 		return err
 	}
 	return ctx.RegisterResourceOutputs(g, pulumi.Map{})
 }
 
-// restartFingerprints let the ClusterCheck see that an edit restarts nodes, besides replacing others.
-func (g *Gate) restartFingerprints() map[string]string {
-	k := g.settings.Kubeadm
-	// These settings are plain data, which always marshals.
-	controlPlane, _ := json.Marshal(controlPlaneSettings(g.settings, ""))
+// clusterSpec is the part of the spec that comes from the settings alone.
+func clusterSpec(s *settings) bindings.ClusterSpecArgs {
+	return bindings.ClusterSpecArgs{
+		Version: downloads.Patch(s.cluster.Version),
+		Backups: s.backup.On(),
+		Fixed: pulumi.ToStringMap(map[string]string{
+			"cluster.provider":    string(s.cluster.Provider),
+			"cluster.name":        s.cluster.Name,
+			"cluster.cni":         string(s.cluster.CNI),
+			"cluster.podCIDR":     s.cluster.PodCIDR.String(),
+			"cluster.serviceCIDR": s.cluster.ServiceCIDR.String(),
+		}),
+	}
+}
+
+// checkSameSettings refuses a Gate that has checked another edit than the one that the Cluster is about to make.
+func (g *Gate) checkSameSettings(s *settings) error {
+	if s.args.Machines != nil {
+		// With Args.Machines the program never names the Gate to the Cluster, and the Gate's settings hold.
+		return nil
+	}
+	spec := clusterSpec(s)
+	spec.Members = g.spec.Members
+	if !reflect.DeepEqual(spec, g.spec) {
+		return errors.New("the Gate was made for another cluster; give NewGate the same name, Settings and Backup")
+	}
+	return nil
+}
+
+// restartFingerprints returns, by member name, a hash of the settings whose change takes the node out of service for
+// a while. By them the check sees that one edit restarts some nodes and replaces others.
+func restartFingerprints(cluster config.Cluster, args gateArgs) (map[string]string, error) {
+	controlPlane, err := json.Marshal(controlPlaneSettings(cluster, ""))
+	if err != nil {
+		return nil, err
+	}
+	kubeadm := cluster.Kubeadm
 	fingerprints := map[string]string{}
-	for _, member := range g.wanted.Members {
-		settings := fmt.Appendln(nil, g.sizes[member.Name], k.KubeletArgs, k.OSUpdates, k.Containerd, k.Runc)
+	for _, member := range args.members {
+		size := args.sizes[member.Name]
+		text := fmt.Appendln(nil, size, kubeadm.KubeletArgs, kubeadm.OSUpdates, kubeadm.Containerd, kubeadm.Runc)
 		if member.Role == config.ControlPlane {
-			settings = append(settings, controlPlane...)
+			text = append(text, controlPlane...)
 		}
-		fingerprints[member.Name] = fmt.Sprintf("%.4x", sha256.Sum256(settings))
+		fingerprints[member.Name] = fmt.Sprintf("%.4x", sha256.Sum256(text))
 	}
-	return fingerprints
-}
-
-// limits is the part of a protocol.Connection that is known now.
-func (g *Gate) limits() protocol.Connection {
-	k := g.settings.Kubeadm
-	return protocol.Connection{TimeoutSeconds: int(k.Timeout.Seconds()), DrainSeconds: int(k.DrainTimeout.Seconds()), MaxUnavailable: k.MaxUnavailable}
-}
-
-// reach adds the rest to a resource's inputs.
-func (g *Gate) reach(more pulumi.Map) pulumi.Map {
-	inputs := pulumi.Map{"api": g.api, "identity": pulumi.ToSecret(g.identity), "sshKey": pulumi.ToSecret(g.sshKey)}
-	maps.Copy(inputs, more)
-	return inputs
-}
-
-// hooks put the restart by which UpCloud resizes a server inside the gate.
-func (g *Gate) hooks(ctx *pulumi.Context) (*pulumi.ResourceHookBinding, error) {
-	before, beforeErr := ctx.RegisterResourceHook(g.name+"-before-restart", func(args *pulumi.ResourceHookArgs) error {
-		if node, restarts := machines.Restarts(args.OldInputs, args.NewInputs); restarts {
-			return g.beginRestart(ctx, args.URN, node)
-		}
-		return nil
-	}, nil)
-	after, afterErr := ctx.RegisterResourceHook(g.name+"-after-restart", func(args *pulumi.ResourceHookArgs) error {
-		return g.endRestart(ctx.Context(), args.URN, true)
-	}, nil)
-	failed, failedErr := ctx.RegisterErrorHook(g.name+"-failed-restart", func(args *pulumi.ErrorHookArgs) (retry bool, err error) {
-		return false, g.endRestart(ctx.Context(), args.URN, false)
-	})
-	return &pulumi.ResourceHookBinding{
-		BeforeUpdate: []*pulumi.ResourceHook{before}, AfterUpdate: []*pulumi.ResourceHook{after}, OnError: []*pulumi.ErrorHook{failed},
-	}, cmp.Or(beforeErr, afterErr, failedErr)
-}
-
-// ungated names the variable that lets servers restart when their cluster does not answer.
-const ungated = "SLIPWAY_RESTART_UNCHECKED"
-
-func (g *Gate) beginRestart(ctx *pulumi.Context, server pulumi.URN, node string) error {
-	reach := g.limits()
-	var errs [3]error
-	reach.API, errs[0] = hook.Value(ctx.Context(), g.api)
-	reach.Identity, errs[1] = hook.Value(ctx.Context(), g.identity)
-	reach.SSHKey, errs[2] = hook.Value(ctx.Context(), g.sshKey)
-	if err := cmp.Or(errs[:]...); err != nil {
-		return err
-	}
-	restart, err := kubeadm.BeginRestart(ctx.Context(), reach, kubeadm.Env{Began: g.began, Progress: func(message string) {
-		_ = ctx.Log.Info(message, &pulumi.LogArgs{Resource: g, Ephemeral: true})
-	}}, node)
-	switch {
-	case errors.Is(err, kubeadm.ErrUnchecked) && os.Getenv(ungated) != "":
-		return ctx.Log.Warn(node+" restarts without a drain, as "+ungated+" is set.", &pulumi.LogArgs{Resource: g})
-	case errors.Is(err, kubeadm.ErrUnchecked):
-		return fmt.Errorf("%w\n%s was not restarted. If there is no cluster yet, or it is down for want of this edit, run `up` once with %s=1", err, node, ungated)
-	case restart != nil:
-		g.restarts.Store(server, restart)
-	}
-	return err
-}
-
-func (g *Gate) endRestart(ctx context.Context, server pulumi.URN, done bool) error {
-	restart, begun := g.restarts.LoadAndDelete(server)
-	if !begun {
-		return nil
-	}
-	if !done {
-		restart.(*kubeadm.Restart).Fail(ctx)
-		return nil
-	}
-	return restart.(*kubeadm.Restart).End(ctx)
+	return fingerprints, nil
 }

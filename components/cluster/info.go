@@ -13,6 +13,9 @@ import (
 	"github.com/slipway-platform/slipway/internal/addon/chart"
 )
 
+// httpsPort is where clients expect HTTPS.
+const httpsPort = 443
+
 // Info is all that an add-on knows about its cluster. The zero value describes a small cluster in which
 // LoadBalancer Services get an address.
 type Info struct {
@@ -31,11 +34,11 @@ type Info struct {
 	Entry *Entry
 	// BalancerAnnotations, if set, returns what a LoadBalancer Service with these TCP ports, by name, needs.
 	BalancerAnnotations func(ports map[string]int) (map[string]string, error)
-	// ProxyProtocolFrom is set where the load balancer in front of the ingress sends the PROXY protocol, version 2.
-	// It lists the networks that the load balancer connects from, and is the default of ingress.proxyProtocolFrom.
+	// ProxyProtocolFrom is set where a Cloud says that its Entry sends the PROXY protocol. It lists the networks that
+	// the load balancer connects from, and is the default of ingress.proxyProtocolFrom.
 	ProxyProtocolFrom []netip.Prefix
-	// IngressServiceType, if set, is the default of ingress.service.type. It is set where a LoadBalancer Service
-	// would buy a load balancer that the settings turned off, or would never get an address.
+	// IngressServiceType is set on a Cloud where a LoadBalancer Service would never get an address. It is the default
+	// of ingress.service.type.
 	IngressServiceType string
 	// Related holds the settings that an add-on's own settings are checked against, as they are in a stack file.
 	Related config.Related
@@ -45,13 +48,16 @@ type Info struct {
 	Charts config.Charts
 	// Facts are the substitution variables that describe the cluster.
 	Facts map[string]string
-	// APIHost, if set, is the value of the fact API_HOST, which is not known until the load balancer is there.
+	// APIHost, if set, is the value of the fact API_HOST, which is not known until the load balancer exists.
 	APIHost pulumi.StringInput
 	// Kubeconfig lets add-ons refuse a namespace that is taken, recover an interrupted Helm install, say why one
 	// timed out, upgrade CRDs and wait for Flux. They install without it.
 	Kubeconfig pulumi.StringInput
 	// Simulated tells that no container runs, so pods are Ready and nothing answers.
 	Simulated bool
+
+	// apiPort, if set, is the value of the fact API_PORT, which is not known until the hosts' endpoint is.
+	apiPort pulumi.IntInput
 }
 
 // Variables returns the substitution variables: the cluster's facts, then those of other components, then the user's.
@@ -59,6 +65,9 @@ func (i Info) Variables(facts []pulumi.StringMap, own map[string]string) pulumi.
 	all := pulumi.ToStringMap(i.Facts)
 	if i.APIHost != nil {
 		all[config.FactPrefix+"API_HOST"] = i.APIHost
+	}
+	if i.apiPort != nil {
+		all[config.FactPrefix+"API_PORT"] = pulumi.Sprintf("%d", i.apiPort)
 	}
 	for _, more := range facts {
 		maps.Copy(all, more)
@@ -71,7 +80,7 @@ func (i Info) Variables(facts []pulumi.StringMap, own map[string]string) pulumi.
 type Entry struct {
 	// Address is the IP address or host name that clients connect to.
 	Address pulumi.StringInput
-	// IsHostname tells which of the two Address is.
+	// IsHostname tells that Address is known to be a host name. It is false for an Input that may be either.
 	IsHostname bool
 	// HTTPSPort is the port that clients use for HTTPS.
 	HTTPSPort int
@@ -82,68 +91,108 @@ type Entry struct {
 // Replicas is one for each node that can run a pod, up to limit.
 func (i Info) Replicas(limit int) int { return min(cmp.Or(i.Nodes, 2), limit) }
 
-// ChartTarget is for Slipway's own add-ons.
+// ChartTarget describes the cluster to the chart installer.
 func (i Info) ChartTarget() chart.Target {
 	return chart.Target{Kubeconfig: i.Kubeconfig, Version: i.Version, Charts: i.Charts}
 }
 
-func infoFor(s config.Cluster, charts config.Charts) Info {
-	info := Info{Provider: s.Provider, Version: s.Minor(), PodCIDR: s.PodCIDR, GatewayAPI: s.GatewayAPI.On(), Charts: charts}
-	info.Simulated = simulated(s)
-	for _, node := range s.Nodes() {
+func newInfo(s *settings) Info {
+	cluster := s.cluster
+	info := Info{
+		Provider:   cluster.Provider,
+		Version:    cluster.Minor(),
+		PodCIDR:    cluster.PodCIDR,
+		GatewayAPI: cluster.GatewayAPI.On(),
+		Charts:     s.charts,
+		Related:    s.related,
+		Simulated:  simulated(cluster),
+	}
+	for _, node := range cluster.Nodes() {
 		if node.Schedulable() {
 			info.Nodes++
 		}
-		if node.Role == config.ControlPlane && node.Schedulable(config.ControlPlaneKey) && s.Provider != config.ProviderUKS {
+		takesPods := node.Schedulable(config.ControlPlaneKey) && !isManaged(cluster.Provider)
+		if node.Role == config.ControlPlane && takesPods {
 			info.ControlPlanes++
 		}
 	}
-	if s.Existing != nil {
-		info.Nodes = s.Existing.Nodes
+	if cluster.Existing != nil {
+		info.Nodes = cluster.Existing.Nodes
 	}
-	if s.Kind != nil {
-		info.Entry = &Entry{Address: pulumi.String("127.0.0.1"), HTTPSPort: s.Kind.HTTPSPort, OneNode: true}
+	if cluster.Kind != nil {
+		info.Entry = &Entry{Address: pulumi.String("127.0.0.1"), HTTPSPort: cluster.Kind.HTTPSPort, OneNode: true}
 	}
-	if s.Hosts != nil && !s.MetalLB.On() {
-		info.Entry = hostsEntry(s.Hosts)
+	if cluster.Hosts != nil && !cluster.MetalLB.On() {
+		info.Entry = hostsEntry(s)
 	}
-	host, port := apiAddress(s)
+	if cluster.Hosts != nil && endpointsAreInputs(s) {
+		info.APIHost = hostOf(s.addresses.endpoint)
+	}
+	if s.args.Hosts.Endpoint != nil {
+		info.apiPort = portOf(s.addresses.endpoint)
+	}
+	api := newAPIAddress(s)
 	info.Facts = map[string]string{
-		config.FactPrefix + "CLUSTER_NAME": s.Name,
-		config.FactPrefix + "PROVIDER":     string(s.Provider),
-		config.FactPrefix + "POD_CIDR":     s.PodCIDR.String(),
-		config.FactPrefix + "SERVICE_CIDR": s.ServiceCIDR.String(),
-		config.FactPrefix + "API_HOST":     host,
-		config.FactPrefix + "API_PORT":     strconv.Itoa(port),
+		config.FactPrefix + "CLUSTER_NAME": cluster.Name,
+		config.FactPrefix + "PROVIDER":     string(cluster.Provider),
+		config.FactPrefix + "POD_CIDR":     cluster.PodCIDR.String(),
+		config.FactPrefix + "SERVICE_CIDR": cluster.ServiceCIDR.String(),
+		config.FactPrefix + "API_HOST":     api.host,
+		config.FactPrefix + "API_PORT":     strconv.Itoa(api.port),
 	}
 	return info
 }
 
-// hostsEntry takes it that the API's load balancer also leads to the ingress. Without one, clients use the node ports.
-func hostsEntry(h *config.Hosts) *Entry {
-	_, public := h.Endpoints()
-	host, _, _ := net.SplitHostPort(public)
-	entry := &Entry{Address: pulumi.String(host), IsHostname: net.ParseIP(host) == nil, HTTPSPort: 443, OneNode: true}
-	if h.Endpoint == "" {
+// hostsEntry assumes that the API's load balancer also leads to the ingress. Without one, clients use the node ports.
+func hostsEntry(s *settings) *Entry {
+	hosts := s.cluster.Hosts
+	entry := &Entry{HTTPSPort: httpsPort, OneNode: true}
+	if hosts.Endpoint == "" {
 		entry.HTTPSPort = config.HTTPSNodePort
 	}
+	if endpointsAreInputs(s) {
+		entry.Address = hostOf(s.addresses.publicEndpoint)
+		return entry
+	}
+	_, public := hosts.Endpoints()
+	host, _ := splitEndpoint(public)
+	entry.Address = pulumi.String(host)
+	entry.IsHostname = net.ParseIP(host) == nil
 	return entry
 }
 
-// apiAddress is how nodes reach the API server. Where Slipway installs Cilium, it works without kube-proxy.
-func apiAddress(s config.Cluster) (host string, port int) {
+// apiAddress is where nodes reach the API server. Where Slipway installs Cilium, it works without kube-proxy.
+type apiAddress struct {
+	host string
+	port int
+}
+
+// unknownAPIHost stands in the facts for an address that comes from another resource. Info.APIHost has the real one.
+const unknownAPIHost = "load-balancer.invalid"
+
+func newAPIAddress(s *settings) apiAddress {
+	cluster := s.cluster
 	switch {
-	case s.Provider == config.ProviderHosts:
-		private, _ := s.Hosts.Endpoints()
-		host, number, _ := net.SplitHostPort(private)
-		port, _ = strconv.Atoi(number)
-		return host, port
-	case s.Provider == config.ProviderUpCloud:
-		return "load-balancer.invalid", config.APIPort // see Info.APIHost
-	case s.Provider != config.ProviderKind:
-		return "kubernetes.default.svc", 443
-	case config.CountControlPlanes(s.Nodes()) > 1:
-		return s.Name + "-external-load-balancer", config.APIPort
+	case cluster.Provider == config.ProviderHosts:
+		return hostsAPIAddress(s)
+	case cluster.Provider.UsesKubeadm():
+		return apiAddress{host: unknownAPIHost, port: config.APIPort}
+	case cluster.Provider != config.ProviderKind:
+		return apiAddress{host: "kubernetes.default.svc", port: httpsPort}
+	case config.CountControlPlanes(cluster.Nodes()) > 1:
+		return apiAddress{host: cluster.Name + "-external-load-balancer", port: config.APIPort}
+	default:
+		return apiAddress{host: cluster.Name + "-control-plane", port: config.APIPort}
 	}
-	return s.Name + "-control-plane", config.APIPort
+}
+
+func hostsAPIAddress(s *settings) apiAddress {
+	hosts := s.cluster.Hosts
+	endpointIsKnown := hosts.Endpoint != "" && s.args.Hosts.Endpoint == nil
+	if endpointsAreInputs(s) && !endpointIsKnown {
+		return apiAddress{host: unknownAPIHost, port: config.APIPort}
+	}
+	endpoint, _ := hosts.Endpoints()
+	host, port := splitEndpoint(endpoint)
+	return apiAddress{host: host, port: port}
 }

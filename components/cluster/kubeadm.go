@@ -3,10 +3,7 @@ package cluster
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"net"
 	"slices"
-	"strconv"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -14,195 +11,235 @@ import (
 	"github.com/slipway-platform/slipway/config/downloads"
 	"github.com/slipway-platform/slipway/internal/kubeadm"
 	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
-// installer registers a cluster that kubeadm builds on a fleet. Hosts are prepared all at once, control planes
-// join in turn, and then workers all at once.
+// installer registers the resources by which our plugin runs kubeadm on servers.
 type installer struct {
-	*fleet
-	ctx    *pulumi.Context
-	name   string
-	parent pulumi.ResourceOption
-	s      config.Cluster
-	charts config.Charts
-	// backup is nil without backups.
-	backup pulumi.Map
+	*builder
+	servers *servers
+	gate    *Gate
+	// backup is nil if backups are off.
+	backup *bindings.BackupArgs
 }
 
-// prepared is a protocol.Host.
-type prepared struct {
-	pulumi.CustomResourceState
-
-	Route  pulumi.MapOutput    `pulumi:"route"`
-	Server pulumi.StringOutput `pulumi:"server"`
-}
-
-// started is a protocol.Bootstrap.
-type started struct {
-	pulumi.CustomResourceState
-
-	UID pulumi.StringOutput `pulumi:"uid"`
-}
-
-// install returns the access to the cluster, the resource that is the cluster, and its nodes.
-func (b installer) install() (access *backing, bootstrap *started, nodes []pulumi.Resource, err error) {
-	hosts, err := b.hosts()
+// registerWithKubeadm prepares all hosts at once. Then the control planes join in turn, and the workers all at once.
+func (b *builder) registerWithKubeadm(all *servers) (*bareCluster, error) {
+	backup, err := b.registerBackup(all.gate)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
-	if bootstrap, err = b.bootstrap(hosts); err != nil {
-		return nil, nil, nil, err
+	install := installer{builder: b, servers: all, gate: all.gate, backup: backup}
+	hosts, err := install.registerHosts()
+	if err != nil {
+		return nil, err
 	}
-	// Deletes are ordered by direct edges alone, so each control plane depends on all before it.
-	before := []pulumi.Resource{bootstrap}
-	for i, s := range b.servers {
-		later := b.gate.reach(b.place(s, hosts[i]))
-		maps.Copy(later, b.setupOutputs(s.node.Role))
-		in := protocol.Node{Connection: b.gate.limits(), Placement: protocol.Placement{Node: s.node}, Setup: b.setup(s.node.Role)}
-		node, err := protocol.Register(b.ctx, protocol.NodeType, b.name+"-"+s.key, in, later, b.parent, pulumi.DependsOn(slices.Clone(before)), pulumi.DeletedWith(bootstrap))
-		if err != nil {
-			return nil, nil, nil, err
-		}
-		if nodes = append(nodes, node); s.node.Role == config.ControlPlane {
-			before = append(before, node)
-		}
+	bootstrap, err := install.registerBootstrap(hosts)
+	if err != nil {
+		return nil, err
 	}
-	access = &backing{}
-	err = protocol.RegisterInto(b.ctx, protocol.AccessType, b.name, protocol.Admin{Name: b.s.Name, Days: b.s.Kubeadm.KubeconfigDays},
-		pulumi.Map{"identity": pulumi.ToSecret(b.gate.identity), "api": b.gate.api, "cluster": bootstrap.UID},
-		access, b.parent, pulumi.AdditionalSecretOutputs([]string{"kubeconfig"}))
-	return access, bootstrap, nodes, err
+	nodes, err := install.registerNodes(hosts, bootstrap)
+	if err != nil {
+		return nil, err
+	}
+	access, err := bindings.NewAdminKubeconfig(b.ctx, b.name, bindings.AdminKubeconfigArgs{
+		Identity: all.gate.connection.Identity,
+		API:      all.gate.connection.API,
+		Name:     b.settings.cluster.Name,
+		Cluster:  bootstrap.UID,
+		Days:     b.settings.cluster.Kubeadm.KubeconfigDays,
+	}, b.parent())
+	if err != nil {
+		return nil, err
+	}
+	bare := newBareCluster(access, bootstrap)
+	bare.nodes = nodes
+	bare.servers = all
+	return bare, nil
 }
 
-func (b installer) hosts() ([]*prepared, error) {
-	register := func(s server, in protocol.Host) (*prepared, error) {
-		in.Connection, in.Member, in.AuthorizedKeys = b.gate.limits(), s.member, slices.Sorted(slices.Values(b.authorizedKeys))
-		later, host := b.gate.reach(pulumi.Map{"login": s.login}), &prepared{}
-		if s.machine != nil {
-			later["machine"] = s.machine
-		}
-		return host, protocol.RegisterInto(b.ctx, protocol.HostType, b.name+"-"+s.key, in, later, host, b.parent,
-			pulumi.DependsOn(append([]pulumi.Resource{b.gate.outline}, s.reachable...)))
-	}
-	var via pulumi.Input
-	if b.bastion != nil {
-		bastion, err := register(*b.bastion, protocol.Host{OSUpdates: b.s.Kubeadm.OSUpdates})
+// registerHosts registers the bastion and the nodes' hosts. It returns the latter by their server's key.
+func (in installer) registerHosts() (map[string]*bindings.Host, error) {
+	var bastion *bindings.Host
+	if in.servers.bastion != nil {
+		args := in.hostArgs(*in.servers.bastion)
+		args.OSUpdates = in.settings.cluster.Kubeadm.OSUpdates
+		var err error
+		bastion, err = in.registerHost(*in.servers.bastion, args)
 		if err != nil {
 			return nil, err
 		}
-		via = bastion.Route
 	}
-	var hosts []*prepared
-	for _, s := range b.servers {
-		if via != nil {
-			s.login["via"] = via
+	hosts := map[string]*bindings.Host{}
+	for _, server := range in.servers.nodes {
+		args := in.hostArgs(server)
+		args.Prepare = in.servers.prepare
+		args.Software = new(in.software(server.node.Role))
+		args.Upkeep = kubeadm.Upkeep(server.node.Role)
+		if bastion != nil {
+			args.Login.Via = bastion.Route
 		}
-		role := s.node.Role
-		host, err := register(s, protocol.Host{Prepare: b.prepare, Software: new(b.software(role)), Upkeep: kubeadm.Upkeep(role)})
+		host, err := in.registerHost(server, args)
 		if err != nil {
 			return nil, err
 		}
-		hosts = append(hosts, host)
+		hosts[server.key] = host
 	}
 	return hosts, nil
 }
 
-func (b installer) bootstrap(hosts []*prepared) (*started, error) {
-	var places pulumi.Array
-	for i, s := range b.servers {
-		if s.node.Role == config.ControlPlane {
-			place, err := protocol.Inputs(s.node)
-			if err != nil {
-				return nil, err
-			}
-			maps.Copy(place, b.place(s, hosts[i]))
-			places = append(places, place)
+// hostArgs returns the inputs that the bastion and the nodes' hosts have in common.
+func (in installer) hostArgs(server server) bindings.HostArgs {
+	return bindings.HostArgs{
+		ConnectionArgs: in.gate.connection,
+		MemberArgs:     server.member,
+		Login:          server.login,
+		Machine:        server.machineID,
+		AuthorizedKeys: slices.Sorted(slices.Values(in.servers.authorizedKeys)),
+	}
+}
+
+func (in installer) registerHost(server server, args bindings.HostArgs) (*bindings.Host, error) {
+	after := append([]pulumi.Resource{in.gate.check}, server.sshReady...)
+	return bindings.NewHost(in.ctx, in.name+"-"+server.key, args, in.parent(), pulumi.DependsOn(after))
+}
+
+func (in installer) registerBootstrap(hosts map[string]*bindings.Host) (*bindings.Bootstrap, error) {
+	// Every node waits for this resource, so no node is upgraded before every host has its downloads.
+	after := slices.Clone(in.servers.endpointReady)
+	var controlPlanes []bindings.PlacementArgs
+	for _, server := range in.servers.nodes {
+		host := hosts[server.key]
+		after = append(after, host)
+		if server.node.Role == config.ControlPlane {
+			controlPlanes = append(controlPlanes, placement(server, host))
 		}
 	}
-	if len(places)%2 == 0 {
-		_ = b.ctx.Log.Warn(fmt.Sprintf("%d control planes survive no more failures than %d. Use an odd number.", len(places), len(places)-1), &pulumi.LogArgs{Resource: b.gate})
+	if count := len(controlPlanes); count%2 == 0 {
+		message := fmt.Sprintf("%d control planes survive no more failures than %d. Use an odd number.", count, count-1)
+		_ = in.ctx.Log.Warn(message, &pulumi.LogArgs{Resource: in.gate})
 	}
-	later := b.gate.reach(b.setupOutputs(config.ControlPlane))
-	later["controlPlanes"] = places
-	in := protocol.Bootstrap{ClusterCheck: protocol.ClusterCheck{Connection: b.gate.limits(), ClusterSpec: b.gate.wanted}, Setup: b.setup(config.ControlPlane)}
-	// Every node waits for this resource, so no node is upgraded before every host has its downloads.
-	after := slices.Clone(b.endpointReady)
-	for _, host := range hosts {
-		after = append(after, host)
-	}
-	bootstrap := &started{}
-	return bootstrap, protocol.RegisterInto(b.ctx, protocol.BootstrapType, b.name, in, later, bootstrap,
-		b.parent, pulumi.DependsOn(after), pulumi.Protect(b.gate.protect))
+	return bindings.NewBootstrap(in.ctx, in.name, bindings.BootstrapArgs{
+		ClusterCheckArgs: bindings.ClusterCheckArgs{
+			ConnectionArgs: in.gate.connection,
+			ClusterSpec:    in.gate.spec,
+		},
+		SetupArgs:     in.setup(config.ControlPlane),
+		ControlPlanes: controlPlanes,
+	}, in.parent(), pulumi.DependsOn(after), pulumi.Protect(in.gate.protect))
 }
 
-// place takes server from the Host, so that a node leaves before its host is replaced.
-func (installer) place(s server, host *prepared) pulumi.Map {
-	place := pulumi.Map{"server": host.Server, "route": host.Route, "privateAddress": s.privateAddress}
-	if s.machine != nil {
-		place["machine"] = s.machine
+func (in installer) registerNodes(
+	hosts map[string]*bindings.Host, bootstrap *bindings.Bootstrap,
+) ([]pulumi.Resource, error) {
+	// The engine orders deletes by direct edges alone, so each node depends on all control planes before it.
+	after := []pulumi.Resource{bootstrap}
+	var nodes []pulumi.Resource
+	for _, server := range in.servers.nodes {
+		node, err := bindings.NewNode(in.ctx, in.name+"-"+server.key, bindings.NodeArgs{
+			ConnectionArgs: in.gate.connection,
+			PlacementArgs:  placement(server, hosts[server.key]),
+			SetupArgs:      in.setup(server.node.Role),
+		}, in.parent(), pulumi.DependsOn(slices.Clone(after)), pulumi.DeletedWith(bootstrap))
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, node)
+		if server.node.Role == config.ControlPlane {
+			after = append(after, node)
+		}
 	}
-	return place
+	return nodes, nil
 }
 
-func (b installer) setup(role config.Role) protocol.Setup {
-	k := b.s.Kubeadm
-	setup := protocol.Setup{
-		Software: b.software(role), KubeletArgs: k.KubeletArgs, IgnorePreflightErrors: slices.Sorted(slices.Values(k.IgnorePreflightErrors)),
-		OSUpdates: k.OSUpdates, Prepare: b.prepare,
+// placement takes Server from the Host's outputs, so that a node leaves the cluster before its host is replaced.
+func placement(server server, host *bindings.Host) bindings.PlacementArgs {
+	return bindings.PlacementArgs{
+		Node:           server.node,
+		Server:         host.Server,
+		Route:          host.Route,
+		PrivateAddress: server.privateAddress,
+		Machine:        server.machineID,
+		ProviderID:     server.providerID,
+	}
+}
+
+// setup leaves the control planes' settings out for a worker, so that editing them does not disturb the workers.
+func (in installer) setup(role config.Role) bindings.SetupArgs {
+	settings := in.settings.cluster.Kubeadm
+	setup := bindings.SetupArgs{
+		Endpoint:              in.servers.endpoint,
+		Software:              in.software(role),
+		KubeletArgs:           settings.KubeletArgs,
+		IgnorePreflightErrors: slices.Sorted(slices.Values(settings.IgnorePreflightErrors)),
+		OSUpdates:             settings.OSUpdates,
+		Prepare:               in.servers.prepare,
 	}
 	if role == config.ControlPlane {
-		setup.ControlPlane = controlPlaneSettings(b.s, b.charts.Image("registry.k8s.io"))
+		setup.PublicName = in.servers.publicHost
+		setup.ControlPlane = controlPlaneSettings(in.settings.cluster, in.settings.charts.Image("registry.k8s.io"))
+		setup.Backup = in.backup
 	}
 	return setup
 }
 
-func controlPlaneSettings(s config.Cluster, registry string) *protocol.ControlPlane {
-	k := s.Kubeadm
+func controlPlaneSettings(cluster config.Cluster, registry string) *protocol.ControlPlane {
+	settings := cluster.Kubeadm
 	return &protocol.ControlPlane{
-		Name:                  s.Name,
-		PodCIDR:               s.PodCIDR.String(),
-		ServiceCIDR:           s.ServiceCIDR.String(),
-		KubeProxy:             s.CNI != config.CNICilium,
+		Name:                  cluster.Name,
+		PodCIDR:               cluster.PodCIDR.String(),
+		ServiceCIDR:           cluster.ServiceCIDR.String(),
+		KubeProxy:             cluster.CNI != config.CNICilium,
 		Registry:              registry,
-		ExtraSANs:             slices.Compact(slices.Sorted(slices.Values(k.ExtraSANs))),
-		APIServerArgs:         k.APIServerArgs,
-		ControllerManagerArgs: k.ControllerManagerArgs,
-		SchedulerArgs:         k.SchedulerArgs,
-		AuditLog:              k.AuditLog,
-		OIDC:                  k.OIDC,
-		CertificateDays:       k.CertificateDays,
+		ExtraSANs:             slices.Compact(slices.Sorted(slices.Values(settings.ExtraSANs))),
+		APIServerArgs:         settings.APIServerArgs,
+		ControllerManagerArgs: settings.ControllerManagerArgs,
+		SchedulerArgs:         settings.SchedulerArgs,
+		AuditLog:              settings.AuditLog,
+		OIDC:                  settings.OIDC,
+		CertificateDays:       settings.CertificateDays,
 	}
 }
 
-// setupOutputs is the part of a protocol.Setup that comes from other resources, or is secret.
-func (b installer) setupOutputs(role config.Role) pulumi.Map {
-	outputs := pulumi.Map{"endpoint": b.host.ToStringOutput().ApplyT(func(host string) string { return net.JoinHostPort(host, strconv.Itoa(b.port)) })}
-	if role == config.ControlPlane {
-		if outputs["publicName"] = b.publicHost; b.backup != nil {
-			outputs["backup"] = b.backup
-		}
-	}
-	return outputs
-}
-
-// software has each architecture whose checksums are all known, since only a host tells which it has.
-func (b installer) software(role config.Role) protocol.Software {
-	source := b.s.Kubeadm.Downloads
+// software lists the downloads of each architecture whose checksums are all known, because only a host can tell
+// which architecture it has.
+func (in installer) software(role config.Role) protocol.Software {
+	cluster := in.settings.cluster
 	software := protocol.Software{
-		Version: b.gate.wanted.Version, Pause: b.charts.Image("registry.k8s.io/pause:" + downloads.Pause(b.s.Minor())), Files: map[string]map[string]protocol.File{},
+		Version: in.gate.spec.Version,
+		Pause:   in.settings.charts.Image("registry.k8s.io/pause:" + downloads.Pause(cluster.Minor())),
+		Files:   map[string]map[string]protocol.File{},
 	}
-	choice := downloads.Choice{Kubernetes: software.Version, Containerd: b.s.Kubeadm.Containerd, Runc: b.s.Kubeadm.Runc}
-	for _, arch := range downloads.Architectures {
-		files, known := map[string]protocol.File{}, true
-		for name, path := range choice.Paths(arch) {
-			if name != "etcd" || role == config.ControlPlane {
-				files[name] = protocol.File{URL: cmp.Or(source.Mirror, "https:/") + "/" + path, SHA256: source.Checksum(path)}
-				known = known && files[name].SHA256 != ""
-			}
-		}
-		if known {
-			software.Files[arch] = files
+	choice := downloads.Choice{
+		Kubernetes: software.Version,
+		Containerd: cluster.Kubeadm.Containerd,
+		Runc:       cluster.Kubeadm.Runc,
+	}
+	for _, architecture := range downloads.Architectures {
+		files, complete := downloadFiles(choice.Paths(architecture), cluster.Kubeadm.Downloads, role)
+		if complete {
+			software.Files[architecture] = files
 		}
 	}
 	return software
+}
+
+// downloadFiles gives each path its URL and checksum. It reports false if a checksum is not known.
+func downloadFiles(
+	paths map[string]string, source config.Downloads, role config.Role,
+) (map[string]protocol.File, bool) {
+	// A path starts with its host, so without a mirror it only lacks the scheme.
+	base := cmp.Or(source.Mirror, "https:/")
+	files := map[string]protocol.File{}
+	for name, path := range paths {
+		if name == "etcd" && role != config.ControlPlane {
+			continue
+		}
+		checksum := source.Checksum(path)
+		if checksum == "" {
+			return nil, false
+		}
+		files[name] = protocol.File{URL: base + "/" + path, SHA256: checksum}
+	}
+	return files, true
 }

@@ -16,24 +16,35 @@ import (
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-const metalLBNamespace, metalLBVersion = "metallb-system", "metallb.io/v1beta1"
+const (
+	metalLBNamespace = "metallb-system"
+	metalLBVersion   = "metallb.io/v1beta1"
+)
 
 func (n *networking) metalLB(after pulumi.ResourceOption) error {
-	s := n.settings.MetalLB
-	if !s.On() {
+	settings := n.settings.MetalLB
+	if !settings.On() {
 		return nil
 	}
-	// The speaker answers ARP on the host's network.
+	// The namespace is privileged because the speaker answers ARP on the host's network.
 	scope, err := scope.NewScope(n.ctx, n.name+"-metallb", n, scope.Namespace{
-		Name: metalLBNamespace, Level: scope.Privileged, Labels: map[string]string{"app.kubernetes.io/part-of": "metallb"}, Kubeconfig: n.info.Kubeconfig,
+		Name:       metalLBNamespace,
+		Level:      scope.Privileged,
+		Labels:     map[string]string{"app.kubernetes.io/part-of": "metallb"},
+		Kubeconfig: n.info.Kubeconfig,
 	})
 	if err != nil {
 		return err
 	}
 	release, err := chart.Install(n.ctx, n.name+"-metallb", n, n.info.ChartTarget(), chart.Release{
-		Pin: chart.MetalLB, Override: s.Chart, Name: "metallb", Namespace: scope.Namespace, Timeout: s.Timeout,
+		Pin:       chart.MetalLB,
+		Override:  settings.Chart,
+		Name:      "metallb",
+		Namespace: scope.Namespace,
+		Timeout:   settings.Timeout,
 		Values: chart.Merge(
-			chart.At("frrk8s.enabled", false), // layer 2 needs no router
+			// Layer 2 mode needs no routing daemon.
+			chart.At("frrk8s.enabled", false),
 			chart.At("speaker.ignoreExcludeLB", true),
 			chart.Images(n.info.Charts, map[string]string{
 				"controller.image.repository": "quay.io/metallb/controller",
@@ -44,33 +55,34 @@ func (n *networking) metalLB(after pulumi.ResourceOption) error {
 	if err != nil {
 		return err
 	}
-	addresses := pulumi.ToStringArray(s.Addresses)
-	if len(addresses) == 0 {
-		// A sandbox has no network, so there the pool is one kept for documentation.
-		addresses = pulumi.StringArray{pulumi.String("192.0.2.0/28")}
-		if !simulated(n.settings) {
-			addresses = pulumi.StringArray{n.backing.AddressPool}
-		}
-	}
 	opts := []pulumi.ResourceOption{pulumi.DependsOn([]pulumi.Resource{release})}
 	if hook.Possible(n.ctx, n.info.Kubeconfig) {
-		answers, err := hook.Register(n.ctx, scope.Name("webhook"), n.info.Kubeconfig, awaitMetalLBWebhook(s.Timeout))
+		answers, err := hook.Register(n.ctx, scope.Name("webhook"), n.info.Kubeconfig, awaitMetalLBWebhook(settings.Timeout))
 		if err != nil {
 			return err
 		}
 		opts = append(opts, pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: answers, BeforeUpdate: answers}))
 	}
 	const pool = "default"
-	for kind, spec := range map[string]pulumi.Map{
-		"IPAddressPool":   {"addresses": addresses},
-		"L2Advertisement": {"ipAddressPools": pulumi.ToStringArray([]string{pool})},
-	} {
-		_, err := scope.Custom("pool", metalLBVersion, kind, scope.Meta(pool), spec, opts...)
-		if err != nil {
-			return err
-		}
+	poolSpec := pulumi.Map{"addresses": n.metalLBAddresses()}
+	if _, err := scope.Custom("pool", metalLBVersion, "IPAddressPool", scope.Meta(pool), poolSpec, opts...); err != nil {
+		return err
 	}
-	return nil
+	advertisement := pulumi.Map{"ipAddressPools": pulumi.ToStringArray([]string{pool})}
+	_, err = scope.Custom("pool", metalLBVersion, "L2Advertisement", scope.Meta(pool), advertisement, opts...)
+	return err
+}
+
+func (n *networking) metalLBAddresses() pulumi.StringArray {
+	switch configured := n.settings.MetalLB.Addresses; {
+	case len(configured) > 0:
+		return pulumi.ToStringArray(configured)
+	case simulated(n.settings):
+		// A sandbox has no network, so its pool is from a range that is reserved for documentation.
+		return pulumi.StringArray{pulumi.String("192.0.2.0/28")}
+	default:
+		return pulumi.StringArray{n.bare.addressPool}
+	}
 }
 
 // awaitMetalLBWebhook sends a dry run until the webhook answers it, either way. MetalLB's pod is Ready before the
@@ -78,9 +90,10 @@ func (n *networking) metalLB(after pulumi.ResourceOption) error {
 func awaitMetalLBWebhook(limit time.Duration) hook.Step {
 	return func(ctx context.Context, client *kube.Client) error {
 		probe := &unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": metalLBVersion, "kind": "IPAddressPool",
-			"metadata": map[string]any{"namespace": metalLBNamespace, "name": "probe"},
-			"spec":     map[string]any{"addresses": []any{"198.51.100.1/32"}},
+			"apiVersion": metalLBVersion,
+			"kind":       "IPAddressPool",
+			"metadata":   map[string]any{"namespace": metalLBNamespace, "name": "probe"},
+			"spec":       map[string]any{"addresses": []any{"198.51.100.1/32"}},
 		}}
 		return wait.For(ctx, "MetalLB's webhook", limit, func(ctx context.Context) error {
 			api, err := client.Resource(kube.RefTo(probe))

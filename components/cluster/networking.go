@@ -10,11 +10,10 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/chart"
 	"github.com/slipway-platform/slipway/internal/addon/workload"
-	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
 const (
@@ -32,34 +31,31 @@ type networking struct {
 	settings config.Cluster
 	gitOps   config.GitOps
 	info     Info
-	backing  *backing
-	// fleet is set where kubeadm builds the cluster, and machines too if that is at UpCloud.
-	fleet    *fleet
-	machines *machines.Machines
+	api      apiAddress
+	bare     *bareCluster
 }
 
-func (n *networking) deploy(opts ...pulumi.ResourceOption) error {
+func (n *networking) register(opts ...pulumi.ResourceOption) error {
 	if err := n.ctx.RegisterComponentResource("slipway:index:Networking", n.name, n, opts...); err != nil {
 		return err
 	}
-	// The CRDs come first, as Cilium's chart looks for them. No other pod starts without the network plugin.
+	// The CRDs come before the network plugin, because Cilium's chart looks for them.
 	crds, err := n.gatewayAPI()
 	if err != nil {
 		return err
 	}
-	cloud, err := n.cloudController()
+	cloudController, err := n.cloudController()
 	if err != nil {
 		return err
 	}
-	network := slices.Concat(crds, cloud)
-	if n.settings.CNI == config.CNICilium {
-		if network, err = n.cilium(pulumi.DependsOn(network)); err != nil {
-			return err
-		}
-	} else if n.settings.CNI == config.CNINone && (n.settings.Provider == config.ProviderKind || n.fleet != nil) {
-		n.warn("cluster.cni is none, so no pod starts, and add-ons time out, until you install a network plugin.")
+	network, err := n.networkPlugin(slices.Concat(crds, cloudController))
+	if err != nil {
+		return err
 	}
-	approver, err := n.nodeServices(network)
+	if err := n.storageDriver(network); err != nil {
+		return err
+	}
+	approver, err := n.certificateApprover(network)
 	if err != nil {
 		return err
 	}
@@ -78,41 +74,65 @@ func (n *networking) deploy(opts ...pulumi.ResourceOption) error {
 	return n.ctx.RegisterResourceOutputs(n, pulumi.Map{})
 }
 
+// networkPlugin installs the plugin if that is Slipway's job, and returns what other pods must wait for.
+func (n *networking) networkPlugin(after []pulumi.Resource) ([]pulumi.Resource, error) {
+	if n.settings.CNI == config.CNICilium {
+		return n.cilium(pulumi.DependsOn(after))
+	}
+	startsWithoutPlugin := n.settings.Provider == config.ProviderKind || n.bare.servers != nil
+	if n.settings.CNI == config.CNINone && startsWithoutPlugin {
+		n.warn("cluster.cni is none, so no pod starts, and add-ons time out, until you install a network plugin.")
+	}
+	return after, nil
+}
+
 func (n *networking) warn(message string) { _ = n.ctx.Log.Warn(message, &pulumi.LogArgs{Resource: n}) }
 
 func (n *networking) dnsHosts() error {
 	if len(n.settings.DNSHosts) == 0 {
 		return nil
 	}
-	in := protocol.DNSHosts{Hosts: map[string]string{}}
+	hosts := pulumi.StringMap{}
 	for name, address := range n.settings.DNSHosts {
-		in.Hosts[name] = address.String()
+		hosts[name] = pulumi.String(address.String())
 	}
-	_, err := protocol.Register(n.ctx, protocol.DNSHostsType, n.name+"-dns-hosts", in, protocol.In(n.info.Kubeconfig), pulumi.Parent(n))
+	_, err := bindings.NewDNSHosts(n.ctx, n.name+"-dns-hosts", bindings.DNSHostsArgs{
+		Kubeconfig: n.bare.kubeconfig,
+		Hosts:      hosts,
+	}, pulumi.Parent(n))
 	return err
 }
 
 func (n *networking) gatewayAPI() ([]pulumi.Resource, error) {
-	s := n.settings.GatewayAPI
-	if !s.Installs() {
+	settings := n.settings.GatewayAPI
+	if !settings.Installs() {
 		return nil, nil
 	}
 	source := gatewayAPIURL
 	if dir := n.info.Charts.Dir; dir != "" {
 		source = filepath.Join(dir, gatewayAPIFile)
 	}
-	source = cmp.Or(s.Source, source)
-	if _, err := os.Stat(config.ExpandHome(source)); err != nil && !strings.Contains(source, "://") {
-		return nil, fmt.Errorf("cluster.gatewayAPI.source: %q does not exist; save %s there, or set this key", source, gatewayAPIURL)
+	source = cmp.Or(settings.Source, source)
+	if !strings.Contains(source, "://") {
+		if _, err := os.Stat(config.ExpandHome(source)); err != nil {
+			return nil, fmt.Errorf("cluster.gatewayAPI.source: %q does not exist; save %s there, or set this key",
+				source, gatewayAPIURL)
+		}
 	}
-	in := protocol.CRDBundle{Source: source, SHA256: s.SHA256}
-	bundle, err := protocol.Register(n.ctx, protocol.CRDBundleType, n.name+"-gateway-api", in, protocol.In(n.info.Kubeconfig), pulumi.Parent(n))
-	return []pulumi.Resource{bundle}, err
+	bundle, err := bindings.NewCRDBundle(n.ctx, n.name+"-gateway-api", bindings.CRDBundleArgs{
+		Kubeconfig: n.bare.kubeconfig,
+		Source:     pulumi.String(source),
+		SHA256:     settings.SHA256,
+	}, pulumi.Parent(n))
+	if err != nil {
+		return nil, err
+	}
+	return []pulumi.Resource{bundle}, nil
 }
 
 func (n *networking) metricsServer(after pulumi.ResourceOption) error {
-	s := n.settings.MetricsServer
-	if !s.On() {
+	settings := n.settings.MetricsServer
+	if !settings.On() {
 		return nil
 	}
 	replicas := n.info.Replicas(2)
@@ -124,17 +144,21 @@ func (n *networking) metricsServer(after pulumi.ResourceOption) error {
 		},
 	}
 	if n.settings.Provider == config.ProviderKind {
-		values["args"] = []any{"--kubelet-insecure-tls"} // its kubelets sign their own certificates
+		// The kubelets of kind sign their own certificates.
+		values["args"] = []any{"--kubelet-insecure-tls"}
 	}
 	if simulated(n.settings) {
-		values["apiService"] = chart.Values{"create": false} // an API that never answers blocks deleting any namespace
+		// An API that never answers would block the deletion of every namespace.
+		values["apiService"] = chart.Values{"create": false}
 	}
+	images := map[string]string{"image.repository": "registry.k8s.io/metrics-server/metrics-server"}
 	_, err := chart.Install(n.ctx, n.name+"-metrics-server", n, n.info.ChartTarget(), chart.Release{
-		Pin: chart.MetricsServer, Override: s.Chart, Name: "metrics-server", Namespace: pulumi.String("kube-system"), Timeout: s.Timeout,
-		Values: chart.Merge(values, chart.Images(n.info.Charts, map[string]string{"image.repository": "registry.k8s.io/metrics-server/metrics-server"})),
+		Pin:       chart.MetricsServer,
+		Override:  settings.Chart,
+		Name:      "metrics-server",
+		Namespace: pulumi.String("kube-system"),
+		Timeout:   settings.Timeout,
+		Values:    chart.Merge(values, chart.Images(n.info.Charts, images)),
 	}, after)
 	return err
 }
-
-// simulated tells that no container runs in the cluster.
-func simulated(s config.Cluster) bool { return s.Rehearsal || s.Provider == config.ProviderSandbox }

@@ -11,19 +11,19 @@ import (
 	"github.com/slipway-platform/slipway/config/downloads"
 )
 
-// warnOfUnsupported names the versions that work, but that their makers do not stand behind.
-func (c *Cluster) warnOfUnsupported(ctx *pulumi.Context, s config.Cluster) error {
+// warnOfUnsupported warns of versions that work, but that their makers do not support.
+func (c *Cluster) warnOfUnsupported(ctx *pulumi.Context, cluster config.Cluster) error {
 	today, err := downloads.Today()
 	if err != nil {
 		return err
 	}
-	minor, _ := downloads.FindMinor(s.Version)
+	minor, _ := downloads.FindMinor(cluster.Version)
 	var warnings []string
-	if runsItsVersion(s) && minor.EndIsNear(today) {
-		warnings = append(warnings, endOfLife(minor, today, s.Provider))
+	if runsItsVersion(cluster) && minor.EndIsNear(today) {
+		warnings = append(warnings, endOfLife(minor, today, cluster.Provider))
 	}
-	if s.Kubeadm != nil {
-		containerd := downloads.Containerd.Patch(s.Kubeadm.Containerd)
+	if cluster.Kubeadm != nil {
+		containerd := downloads.Containerd.Patch(cluster.Kubeadm.Containerd)
 		if !minor.Recommends(containerd) {
 			warnings = append(warnings, fmt.Sprintf(
 				"containerd does not recommend its %s for Kubernetes %s. Set cluster.kubeadm.containerd to %q.",
@@ -37,11 +37,11 @@ func (c *Cluster) warnOfUnsupported(ctx *pulumi.Context, s config.Cluster) error
 }
 
 // runsItsVersion is false where cluster.version does not decide which Kubernetes runs.
-func runsItsVersion(s config.Cluster) bool {
-	if s.Provider == config.ProviderKind {
-		return s.Kind.Image == ""
+func runsItsVersion(cluster config.Cluster) bool {
+	if cluster.Provider == config.ProviderKind {
+		return cluster.Kind.Image == ""
 	}
-	return s.Provider.UsesKubeadm() || s.Provider == config.ProviderUKS
+	return cluster.Provider.UsesKubeadm() || isManaged(cluster.Provider)
 }
 
 func endOfLife(minor downloads.KubernetesMinor, today time.Time, provider config.Provider) string {

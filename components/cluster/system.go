@@ -1,107 +1,95 @@
 package cluster
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/slipway-platform/slipway/components/cloud"
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/cloud/upcloud/controllers"
+	"github.com/slipway-platform/slipway/internal/addon/csrapprover"
+	"github.com/slipway-platform/slipway/internal/addon/kubesystem"
 	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
-func (n *networking) target(after []pulumi.Resource) controllers.Target {
-	var taints []string
-	for _, s := range n.fleet.servers {
-		for _, taint := range s.node.Taints {
-			if s.node.Role == config.ControlPlane && taint.Key != config.ControlPlaneKey {
-				taints = append(taints, taint.Key)
-			}
-		}
-	}
-	return controllers.Target{
-		Ctx: n.ctx, Name: n.name, Parent: n, After: after, Charts: n.info.Charts, Timeout: n.settings.Kubeadm.Timeout,
-		ControlPlanes: config.CountControlPlanes(n.settings.Nodes()), Wait: n.settings.CNI == config.CNICilium, Taints: slices.Compact(slices.Sorted(slices.Values(taints))),
-	}
-}
+// This file has what only a cluster that kubeadm built runs in kube-system. On any other, each function does nothing.
 
-func (n *networking) cloud() (controllers.UpCloud, error) {
-	u := n.machines.Settings
-	if u.ClusterCredentials == nil && !n.ctx.DryRun() {
-		return controllers.UpCloud{}, errors.New("upcloud.clusterCredentials: is required; set it to a sub-account for the controllers in the cluster")
-	}
-	credentials := cmp.Or(u.ClusterCredentials, &config.Credentials{Username: "unset", Password: "unset"})
-	return controllers.UpCloud{
-		ClusterName: n.settings.Name, ClusterID: n.backing.UID, Zone: u.Zone, LoadBalancerPlan: u.LoadBalancer.Plan,
-		Username: pulumi.String(credentials.Username), Password: credentials.Password.Output(), APIHost: n.fleet.host, APIPort: n.fleet.port,
-	}, nil
-}
-
-// cloudController comes before all else: nodes take no pods until it has seen them.
+// cloudController comes before all else, because nodes take no pods until it has seen them.
 func (n *networking) cloudController() ([]pulumi.Resource, error) {
-	if n.fleet == nil || n.machines == nil {
+	servers := n.bare.servers
+	if servers == nil || servers.cloud == nil {
 		return nil, nil
 	}
-	cloud, err := n.cloud()
+	controller, err := servers.cloud.CloudController(n.ctx, n.cloudTarget(nil))
 	if err != nil {
 		return nil, err
 	}
-	controller, err := controllers.CloudController(n.target(nil), cloud)
-	return []pulumi.Resource{controller}, err
+	if servers.needCloudController && len(controller) == 0 {
+		return nil, errors.New("the Cloud's servers have a ProviderIDPrefix, so the nodes would wait for a cloud " +
+			"controller, but its CloudController returned none; install one, or leave the prefix empty")
+	}
+	return controller, nil
 }
 
-// nodeServices are the storage driver and the approver of kubelets' certificates. It returns the approver, for
-// metrics-server to wait for.
-func (n *networking) nodeServices(network []pulumi.Resource) ([]pulumi.Resource, error) {
-	if n.fleet == nil {
+func (n *networking) storageDriver(after []pulumi.Resource) error {
+	servers := n.bare.servers
+	if servers == nil || servers.cloud == nil {
+		return nil
+	}
+	return servers.cloud.StorageDriver(n.ctx, n.cloudTarget(after))
+}
+
+func (n *networking) cloudTarget(after []pulumi.Resource) cloud.Target {
+	return cloud.Target{
+		Cluster:    cloud.Cluster{Name: n.name, Parent: n, Settings: n.settings},
+		After:      after,
+		Kubeconfig: n.bare.kubeconfig,
+		UID:        n.bare.uid,
+		Charts:     n.info.Charts,
+	}
+}
+
+// certificateApprover returns what metrics-server must wait for, because that verifies the kubelets' certificates.
+func (n *networking) certificateApprover(after []pulumi.Resource) ([]pulumi.Resource, error) {
+	servers := n.bare.servers
+	if servers == nil || !n.settings.Kubeadm.Approves() {
 		return nil, nil
 	}
-	var (
-		names    []string
-		networks pulumi.StringArray
-	)
-	for _, s := range n.fleet.servers {
-		names = append(names, s.node.Name)
-		if n.machines == nil {
-			networks = append(networks, pulumi.String(s.member.Address+"/32"))
-		} else if s.publicAddress != nil {
-			networks = append(networks, pulumi.Sprintf("%s/32", s.publicAddress))
-		}
+	var nodeNames []string
+	for _, server := range servers.nodes {
+		nodeNames = append(nodeNames, server.node.Name)
 	}
-	if n.machines != nil {
-		if networks = append(networks, pulumi.String(n.machines.Settings.NetworkCIDR.String())); n.machines.Settings.IPv6 {
-			networks = append(networks, pulumi.String(config.AllIPv6.String()))
-		}
-		cloud, err := n.cloud()
-		if err == nil {
-			err = controllers.Storage(n.target(network), cloud)
-		}
-		if err != nil {
-			return nil, err
-		}
+	target := kubesystem.Target{
+		Ctx:    n.ctx,
+		Name:   n.name,
+		Parent: n,
+		After:  after,
+		Charts: n.info.Charts,
+	}.On(n.settings)
+	approver, err := csrapprover.Install(target, nodeNames, servers.networks)
+	if err != nil {
+		return nil, err
 	}
-	if !n.settings.Kubeadm.Approves() {
-		return nil, nil
-	}
-	approver, err := controllers.Approver(n.target(network), names, networks)
-	return []pulumi.Resource{approver}, err
+	return []pulumi.Resource{approver}, nil
 }
 
 // coreDNS keeps one drain or one lost node from taking all of the DNS pods that kubeadm made.
-func (n *networking) coreDNS(network []pulumi.Resource) error {
-	if n.fleet == nil {
+func (n *networking) coreDNS(after []pulumi.Resource) error {
+	if n.bare.servers == nil {
 		return nil
 	}
-	nodes := 0
-	for _, s := range n.fleet.servers {
-		if !slices.ContainsFunc(s.node.Taints, protocol.RepelsCoreDNS) {
-			nodes++
+	suitableNodes := 0
+	for _, server := range n.bare.servers.nodes {
+		if !slices.ContainsFunc(server.node.Taints, protocol.RepelsCoreDNS) {
+			suitableNodes++
 		}
 	}
-	in := protocol.CoreDNS{Redundant: nodes > 1, Wait: n.settings.CNI == config.CNICilium}
-	_, err := protocol.Register(n.ctx, protocol.CoreDNSType, n.name+"-coredns", in, protocol.In(n.info.Kubeconfig),
-		pulumi.Parent(n), pulumi.DependsOn(network))
+	_, err := bindings.NewCoreDNS(n.ctx, n.name+"-coredns", bindings.CoreDNSArgs{
+		Kubeconfig: n.bare.kubeconfig,
+		Redundant:  suitableNodes > 1,
+		Wait:       n.settings.CNI == config.CNICilium,
+	}, pulumi.Parent(n), pulumi.DependsOn(after))
 	return err
 }

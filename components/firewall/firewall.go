@@ -1,21 +1,19 @@
 // Package firewall is the Firewall component: who may reach the servers and the API at UpCloud.
+//
+// It takes the Machines that it guards, and goes to the cluster together with them in an upcloud.Cloud.
 package firewall
 
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/rules"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
-	"github.com/slipway-platform/slipway/internal/names"
-	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/plan"
 )
 
 // Args configures a Firewall.
@@ -51,57 +49,82 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if args == nil || args.Machines == nil {
 		return nil, fmt.Errorf("firewall %q: Args.Machines is required", name)
 	}
-	m := args.Machines
-	s, err := config.Resolve("firewall", args.Settings)
-	if err == nil {
-		err = s.CheckAgainst(m.Settings, len(m.Nodes) == 0)
-	}
+	hasServers := len(args.Machines.Nodes) > 0
+	settings, err := config.Resolve("firewall", args.Settings)
 	if err != nil {
 		return nil, err
 	}
-	f := &Firewall{serverRules: map[string][]pulumi.Resource{}}
-	for _, network := range rules.APINetworks(s.APIAllow) {
-		f.APINetworks = append(f.APINetworks, network.String())
-	}
-	if err := ctx.RegisterComponentResource("slipway:index:Firewall", name, f, opts...); err != nil {
+	if err := settings.CheckAgainst(args.Machines.Settings, !hasServers); err != nil {
 		return nil, err
 	}
-	f.warn(ctx, s, m.Settings)
-	if len(m.Nodes) > 0 {
-		policy := rules.Policy{Firewall: s, UpCloud: m.Settings, Tunnel: args.Tunnel}
-		if err := f.servers(ctx, name, policy, m); err != nil {
+	related := config.Related{Firewall: &settings}
+	if err := related.CheckDeployable(ctx); err != nil {
+		return nil, err
+	}
+
+	component := &Firewall{serverRules: map[string][]pulumi.Resource{}}
+	for _, network := range rules.APINetworks(settings.APIAllow) {
+		component.APINetworks = append(component.APINetworks, network.String())
+	}
+	if err := ctx.RegisterComponentResource("slipway:index:Firewall", name, component, opts...); err != nil {
+		return nil, err
+	}
+	b := &builder{
+		Firewall: component,
+		ctx:      ctx,
+		name:     name,
+		machines: args.Machines,
+		policy:   rules.Policy{Firewall: settings, UpCloud: args.Machines.Settings, Tunnel: args.Tunnel},
+	}
+	b.warnOfLists()
+	if hasServers {
+		if err := b.registerServerRules(); err != nil {
 			return nil, err
 		}
-		if err := f.frontend(ctx, name, policy, m); err != nil {
+		if err := b.registerAPIRule(); err != nil {
 			return nil, err
 		}
 	}
-	return f, ctx.RegisterResourceOutputs(f, pulumi.Map{})
+	if err := ctx.RegisterResourceOutputs(component, pulumi.Map{}); err != nil {
+		return nil, err
+	}
+	return component, nil
 }
 
-func (f *Firewall) warn(ctx *pulumi.Context, s config.Firewall, u config.UpCloud) {
-	warn := func(message string) { _ = ctx.Log.Warn(message, &pulumi.LogArgs{Resource: f}) }
-	for path, list := range s.Lists() {
+// builder registers the children of a Firewall, and fills in the component's fields.
+type builder struct {
+	*Firewall
+	ctx      *pulumi.Context
+	name     string
+	machines *machines.Machines
+	policy   rules.Policy
+}
+
+// warnOfLists warns of allow-lists that are too wide, have no effect, or still hold an example's addresses.
+func (b *builder) warnOfLists() {
+	settings := b.policy.Firewall
+	warn := func(message string) { _ = b.ctx.Log.Warn(message, &pulumi.LogArgs{Resource: b.Firewall}) }
+	for path, list := range settings.Lists() {
 		if config.IsWorld(list) {
 			warn("firewall." + path + " is open to the whole internet.")
-		} else if !u.IPv6 && config.Peers(list).OverlapsPrefix(config.AllIPv6) {
+		} else if !b.machines.Settings.IPv6 && config.Peers(list).OverlapsPrefix(config.AllIPv6) {
 			warn("firewall." + path + " has IPv6 addresses, which have no effect without upcloud.ipv6.")
 		}
 	}
-	if placeholders, ok := errors.AsType[config.Problems](s.Placeholders()); ok {
-		for _, p := range placeholders {
-			warn(p.Path + ": " + p.Message + protocol.UpRefuses)
-		}
+	placeholders, _ := errors.AsType[config.Problems](settings.Placeholders())
+	for _, problem := range placeholders {
+		plan.WarnOfRefusal(b.ctx, b.Firewall, problem.Path+": "+problem.Message)
 	}
 }
 
-func (f *Firewall) servers(ctx *pulumi.Context, name string, policy rules.Policy, m *machines.Machines) error {
-	servers := m.Nodes
-	if m.Bastion != nil {
-		servers = []machines.Server{*m.Bastion} // UpCloud filters public interfaces only
+func (b *builder) registerServerRules() error {
+	// UpCloud filters only public interfaces, and where there is a bastion no node has one.
+	servers := b.machines.Nodes
+	if b.machines.Bastion != nil {
+		servers = []machines.Server{*b.machines.Bastion}
 	}
 	for _, server := range servers {
-		list, err := policy.Server(server.Node)
+		list, err := b.policy.Server(server.Node)
 		if err != nil {
 			return err
 		}
@@ -111,67 +134,12 @@ func (f *Firewall) servers(ctx *pulumi.Context, name string, policy rules.Policy
 		}
 		// Deleting the rules by themselves would empty them while the server still runs.
 		withServer := pulumi.DeletedWith(server.Resource)
-		created, err := sdk.NewServerFirewallRules(ctx, name+"-"+server.Name, args, pulumi.Parent(f), withServer)
+		name := b.name + "-" + server.Name
+		created, err := sdk.NewServerFirewallRules(b.ctx, name, args, pulumi.Parent(b.Firewall), withServer)
 		if err != nil {
 			return err
 		}
-		f.serverRules[server.Name] = []pulumi.Resource{created}
+		b.serverRules[server.Name] = []pulumi.Resource{created}
 	}
 	return nil
-}
-
-// frontend is what guards the API, since the load balancer's traffic arrives on the unfiltered private network.
-func (f *Firewall) frontend(ctx *pulumi.Context, name string, policy rules.Policy, m *machines.Machines) error {
-	networks := policy.FrontendNetworks()
-	if slices.Contains(networks, config.AllIPv4) {
-		return nil
-	}
-	var allowed pulumi.StringArray
-	for _, network := range networks {
-		allowed = append(allowed, pulumi.String(network.String()))
-	}
-	// Nodes that use the public name arrive from these.
-	var own []pulumi.StringInput
-	if m.Bastion != nil {
-		own = append(own, m.NATAddress)
-	} else if m.Settings.LoadBalancer.LegacyNetwork {
-		for _, node := range m.Nodes {
-			own = append(own, node.PublicAddress)
-		}
-	}
-	for _, address := range own {
-		network, err := detached(ctx, pulumi.Sprintf("%s/32", address))
-		if err != nil {
-			return err
-		}
-		allowed = append(allowed, network)
-	}
-	if len(allowed) > rules.MaxMatchers {
-		return fmt.Errorf("firewall.apiAllow: with the nodes' own addresses it makes %d CIDRs, past the load balancer's limit of %d; join them into larger networks",
-			len(allowed), rules.MaxMatchers)
-	}
-	matchers := &sdk.LoadbalancerFrontendRuleMatchersArgs{}
-	for _, network := range allowed {
-		matchers.SrcIps = append(matchers.SrcIps, &sdk.LoadbalancerFrontendRuleMatchersSrcIpArgs{Value: network, Inverse: pulumi.Bool(true)})
-	}
-	rule, err := sdk.NewLoadbalancerFrontendRule(ctx, name+"-api", &sdk.LoadbalancerFrontendRuleArgs{
-		// A new list gets a new name, so its rule is there before the old one goes, and the API is never open.
-		Name: allowed.ToStringArrayOutput().ApplyT(func(list []string) string {
-			return names.Hashed("allow", strings.Join(list, " "))
-		}).(pulumi.StringOutput),
-		Frontend: m.APIFrontendID, Priority: pulumi.Int(100), MatchingCondition: pulumi.String("and"), Matchers: matchers,
-		Actions: &sdk.LoadbalancerFrontendRuleActionsArgs{TcpRejects: sdk.LoadbalancerFrontendRuleActionsTcpRejectArray{{Active: pulumi.Bool(true)}}},
-	}, pulumi.Parent(f))
-	f.apiRule = []pulumi.Resource{rule}
-	return err
-}
-
-// detached waits for a value and drops its tie to the resource that it came from. With the tie, the engine would
-// delete the rule before it replaces that gateway or server, and the API would be open in between.
-func detached(ctx *pulumi.Context, value pulumi.StringOutput) (pulumi.StringInput, error) {
-	result, err := internals.UnsafeAwaitOutput(ctx.Context(), value)
-	if text, ok := result.Value.(string); ok && result.Known {
-		return pulumi.String(text), err
-	}
-	return pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput), err
 }

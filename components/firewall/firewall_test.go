@@ -18,20 +18,26 @@ import (
 func program(sshAllow []string, opts ...pulumi.ResourceOption) plantest.Program {
 	return func(ctx *pulumi.Context, _ pulumi.ResourceOption) error {
 		pools := map[string]config.ServerPool{"c": {Role: config.ControlPlane, Plan: "P"}}
-		m, err := machines.New(ctx, "m", &machines.Args{Settings: config.UpCloud{Zone: "fi-hel2", Access: config.AccessPublic, Pools: pools}})
+		atUpCloud := config.UpCloud{Zone: "fi-hel2", Access: config.AccessPublic, Pools: pools}
+		servers, err := machines.New(ctx, "m", &machines.Args{Settings: atUpCloud})
 		if err != nil {
 			return err
 		}
 		settings := config.Firewall{APIAllow: []string{"198.18.0.1"}, SSHAllow: sshAllow}
-		_, err = firewall.New(ctx, "f", &firewall.Args{Settings: settings, Machines: m}, opts...)
+		_, err = firewall.New(ctx, "f", &firewall.Args{Settings: settings, Machines: servers}, opts...)
 		return err
 	}
 }
 
 func TestARuleSendsEachFieldThatMayBeEmpty(t *testing.T) {
 	r := plantest.Run(t, program([]string{"0.0.0.0/0"}))
-	rules := plantest.Inputs[struct{ FirewallRules []map[string]string }](r, "ServerFirewallRules", "f-c-1").FirewallRules
-	assert.Subset(t, rules[0], map[string]string{"sourceAddressStart": "", "sourceAddressEnd": "", "destinationPortStart": "22"})
+	type inputs struct{ FirewallRules []map[string]string }
+	rules := plantest.Inputs[inputs](r, "ServerFirewallRules", "f-c-1").FirewallRules
+	assert.Subset(t, rules[0], map[string]string{
+		"sourceAddressStart":   "",
+		"sourceAddressEnd":     "",
+		"destinationPortStart": "22",
+	})
 	for _, rule := range rules {
 		delete(rule, "family")
 		assert.Len(t, rule, 13)

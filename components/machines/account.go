@@ -14,32 +14,27 @@ import (
 
 // accountChecks are options that give plain `pulumi up` those checks of the account that need no state.
 type accountChecks struct {
-	// first goes on the guard, which is created once and before all else. each goes on the other children.
-	first, each pulumi.ResourceOption
+	// beforeAll goes on the guard, which is created once and before all else.
+	beforeAll pulumi.ResourceOption
+	// beforeEach goes on every other child.
+	beforeEach pulumi.ResourceOption
 }
 
-func (b *builder) registerAccountChecks(managed bool) error {
-	b.checks = accountChecks{first: pulumi.Composite(), each: pulumi.Composite()}
+func (b *builder) registerAccountChecks() error {
 	if b.ctx.RunningWithMocks() {
+		b.checks = accountChecks{beforeAll: pulumi.Composite(), beforeEach: pulumi.Composite()}
 		return nil
 	}
-	connect := sync.OnceValues(func() (*api.Client, error) {
-		return api.Connect(api.Configured(func(key string) string {
-			value, _ := b.ctx.GetConfig(key)
-			return value
-		}))
-	})
-	first, err := b.ctx.RegisterResourceHook(b.id("check-account"), func(*pulumi.ResourceHookArgs) error {
+	connect := sync.OnceValues(b.connect)
+	checkAccount := func(*pulumi.ResourceHookArgs) error {
 		client, err := connect()
 		if err != nil {
 			return b.report(check.Unchecked(err))
 		}
-		return b.report(check.BeforeFirstUp(b.ctx.Context(), client, check.Stack{Settings: &b.Settings, Managed: managed}))
-	}, nil)
-	if err != nil {
-		return err
+		stack := check.Stack{Settings: &b.Settings, Managed: b.networkOnly}
+		return b.report(check.BeforeFirstUp(b.ctx.Context(), client, stack))
 	}
-	each, err := b.ctx.RegisterResourceHook(b.id("check-duplicate"), func(args *pulumi.ResourceHookArgs) error {
+	checkDuplicate := func(args *pulumi.ResourceHookArgs) error {
 		kind := api.Kind(args.Type.Name())
 		if !slices.Contains(api.Billed, kind) {
 			return nil
@@ -49,10 +44,36 @@ func (b *builder) registerAccountChecks(managed bool) error {
 			return b.report(check.Unchecked(err))
 		}
 		return b.report(check.BeforeCreate(b.ctx.Context(), client, kind, args.NewInputs.Mappable()))
-	}, nil)
-	b.checks.first = pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{first}})
-	b.checks.each = pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{each}})
-	return err
+	}
+
+	beforeAll, err := b.beforeCreate("check-account", checkAccount)
+	if err != nil {
+		return err
+	}
+	beforeEach, err := b.beforeCreate("check-duplicate", checkDuplicate)
+	if err != nil {
+		return err
+	}
+	b.checks = accountChecks{beforeAll: beforeAll, beforeEach: beforeEach}
+	return nil
+}
+
+// connect uses the credentials that UpCloud's plugin would use.
+func (b *builder) connect() (*api.Client, error) {
+	stackConfig := func(key string) string {
+		value, _ := b.ctx.GetConfig(key)
+		return value
+	}
+	return api.Connect(api.Configured(stackConfig))
+}
+
+// beforeCreate returns the option that runs a check before a resource is created.
+func (b *builder) beforeCreate(role string, check pulumi.ResourceHookFunction) (pulumi.ResourceOption, error) {
+	hook, err := b.ctx.RegisterResourceHook(b.pulumiName(role), check, nil)
+	if err != nil {
+		return nil, err
+	}
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{hook}}), nil
 }
 
 // report logs the warnings, and returns the refusals.

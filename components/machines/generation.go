@@ -10,7 +10,8 @@ import (
 // generationLabel shows a server's generation at UpCloud.
 const generationLabel = "generation"
 
-// Generation is raised to replace a server. Raising the node's own by one, or its pool's, raises it by one.
+// Generation returns the number that is raised to replace a server. It starts at 1, and grows with both the server's
+// own generation and its pool's.
 func (m *Machines) Generation(server string) int {
 	generation := cmp.Or(m.Settings.Generations[server], 1)
 	for name, pool := range m.Settings.Pools {

@@ -6,17 +6,40 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway-platform/slipway/internal/cloud/upcloud"
 )
 
-// registerUpdateCheck refuses the updates that UpCloud's plugin would accept and not carry out. The guard refuses
-// them earlier, but only a server's own state tells what an older Slipway, or a run that ended early, left behind.
-func (b *builder) registerUpdateCheck() error {
+// registerUpdateCheck returns the option that refuses the updates which UpCloud's plugin would accept and not carry
+// out. The guard refuses them earlier, but only a server's own state shows what an older Slipway, or a run that ended
+// early, left behind.
+func (b *builder) registerUpdateCheck() (pulumi.ResourceOption, error) {
 	if b.ctx.RunningWithMocks() {
-		return nil
+		return pulumi.Composite(), nil
 	}
-	hook, err := b.ctx.RegisterResourceHook(b.id("check-update"), checkUpdate, &pulumi.ResourceHookOptions{OnDryRun: true})
-	b.updateCheck = &pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{hook}}
-	return err
+	inPreviewsToo := &pulumi.ResourceHookOptions{OnDryRun: true}
+	hook, err := b.ctx.RegisterResourceHook(b.pulumiName("check-update"), checkUpdate, inPreviewsToo)
+	if err != nil {
+		return nil, err
+	}
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{hook}}), nil
+}
+
+// Restarts tells whether UpCloud stops a server for an update of its inputs, and gives the server's host name.
+func Restarts(before, after resource.PropertyMap) (hostname string, restarts bool) {
+	if name := after["hostname"]; name.IsString() {
+		hostname = name.StringValue()
+	}
+	return hostname, anyChanged(before, after, upcloud.ServerRestartedBy...)
+}
+
+func anyChanged(before, after resource.PropertyMap, keys ...string) bool {
+	for _, key := range keys {
+		if !before[resource.PropertyKey(key)].DeepEquals(after[resource.PropertyKey(key)]) {
+			return true
+		}
+	}
+	return false
 }
 
 func checkUpdate(args *pulumi.ResourceHookArgs) error {
@@ -26,7 +49,7 @@ func checkUpdate(args *pulumi.ResourceHookArgs) error {
 	return checkLeavingPlan(args)
 }
 
-// checkRelabelling finds a raised generation on a server whose state has no replacement trigger yet.
+// checkRelabelling refuses a raised generation on a server whose state has no replacement trigger yet.
 func checkRelabelling(args *pulumi.ResourceHookArgs) error {
 	before, after := labelledGeneration(args.OldInputs), labelledGeneration(args.NewInputs)
 	if before == 0 || after <= before {
@@ -47,14 +70,15 @@ func labelledGeneration(inputs resource.PropertyMap) int {
 	return generation
 }
 
-// checkLeavingPlan finds cores and memory for a server that has a plan. The plugin would send that plan again.
+// checkLeavingPlan refuses cores and memory for a server that has a plan. The plugin would send that plan again.
 func checkLeavingPlan(args *pulumi.ResourceHookArgs) error {
 	plan := args.OldOutputs["plan"]
 	hasPlan := plan.IsString() && plan.StringValue() != "custom"
-	resized := !args.OldInputs["cpu"].DeepEquals(args.NewInputs["cpu"]) || !args.OldInputs["mem"].DeepEquals(args.NewInputs["mem"])
+	resized := anyChanged(args.OldInputs, args.NewInputs, "cpu", "mem")
 	if !hasPlan || !resized || args.NewInputs.HasValue("plan") {
 		return nil
 	}
 	return fmt.Errorf("the server has the plan %s, and UpCloud's plugin cannot move it to cpu and memory; "+
-		"set its pool's plan again and run `up`, then make the edit together with a raised generation of the pool", plan.StringValue())
+		"set its pool's plan again and run `up`, then make the edit together with a raised generation of the pool",
+		plan.StringValue())
 }

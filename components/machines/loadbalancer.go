@@ -11,52 +11,55 @@ import (
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 )
 
-const (
-	publicNet, privateNet = "public", "private"
-	// idleSeconds outlasts a watch, which the API server ends after an hour. UpCloud's default is 10.
-	idleSeconds = 4 * 3600
-)
+// idleSeconds outlasts a watch, which the API server ends after an hour. UpCloud's default is 10 seconds.
+const idleSeconds = 4 * 3600
 
-func (b *builder) loadBalancer() error {
-	s := b.Settings
+func (b *builder) registerLoadBalancer() (*sdk.Loadbalancer, error) {
+	settings := b.Settings
 	args := &sdk.LoadbalancerArgs{
-		Name: b.title("lb"), Zone: pulumi.String(cmp.Or(s.PublicZone, s.Zone)), Plan: pulumi.String(s.LoadBalancer.Plan),
-		ConfiguredStatus: pulumi.String("started"), Labels: b.Labels(),
+		Name:             b.cloudName("lb"),
+		Zone:             pulumi.String(cmp.Or(settings.PublicZone, settings.Zone)),
+		Plan:             pulumi.String(settings.LoadBalancer.Plan),
+		ConfiguredStatus: pulumi.String("started"),
+		Labels:           b.Labels(),
 	}
-	if s.LoadBalancer.LegacyNetwork {
+	if settings.LoadBalancer.LegacyNetwork {
 		args.Network = b.NetworkID
 	} else {
 		args.Networks = sdk.LoadbalancerNetworkArray{
-			{Name: pulumi.String(privateNet), Type: pulumi.String(privateNet), Family: pulumi.String("IPv4"), Network: b.NetworkID},
-			{Name: pulumi.String(publicNet), Type: pulumi.String(publicNet), Family: pulumi.String("IPv4")},
+			{
+				Name:    pulumi.String(privateNetwork),
+				Type:    pulumi.String(privateNetwork),
+				Family:  pulumi.String("IPv4"),
+				Network: b.NetworkID,
+			},
+			{
+				Name:   pulumi.String(publicNetwork),
+				Type:   pulumi.String(publicNetwork),
+				Family: pulumi.String("IPv4"),
+			},
 		}
 	}
-	balancer, err := sdk.NewLoadbalancer(b.ctx, b.id("lb"), args,
-		b.child(b.protected(), pulumi.IgnoreChanges([]string{"maintenanceDow", "maintenanceTime"})))
+	keepMaintenanceWindow := pulumi.IgnoreChanges([]string{"maintenanceDow", "maintenanceTime"})
+	balancer, err := sdk.NewLoadbalancer(b.ctx, b.pulumiName("lb"), args, b.child(b.protected(), keepMaintenanceWindow))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	b.PublicName, b.PrivateName = balancer.DnsName, balancer.DnsName
-	if !s.LoadBalancer.LegacyNetwork {
-		b.PublicName, b.PrivateName = dnsName(balancer, publicNet), dnsName(balancer, privateNet)
+	if settings.LoadBalancer.LegacyNetwork {
+		b.PublicName = balancer.DnsName
+		b.PrivateName = balancer.DnsName
+	} else {
+		b.PublicName = dnsName(balancer, publicNetwork)
+		b.PrivateName = dnsName(balancer, privateNetwork)
 	}
-	b.balancer = balancer
-	return nil
+	return balancer, nil
 }
 
-func (b *builder) frontends() error {
-	for name, frontend := range b.Settings.AllFrontends() {
-		if err := b.frontend(b.balancer, name, frontend); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func dnsName(balancer *sdk.Loadbalancer, kind string) pulumi.StringOutput {
+// dnsName returns the load balancer's host name on the public or the private network.
+func dnsName(balancer *sdk.Loadbalancer, networkType string) pulumi.StringOutput {
 	return balancer.Networks.ApplyT(func(networks []sdk.LoadbalancerNetwork) string {
 		for _, network := range networks {
-			if network.Type == kind {
+			if network.Type == networkType {
 				return ptr.Deref(network.DnsName, "")
 			}
 		}
@@ -64,73 +67,102 @@ func dnsName(balancer *sdk.Loadbalancer, kind string) pulumi.StringOutput {
 	}).(pulumi.StringOutput)
 }
 
-func (b *builder) frontend(balancer *sdk.Loadbalancer, name string, f config.Frontend) error {
-	backend, err := sdk.NewLoadbalancerBackend(b.ctx, b.id(name), &sdk.LoadbalancerBackendArgs{
-		Name: pulumi.String(name), Loadbalancer: balancer.ID(), Properties: b.backendProperties(name, f),
+// registerFrontend registers a frontend with its backend and that backend's members.
+func (b *builder) registerFrontend(balancer *sdk.Loadbalancer, name string, settings config.Frontend) error {
+	backend, err := sdk.NewLoadbalancerBackend(b.ctx, b.pulumiName(name), &sdk.LoadbalancerBackendArgs{
+		Name:         pulumi.String(name),
+		Loadbalancer: balancer.ID(),
+		Properties:   b.backendProperties(name, settings),
 	}, b.child())
 	if err != nil {
 		return err
 	}
-	members, err := b.members(backend, name, f)
+	members, err := b.registerMembers(backend, name, settings)
 	if err != nil {
 		return err
 	}
-	args := &sdk.LoadbalancerFrontendArgs{
-		Name: pulumi.String(name), Loadbalancer: balancer.ID(), Mode: pulumi.String("tcp"), Port: pulumi.Int(f.Port),
-		DefaultBackendName: pulumi.String(name), Properties: &sdk.LoadbalancerFrontendPropertiesArgs{TimeoutClient: pulumi.Int(idleSeconds)},
-	}
-	if f.IsPublic() && !b.Settings.LoadBalancer.LegacyNetwork {
-		args.Networks = append(args.Networks, &sdk.LoadbalancerFrontendNetworkArgs{Name: pulumi.String(publicNet)})
-	}
-	if f.Internal {
-		args.Networks = append(args.Networks, &sdk.LoadbalancerFrontendNetworkArgs{Name: pulumi.String(privateNet)})
-	}
-	frontend, err := sdk.NewLoadbalancerFrontend(b.ctx, b.id(name), args, b.child(pulumi.DependsOn([]pulumi.Resource{backend})))
-	if err == nil && name == config.FrontendAPI {
-		b.APIFrontendID, b.APIBackend = frontend.ID().ToStringOutput(), append([]pulumi.Resource{frontend}, members...)
-	}
-	return err
-}
 
-// backendProperties sends each switch in both positions, since the plugin keeps the last value of what is left out.
-func (b *builder) backendProperties(name string, f config.Frontend) *sdk.LoadbalancerBackendPropertiesArgs {
-	p := &sdk.LoadbalancerBackendPropertiesArgs{
-		TimeoutServer: pulumi.Int(idleSeconds), TimeoutTunnel: pulumi.Int(idleSeconds),
-		OutboundProxyProtocol: pulumi.String(""),
-		TlsEnabled:            pulumi.Bool(false), // TLS passes through
-		HealthCheckType:       pulumi.String("tcp"),
-		HealthCheckInterval:   pulumi.Int(3), HealthCheckRise: pulumi.Int(2), HealthCheckFall: pulumi.Int(2),
+	args := &sdk.LoadbalancerFrontendArgs{
+		Name:               pulumi.String(name),
+		Loadbalancer:       balancer.ID(),
+		Mode:               pulumi.String("tcp"),
+		Port:               pulumi.Int(settings.Port),
+		DefaultBackendName: pulumi.String(name),
+		Properties:         &sdk.LoadbalancerFrontendPropertiesArgs{TimeoutClient: pulumi.Int(idleSeconds)},
 	}
-	if f.ProxyProtocol {
-		p.OutboundProxyProtocol = pulumi.String("v2")
+	if settings.IsPublic() && !b.Settings.LoadBalancer.LegacyNetwork {
+		args.Networks = append(args.Networks, &sdk.LoadbalancerFrontendNetworkArgs{Name: pulumi.String(publicNetwork)})
+	}
+	if settings.Internal {
+		args.Networks = append(args.Networks, &sdk.LoadbalancerFrontendNetworkArgs{Name: pulumi.String(privateNetwork)})
+	}
+	afterBackend := pulumi.DependsOn([]pulumi.Resource{backend})
+	frontend, err := sdk.NewLoadbalancerFrontend(b.ctx, b.pulumiName(name), args, b.child(afterBackend))
+	if err != nil {
+		return err
 	}
 	if name == config.FrontendAPI {
-		// The scheme makes the check use TLS. A port without a host is how UpCloud's own cloud controller has each
-		// member asked at its own address. A TCP check ignores all of this.
-		p.HealthCheckUrl = pulumi.String(fmt.Sprintf("https://:%d/readyz", f.TargetPort))
-		p.HealthCheckTlsVerify, p.HealthCheckExpectedStatus = pulumi.Bool(false), pulumi.Int(200)
-		if b.Settings.LoadBalancer.APIHealthCheck == "readyz" {
-			p.HealthCheckType = pulumi.String("http")
-		}
+		b.APIFrontendID = frontend.ID().ToStringOutput()
+		b.APIBackend = append([]pulumi.Resource{frontend}, members...)
 	}
-	return p
+	return nil
 }
 
-// members depend on the servers alone, or the first control plane would wait for itself.
-func (b *builder) members(backend *sdk.Resource, name string, f config.Frontend) (members []pulumi.Resource, _ error) {
-	sessions := 50000
+// backendProperties also sends each switch that is off, because the plugin keeps the last value of an input that is
+// left out.
+func (b *builder) backendProperties(name string, frontend config.Frontend) *sdk.LoadbalancerBackendPropertiesArgs {
+	properties := &sdk.LoadbalancerBackendPropertiesArgs{
+		TimeoutServer:         pulumi.Int(idleSeconds),
+		TimeoutTunnel:         pulumi.Int(idleSeconds),
+		OutboundProxyProtocol: pulumi.String(""),
+		// The client's own TLS passes through.
+		TlsEnabled:          pulumi.Bool(false),
+		HealthCheckType:     pulumi.String("tcp"),
+		HealthCheckInterval: pulumi.Int(3),
+		HealthCheckRise:     pulumi.Int(2),
+		HealthCheckFall:     pulumi.Int(2),
+	}
+	if frontend.ProxyProtocol {
+		properties.OutboundProxyProtocol = pulumi.String("v2")
+	}
+	if name == config.FrontendAPI {
+		// The scheme makes the check use TLS. With a port and no host, each member is asked at its own address, which
+		// is also how UpCloud's cloud controller does it. A TCP check ignores all of this.
+		properties.HealthCheckUrl = pulumi.String(fmt.Sprintf("https://:%d/readyz", frontend.TargetPort))
+		properties.HealthCheckTlsVerify = pulumi.Bool(false)
+		properties.HealthCheckExpectedStatus = pulumi.Int(200)
+		if b.Settings.LoadBalancer.APIHealthCheck == "readyz" {
+			properties.HealthCheckType = pulumi.String("http")
+		}
+	}
+	return properties
+}
+
+// registerMembers makes each member depend on its server and not on its node. The first control plane reaches the API
+// through its own member, so it would otherwise wait for itself.
+func (b *builder) registerMembers(
+	backend *sdk.Resource, name string, frontend config.Frontend,
+) ([]pulumi.Resource, error) {
+	maxSessions := 50000
 	if plan := b.Settings.LoadBalancer.Plan; plan == "development" || plan == "essentials" {
-		sessions = 1000
+		maxSessions = 1000
 	}
 	addresses := map[string]pulumi.StringOutput{}
 	for _, server := range b.Nodes {
 		addresses[server.Name] = server.PrivateAddress
 	}
-	for _, node := range f.Members(b.Settings.Nodes()) {
-		member, err := sdk.NewLoadbalancerStaticBackendMember(b.ctx, b.id(name+"."+node.Name), &sdk.LoadbalancerStaticBackendMemberArgs{
-			Name: pulumi.String(node.Name), Backend: backend.ID(), Ip: addresses[node.Name], Port: pulumi.Int(f.TargetPort),
-			Weight: pulumi.Int(100), MaxSessions: pulumi.Int(sessions), Enabled: pulumi.Bool(true),
-		}, b.child())
+	var members []pulumi.Resource
+	for _, node := range frontend.Members(b.Settings.Nodes()) {
+		args := &sdk.LoadbalancerStaticBackendMemberArgs{
+			Name:        pulumi.String(node.Name),
+			Backend:     backend.ID(),
+			Ip:          addresses[node.Name],
+			Port:        pulumi.Int(frontend.TargetPort),
+			Weight:      pulumi.Int(100),
+			MaxSessions: pulumi.Int(maxSessions),
+			Enabled:     pulumi.Bool(true),
+		}
+		member, err := sdk.NewLoadbalancerStaticBackendMember(b.ctx, b.pulumiName(name+"."+node.Name), args, b.child())
 		if err != nil {
 			return nil, err
 		}

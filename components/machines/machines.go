@@ -1,5 +1,8 @@
 // Package machines is the Machines component: a private network at UpCloud with its gateways, servers and load
 // balancer.
+//
+// A cluster runs on Machines through package upcloud, once a Firewall guards them. Machines also works alone, for
+// servers without Kubernetes.
 package machines
 
 import (
@@ -10,12 +13,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
-	"github.com/slipway-platform/slipway/internal/names"
-	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/plan"
 )
 
-// Args configures Machines.
+// Args configures Machines. New does not change it.
 type Args struct {
 	// Settings needs a zone and pools.
 	Settings config.UpCloud
@@ -23,15 +24,33 @@ type Args struct {
 	NetworkOnly bool
 	// Gate is the cluster that will run on the servers. Without one, an edit restarts them all at once.
 	Gate Gate
+
+	// Ingress is the settings of the cluster's ingress. As in a stack file, the load balancer then publishes the
+	// ingress only if it is on, and adds a frontend for each of its TCP ports. Optional.
+	Ingress *config.Ingress
+	// Tunnel tells that a Cloudflare Tunnel publishes that ingress, so by default the load balancer does not.
+	Tunnel bool
+	// Firewall is the settings that the Firewall component will get. A mistake in them is then refused before any
+	// server is bought. Optional.
+	Firewall *config.Firewall
+
+	// ClusterCredentials takes the place of Settings.ClusterCredentials, for an account that another resource makes.
+	ClusterCredentials *Credentials
 }
 
-// Gate lets a cluster have its say before its servers are disturbed.
+// Credentials are those of the UpCloud account that the controllers in the cluster use. Both fields are required, and
+// Password is always kept secret.
+type Credentials struct {
+	Username, Password pulumi.StringInput
+}
+
+// Gate lets a cluster check an edit before its servers change. The function cluster.NewGate returns one.
 type Gate interface {
 	// Watch is called once the SSH key and the load balancer's names are set. Its option goes on each node's server.
 	Watch(ctx *pulumi.Context, m *Machines) (pulumi.ResourceOption, error)
 }
 
-// Machines is what a cluster at UpCloud stands on.
+// Machines is the network and the servers that a cluster at UpCloud runs on.
 type Machines struct {
 	pulumi.ResourceState
 
@@ -42,7 +61,7 @@ type Machines struct {
 	// NATAddress is where private nodes' traffic comes from. It is nil without a NAT gateway.
 	NATAddress pulumi.StringInput
 
-	// The rest is unset with NetworkOnly.
+	// The remaining fields are unset with NetworkOnly.
 
 	// Nodes are the servers of the pools, control planes first.
 	Nodes []Server
@@ -56,14 +75,17 @@ type Machines struct {
 	PrivateName pulumi.StringOutput
 	// APIFrontendID is what the firewall's rule attaches to.
 	APIFrontendID pulumi.StringOutput
-	// APIBackend is what leads from there to the control planes.
+	// APIBackend lists the API's frontend and its members, which lead to the control planes.
 	APIBackend []pulumi.Resource
-	// Gate is that of the Args.
+	// ClusterCredentials comes from the Args or from their Settings. It is nil if neither has any.
+	ClusterCredentials *Credentials
+	// Gate is the Gate that was passed in Args.
 	Gate Gate
 
-	// guarded is what every child waits for, so that a refused edit changes nothing.
-	guarded pulumi.Resource
-	routed  []pulumi.Resource
+	// guard is what every child waits for, so that a refused edit changes nothing.
+	guard pulumi.Resource
+	// natGateway is nil if the network has none.
+	natGateway pulumi.Resource
 }
 
 // Server is one virtual machine.
@@ -72,43 +94,33 @@ type Server struct {
 	// Resource is the server itself, for the options of resources that belong to it.
 	Resource           pulumi.Resource
 	ID, PrivateAddress pulumi.StringOutput
-	// PublicAddress is its IPv4 one, or nil.
+	// PublicAddress is its public IPv4 address, or nil.
 	PublicAddress pulumi.StringInput
 }
-
-// maxPrefix leaves room for node names in a host name.
-const maxPrefix = 30
 
 // New registers Machines. UpCloud's plugin takes its credentials from UPCLOUD_TOKEN.
 func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOption) (*Machines, error) {
 	args = cmp.Or(args, &Args{})
-	s, err := config.Resolve("upcloud", args.Settings)
+	settings, err := resolve(ctx, name, args)
 	if err != nil {
 		return nil, err
 	}
-	s.Prefix = cmp.Or(s.Prefix, names.OfStack(ctx, name, "machines", maxPrefix))
-	m := &Machines{Settings: s, Gate: args.Gate}
-	b := &builder{Machines: m, ctx: ctx, name: name}
-	if err := b.checkNames(); err != nil {
+	component := &Machines{
+		Settings:           settings,
+		ClusterCredentials: clusterCredentials(settings.ClusterCredentials, args.ClusterCredentials),
+		Gate:               args.Gate,
+	}
+	if err := ctx.RegisterComponentResource("slipway:index:Machines", name, component, opts...); err != nil {
 		return nil, err
 	}
-	if err := ctx.RegisterComponentResource("slipway:index:Machines", name, m, opts...); err != nil {
+	b := &builder{Machines: component, ctx: ctx, name: name, networkOnly: args.NetworkOnly}
+	if err := b.build(); err != nil {
+		return nil, fmt.Errorf("machines %q: %w", name, err)
+	}
+	if err := ctx.RegisterResourceOutputs(component, pulumi.Map{"networkId": component.NetworkID}); err != nil {
 		return nil, err
 	}
-	b.warnOfPlaceholders()
-	if err := b.registerAccountChecks(args.NetworkOnly); err != nil {
-		return nil, err
-	}
-	steps := []func() error{func() error { return b.guard(args.NetworkOnly) }, b.network}
-	if !args.NetworkOnly {
-		steps = append(steps, b.loadBalancer, b.servers, b.frontends)
-	}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return nil, fmt.Errorf("machines %q: %w", name, err)
-		}
-	}
-	return m, ctx.RegisterResourceOutputs(m, pulumi.Map{"networkId": m.NetworkID})
+	return component, nil
 }
 
 // Outputs returns what an operator needs to know, for the stack to export.
@@ -121,72 +133,87 @@ func (m *Machines) Outputs() pulumi.Map {
 		outputs["bastionAddress"] = m.Bastion.PublicAddress
 	}
 	if len(m.Nodes) > 0 {
-		nodes := pulumi.StringMap{}
+		addresses := pulumi.StringMap{}
 		for _, node := range m.Nodes {
-			nodes[node.Name] = cmp.Or[pulumi.StringInput](node.PublicAddress, node.PrivateAddress)
+			addresses[node.Name] = cmp.Or[pulumi.StringInput](node.PublicAddress, node.PrivateAddress)
 		}
-		outputs["nodeAddresses"], outputs["loadBalancer"], outputs["sshKey"] = nodes, m.PublicName, m.SSHKey
+		outputs["nodeAddresses"] = addresses
+		outputs["loadBalancer"] = m.PublicName
+		outputs["sshKey"] = m.SSHKey
 	}
 	return outputs
 }
 
-// builder holds what the children share while they are registered.
-type builder struct {
-	*Machines
-	ctx      *pulumi.Context
-	name     string
-	balancer *sdk.Loadbalancer
-	checks   accountChecks
-	// updateCheck is nil under mocks.
-	updateCheck *pulumi.ResourceHookBinding
-}
-
-// child makes a resource ours. UpCloud's names are unique, so the old one goes first when it is replaced.
-func (b *builder) child(more ...pulumi.ResourceOption) pulumi.ResourceOption {
-	afterGuard := pulumi.DependsOn([]pulumi.Resource{b.guarded})
-	return pulumi.Composite(append(more, b.checks.each, pulumi.Parent(b.Machines), afterGuard, pulumi.DeleteBeforeReplace(true))...)
-}
-
-// protected goes on single resources, since children inherit it and a protected server could not be removed.
-func (b *builder) protected() pulumi.ResourceOption { return pulumi.Protect(b.Settings.Protects()) }
-
-// id names a child in Pulumi, and title at UpCloud.
-func (b *builder) id(role string) string           { return b.name + "-" + role }
-func (b *builder) title(role string) pulumi.String { return pulumi.String(b.Hostname(role)) }
-
-// Hostname is that of a node's server.
+// Hostname returns the host name of a node's server.
 func (m *Machines) Hostname(node string) string { return m.Settings.Prefix + "-" + node }
 
-// Labels mark what belongs to this stack.
+// Labels returns the labels that mark what belongs to this stack at UpCloud.
 func (m *Machines) Labels() pulumi.StringMap {
 	return pulumi.StringMap{"managed-by": pulumi.String("slipway"), "cluster": pulumi.String(m.Settings.Prefix)}
 }
 
-func (b *builder) warnOfPlaceholders() {
-	placeholders, _ := errors.AsType[config.Problems](b.Settings.Placeholders())
-	for _, p := range placeholders {
-		_ = b.ctx.Log.Warn(p.Path+": "+p.Message+protocol.UpRefuses, &pulumi.LogArgs{Resource: b.Machines})
-	}
+// builder registers the children of Machines, and fills in the component's fields.
+type builder struct {
+	*Machines
+	ctx         *pulumi.Context
+	name        string
+	networkOnly bool
+	checks      accountChecks
 }
 
-// checkNames finds names that the prefix makes too long.
-func (b *builder) checkNames() error {
-	s := b.Settings
-	var problems []error
-	check := func(path, name string) {
-		if full := s.Prefix + "-" + name; len(full) > 63 {
-			problems = append(problems, fmt.Errorf("upcloud.%s: the name %q is longer than 63 characters; shorten it or upcloud.prefix", path, full))
+func (b *builder) build() error {
+	b.warnOfPlaceholders()
+	if err := b.registerAccountChecks(); err != nil {
+		return err
+	}
+	if err := b.registerGuard(); err != nil {
+		return err
+	}
+	if err := b.registerNetwork(); err != nil {
+		return err
+	}
+	if b.networkOnly {
+		return nil
+	}
+	// The Gate needs the load balancer's names before the servers, and the frontends need the servers' addresses.
+	balancer, err := b.registerLoadBalancer()
+	if err != nil {
+		return err
+	}
+	if err := b.registerServers(); err != nil {
+		return err
+	}
+	for name, frontend := range b.Settings.AllFrontends() {
+		if err := b.registerFrontend(balancer, name, frontend); err != nil {
+			return err
 		}
 	}
-	check("prefix", string(config.ControlPlane))
-	for _, node := range s.Nodes() {
-		check("pools."+node.Pool(), node.Name)
+	return nil
+}
+
+// child returns the options of every child. Names at UpCloud are unique, so a replaced resource is deleted first.
+func (b *builder) child(more ...pulumi.ResourceOption) pulumi.ResourceOption {
+	return pulumi.Composite(
+		pulumi.Composite(more...),
+		b.checks.beforeEach,
+		pulumi.Parent(b.Machines),
+		pulumi.DependsOn([]pulumi.Resource{b.guard}),
+		pulumi.DeleteBeforeReplace(true),
+	)
+}
+
+// protected goes on single resources, because children inherit it, and a protected server could not be removed.
+func (b *builder) protected() pulumi.ResourceOption { return pulumi.Protect(b.Settings.Protects()) }
+
+// pulumiName names a child in Pulumi.
+func (b *builder) pulumiName(role string) string { return b.name + "-" + role }
+
+// cloudName names a child at UpCloud.
+func (b *builder) cloudName(role string) pulumi.String { return pulumi.String(b.Hostname(role)) }
+
+func (b *builder) warnOfPlaceholders() {
+	placeholders, _ := errors.AsType[config.Problems](b.Settings.Placeholders())
+	for _, problem := range placeholders {
+		plan.WarnOfRefusal(b.ctx, b.Machines, problem.Path+": "+problem.Message)
 	}
-	for name := range s.Gateways {
-		check("gateways."+name, name)
-	}
-	for name := range s.Peerings {
-		check("peerings."+name, name)
-	}
-	return errors.Join(problems...)
 }

@@ -21,7 +21,8 @@ import (
 func run(t *testing.T, more string) plantest.Result {
 	t.Helper()
 	var settings config.UpCloud
-	require.NoError(t, yaml.Unmarshal([]byte("{zone: fi-hel2, pools: {c: {role: control-plane, plan: P}}, "+more+"}"), &settings))
+	text := "{zone: fi-hel2, pools: {c: {role: control-plane, plan: P}}, " + more + "}"
+	require.NoError(t, yaml.Unmarshal([]byte(text), &settings))
 	return plantest.Run(t, func(ctx *pulumi.Context, _ pulumi.ResourceOption) error {
 		_, err := machines.New(ctx, "m", &machines.Args{Settings: settings})
 		return err
@@ -49,7 +50,9 @@ func TestDHCPHandsOutTheRoutersRoutes(t *testing.T) {
 			DHCPRoutesConfiguration struct{ EffectiveRoutesAutoPopulation population }
 		}
 	}
-	const lab, all = "lab: {route: 10.50.0.0/16, nextHop: 172.16.0.9}", "all: {route: 0.0.0.0/0, nextHop: 172.16.0.9}"
+	const lab = "lab: {route: 10.50.0.0/16, nextHop: 172.16.0.9}"
+	const all = "all: {route: 0.0.0.0/0, nextHop: 172.16.0.9}"
+	onlyLab := population{Enabled: true, FilterByDestination: []string{"10.50.0.0/16"}}
 	for name, c := range map[string]struct {
 		settings string
 		want     population
@@ -61,7 +64,7 @@ func TestDHCPHandsOutTheRoutersRoutes(t *testing.T) {
 		"a peering":       {"access: public, " + peerings, population{Enabled: true}},
 		"for the bastion": {vpn("vpn", peer), population{Enabled: true}},
 		"not NAT's":       {"access: public, " + vpn("nat, vpn", peer), population{true, []string{"10.60.0.0/16"}}},
-		"no default one":  {"access: public, staticRoutes: {" + lab + ", " + all + "}", population{true, []string{"10.50.0.0/16"}}},
+		"no default one":  {"access: public, staticRoutes: {" + lab + ", " + all + "}", onlyLab},
 	} {
 		got := plantest.Inputs[network](run(t, c.settings), "Network", "m-network")
 		assert.Equal(t, c.want, got.IPNetwork.DHCPRoutesConfiguration.EffectiveRoutesAutoPopulation, name)
@@ -99,7 +102,8 @@ func TestTheHealthCheckOfTheAPI(t *testing.T) {
 	usual := plantest.Inputs[backend](run(t, ""), "LoadbalancerBackend", "m-api").Properties
 	assert.Equal(t, "http", usual.HealthCheckType)
 	assert.Equal(t, "https://:6443/readyz", usual.HealthCheckURL)
-	plain := plantest.Inputs[backend](run(t, "loadBalancer: {apiHealthCheck: tcp}"), "LoadbalancerBackend", "m-api").Properties
+	withTCP := run(t, "loadBalancer: {apiHealthCheck: tcp}")
+	plain := plantest.Inputs[backend](withTCP, "LoadbalancerBackend", "m-api").Properties
 	assert.Equal(t, "tcp", plain.HealthCheckType)
 }
 
@@ -110,7 +114,8 @@ func TestPlaceholdersAreNamed(t *testing.T) {
 		"peerings: {p: 03000000-0000-4000-8000-000000000001}": "upcloud.peerings.p",
 		vpn("vpn", "remoteAddress: 198.51.100.1"):             "upcloud.gateways.g.connections.c.tunnels.t.remoteAddress",
 	} {
-		assert.Regexp(t, "^"+path+": .* is an example .*`up` refuses it", strings.Join(run(t, settings).Warnings, "\n"))
+		warnings := strings.Join(run(t, settings).Warnings, "\n")
+		assert.Regexp(t, "^"+path+": .* is an example .*`up` refuses it", warnings)
 	}
 }
 
@@ -123,7 +128,8 @@ func bootBastion(t *testing.T, networkctl string) (etc, calls string) {
 	commands := `ip() { echo "ip $*" >&2; echo '3: eth1 inet 172.16.0.2/20'; }
 systemctl() { echo "systemctl $*" >&2; }
 networkctl() { ` + networkctl + "; }\n"
-	out, err := exec.CommandContext(t.Context(), "sh", "-c", commands+strings.ReplaceAll(script, "/etc/", etc+"/")).CombinedOutput()
+	script = commands + strings.ReplaceAll(script, "/etc/", etc+"/")
+	out, err := exec.CommandContext(t.Context(), "sh", "-c", script).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	assert.Contains(t, string(out), "ip route del default dev eth1")
 	assert.FileExists(t, filepath.Join(etc, "systemd/resolved.conf.d/slipway.conf"))
@@ -139,7 +145,10 @@ func TestTheBastionKeepsOtherRoutesUnderNetworkd(t *testing.T) {
 }
 
 func TestTheBastionNeedsNoNetworkd(t *testing.T) {
-	for name, networkctl := range map[string]string{"it is not running": "return 1", "it manages other links": "echo '  Network File: n/a'"} {
+	for name, networkctl := range map[string]string{
+		"it is not running":      "return 1",
+		"it manages other links": "echo '  Network File: n/a'",
+	} {
 		t.Run(name, func(t *testing.T) {
 			etc, calls := bootBastion(t, networkctl)
 			assert.Contains(t, calls, "systemctl enable --now slipway-prefer-public.service")

@@ -45,7 +45,7 @@ fi
 ip route del default dev "$nic" || true
 `
 
-// setResolvers is there since not every template takes its resolvers from DHCP.
+// setResolvers is needed because not every template takes its resolvers from DHCP.
 const setResolvers = `mkdir -p /etc/systemd/resolved.conf.d
 printf '[Resolve]\nDNS=%s\n' >/etc/systemd/resolved.conf.d/slipway.conf
 systemctl try-restart systemd-resolved || true

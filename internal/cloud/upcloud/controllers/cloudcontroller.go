@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"sigs.k8s.io/yaml"
 
+	"github.com/slipway-platform/slipway/internal/addon/kubesystem"
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
@@ -25,9 +26,10 @@ const (
 
 // CloudController runs UpCloud's cloud controller manager, which initializes nodes and makes load balancers for
 // Services. It needs no network plugin, so the resource that it returns is ready only once its pods are.
-func CloudController(t Target, u UpCloud) (pulumi.Resource, error) {
-	kubeSystem := t.scope()
-	account, err := kubeSystem.Account(cloudName, "slipway:"+cloudName, leaderElection("cloud-controller-manager"), rbacv1.PolicyRuleArray{
+func CloudController(target kubesystem.Target, cloud UpCloud) (pulumi.Resource, error) {
+	kubeSystem := target.Scope()
+	leaseRules := leaderElection("cloud-controller-manager")
+	account, err := kubeSystem.Account(cloudName, "slipway:"+cloudName, leaseRules, rbacv1.PolicyRuleArray{
 		workload.Rule("", "nodes", "get list watch update patch delete"),
 		workload.Rule("", "services", "list watch patch"),
 		workload.Rule("", "nodes/status services/status", "patch"),
@@ -36,45 +38,55 @@ func CloudController(t Target, u UpCloud) (pulumi.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	secret, err := u.newCredentials(kubeSystem, cloudName, "UPCLOUD_API_USER", "UPCLOUD_API_PASSWORD")
+	secret, err := cloud.newCredentials(kubeSystem, cloudName, "UPCLOUD_API_USER", "UPCLOUD_API_PASSWORD")
 	if err != nil {
 		return nil, err
 	}
-	file := u.ClusterID.ToStringOutput().ApplyT(u.cloudConfig).(pulumi.StringOutput)
-	configMap, err := corev1.NewConfigMap(t.Ctx, kubeSystem.Name(cloudName), &corev1.ConfigMapArgs{
-		Metadata: kubeSystem.Meta(cloudName), Data: pulumi.StringMap{cloudFile: file},
+	file := cloud.ClusterID.ToStringOutput().ApplyT(cloud.cloudConfig).(pulumi.StringOutput)
+	configMap, err := corev1.NewConfigMap(target.Ctx, kubeSystem.Name(cloudName), &corev1.ConfigMapArgs{
+		Metadata: kubeSystem.Meta(cloudName),
+		Data:     pulumi.StringMap{cloudFile: file},
 	}, kubeSystem.Parent)
 	if err != nil {
 		return nil, err
 	}
 	secret.annotations["checksum/config"] = file.ApplyT(workload.Checksum).(pulumi.StringOutput)
 
-	// The taints of a node that waits for this controller and the network plugin. A cordon is not among them.
-	pod := t.onControlPlane(cloudName, corev1.ContainerArray{cloudContainer(t, u, secret.env)},
-		"node.cloudprovider.kubernetes.io/uninitialized", "node.kubernetes.io/not-ready",
-		"node.kubernetes.io/network-unavailable", "node.cilium.io/agent-not-ready")
-	pod.HostNetwork, pod.DnsPolicy = pulumi.Bool(true), pulumi.String("Default")
+	// These are the taints of a node that waits for this controller and the network plugin. The taint of a cordon is
+	// left out, so that a drain moves the pod.
+	pod := target.OnControlPlane(cloudName, corev1.ContainerArray{cloudContainer(target, cloud, secret.env)},
+		"node.cloudprovider.kubernetes.io/uninitialized",
+		"node.kubernetes.io/not-ready",
+		"node.kubernetes.io/network-unavailable",
+		"node.cilium.io/agent-not-ready",
+	)
+	pod.HostNetwork = pulumi.Bool(true)
+	pod.DnsPolicy = pulumi.String("Default")
 	pod.Volumes = corev1.VolumeArray{
-		&corev1.VolumeArgs{Name: pulumi.String("config"), ConfigMap: &corev1.ConfigMapVolumeSourceArgs{Name: configMap.Metadata.Name()}},
+		&corev1.VolumeArgs{
+			Name:      pulumi.String("config"),
+			ConfigMap: &corev1.ConfigMapVolumeSourceArgs{Name: configMap.Metadata.Name()},
+		},
 	}
-	return appsv1.NewDeployment(t.Ctx, kubeSystem.Name(cloudName), &appsv1.DeploymentArgs{
-		Metadata: kubeSystem.Meta(cloudName, workload.Timeout(t.Timeout)),
+	return appsv1.NewDeployment(target.Ctx, kubeSystem.Name(cloudName), &appsv1.DeploymentArgs{
+		Metadata: kubeSystem.Meta(cloudName, workload.Timeout(target.Timeout)),
 		Spec: &appsv1.DeploymentSpecArgs{
-			Replicas: t.replicas(),
+			Replicas: target.Replicas(),
 			// An old pod goes first, since it may hold the port on the only node that a new one could use.
 			Strategy: &appsv1.DeploymentStrategyArgs{
 				Type:          pulumi.String("RollingUpdate"),
 				RollingUpdate: &appsv1.RollingUpdateDeploymentArgs{MaxSurge: pulumi.Int(0), MaxUnavailable: pulumi.Int(1)},
 			},
-			Selector: workload.Selector(selector(cloudName)),
-			Template: template(cloudName, secret.annotations, pod),
+			Selector: workload.Selector(kubesystem.Labels(cloudName)),
+			Template: kubesystem.Template(cloudName, secret.annotations, pod),
 		},
 	}, kubeSystem.Parent, pulumi.DependsOn(account))
 }
 
-func cloudContainer(t Target, u UpCloud, env corev1.EnvVarArray) *corev1.ContainerArgs {
-	c := t.container("controller", cloudImage, arguments(
-		"cloud-controller-manager", // the image's entry point is only an init process
+func cloudContainer(target kubesystem.Target, cloud UpCloud, env corev1.EnvVarArray) *corev1.ContainerArgs {
+	container := target.Container("controller", cloudImage,
+		// The image's entry point is only an init process, so the first argument names the program.
+		"cloud-controller-manager",
 		"--cloud-provider=upcloud",
 		"--cloud-config="+cloudDir+"/"+cloudFile,
 		"--configure-cloud-routes=false",
@@ -84,23 +96,28 @@ func cloudContainer(t Target, u UpCloud, env corev1.EnvVarArray) *corev1.Contain
 		"--webhook-secure-port=0",
 		// Only probes call it, so it needs no right to read extension-apiserver-authentication.
 		"--authentication-skip-lookup=true",
-	))
+	)
+	apiPort := strconv.Itoa(cloud.APIPort)
 	// Nothing routes the kubernetes Service until the network plugin runs.
-	c.Env = slices.Concat(env, corev1.EnvVarArray{
-		&corev1.EnvVarArgs{Name: pulumi.String("KUBERNETES_SERVICE_HOST"), Value: u.APIHost},
-		&corev1.EnvVarArgs{Name: pulumi.String("KUBERNETES_SERVICE_PORT"), Value: pulumi.String(strconv.Itoa(u.APIPort))},
+	container.Env = slices.Concat(env, corev1.EnvVarArray{
+		&corev1.EnvVarArgs{Name: pulumi.String("KUBERNETES_SERVICE_HOST"), Value: cloud.APIHost},
+		&corev1.EnvVarArgs{Name: pulumi.String("KUBERNETES_SERVICE_PORT"), Value: pulumi.String(apiPort)},
 	})
 	// On the host's network, declaring the port makes the scheduler put one pod on a node.
-	c.Ports = corev1.ContainerPortArray{workload.Port("https", cloudPort, "TCP")}
-	c.ReadinessProbe, c.LivenessProbe = cloudProbe(3), cloudProbe(8)
-	c.VolumeMounts = corev1.VolumeMountArray{mount("config", cloudDir)}
-	return c
+	container.Ports = corev1.ContainerPortArray{workload.Port("https", cloudPort, "TCP")}
+	container.ReadinessProbe = cloudProbe(3)
+	container.LivenessProbe = cloudProbe(8)
+	container.VolumeMounts = corev1.VolumeMountArray{mount("config", cloudDir)}
+	return container
 }
 
 func cloudProbe(failures int) *corev1.ProbeArgs {
 	probe := workload.Probe("/healthz", "https", failures)
 	probe.HttpGet = &corev1.HTTPGetActionArgs{
-		Scheme: pulumi.String("HTTPS"), Host: pulumi.String(loopback), Port: pulumi.Int(cloudPort), Path: pulumi.String("/healthz"),
+		Scheme: pulumi.String("HTTPS"),
+		Host:   pulumi.String(loopback),
+		Port:   pulumi.Int(cloudPort),
+		Path:   pulumi.String("/healthz"),
 	}
 	return probe
 }
@@ -111,6 +128,7 @@ func (u UpCloud) cloudConfig(clusterID string) (string, error) {
 		ClusterName      string `json:"clusterName"`
 		LoadBalancerPlan string `json:"loadBalancerPlan,omitempty"`
 	}
-	text, err := yaml.Marshal(map[string]settings{"data": {clusterID, u.ClusterName, u.LoadBalancerPlan}})
+	data := settings{ClusterID: clusterID, ClusterName: u.ClusterName, LoadBalancerPlan: u.LoadBalancerPlan}
+	text, err := yaml.Marshal(map[string]settings{"data": data})
 	return string(text), err
 }

@@ -3,6 +3,8 @@ package controllers
 import (
 	storagev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/storage/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/slipway-platform/slipway/internal/addon/kubesystem"
 )
 
 const (
@@ -16,16 +18,16 @@ const (
 	attacherImage    = "registry.k8s.io/sig-storage/csi-attacher:v4.9.0"
 	registrarImage   = "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.14.0"
 
-	// The driver's socket, as the containers of a pod see it.
+	// The containers of a pod share the driver's socket through this volume.
 	socketVolume = "socket"
 	socketDir    = "/csi"
 	socket       = socketDir + "/csi.sock"
 )
 
 // Storage runs UpCloud's CSI driver, and adds a storage class for each tier.
-func Storage(t Target, u UpCloud) error {
-	scope := t.scope()
-	_, err := storagev1.NewCSIDriver(t.Ctx, scope.Name("upcloud-csi"), &storagev1.CSIDriverArgs{
+func Storage(target kubesystem.Target, cloud UpCloud) error {
+	scope := target.Scope()
+	_, err := storagev1.NewCSIDriver(target.Ctx, scope.Name("upcloud-csi"), &storagev1.CSIDriverArgs{
 		Metadata: scope.ClusterMeta(driverName),
 		Spec:     &storagev1.CSIDriverSpecArgs{AttachRequired: pulumi.Bool(true), FsGroupPolicy: pulumi.String("File")},
 	}, scope.Parent)
@@ -38,7 +40,7 @@ func Storage(t Target, u UpCloud) error {
 		if tier == defaultTier {
 			meta.Annotations = pulumi.StringMap{"storageclass.kubernetes.io/is-default-class": pulumi.String("true")}
 		}
-		_, err := storagev1.NewStorageClass(t.Ctx, scope.Name(name), &storagev1.StorageClassArgs{
+		_, err := storagev1.NewStorageClass(target.Ctx, scope.Name(name), &storagev1.StorageClassArgs{
 			Metadata:             meta,
 			Provisioner:          pulumi.String(driverName),
 			Parameters:           pulumi.ToStringMap(map[string]string{"tier": tier, "encryption": "data-at-rest"}),
@@ -51,8 +53,8 @@ func Storage(t Target, u UpCloud) error {
 			return err
 		}
 	}
-	if err := storageController(t, u); err != nil {
+	if err := storageController(target, cloud); err != nil {
 		return err
 	}
-	return storageNodes(t, u.Zone)
+	return storageNodes(target, cloud.Zone)
 }

@@ -8,13 +8,14 @@ import (
 	rbacv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/rbac/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/slipway-platform/slipway/internal/addon/kubesystem"
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
 // storageController runs the part of the driver that calls UpCloud to make, attach and grow disks.
-func storageController(t Target, u UpCloud) error {
+func storageController(target kubesystem.Target, cloud UpCloud) error {
 	const name = "upcloud-csi-controller"
-	scope := t.scope()
+	scope := target.Scope()
 	lease := strings.ReplaceAll(driverName, ".", "-")
 	account, err := scope.Account(name, "slipway:"+name,
 		leaderElection(lease, "external-attacher-leader-"+lease, "external-resizer-"+lease),
@@ -31,33 +32,42 @@ func storageController(t Target, u UpCloud) error {
 	if err != nil {
 		return err
 	}
-	secret, err := u.newCredentials(scope, name, "UPCLOUD_USERNAME", "UPCLOUD_PASSWORD")
+	secret, err := cloud.newCredentials(scope, name, "UPCLOUD_USERNAME", "UPCLOUD_PASSWORD")
 	if err != nil {
 		return err
 	}
 	mounts := corev1.VolumeMountArray{mount(socketVolume, socketDir)}
-	driver := t.container("driver", driverImage, arguments(
-		"--mode=controller", "--endpoint=unix://"+socket, "--zone="+u.Zone, "--label=cluster="+u.ClusterName,
-	))
-	driver.Env, driver.VolumeMounts = secret.env, mounts
+	driver := target.Container("driver", driverImage,
+		"--mode=controller",
+		"--endpoint=unix://"+socket,
+		"--zone="+cloud.Zone,
+		"--label=cluster="+cloud.ClusterName,
+	)
+	driver.Env = secret.env
+	driver.VolumeMounts = mounts
 	sidecar := func(name, image string) *corev1.ContainerArgs {
 		// The driver answers only once UpCloud is done, which can take minutes.
-		c := t.container(name, image, arguments("--csi-address="+socket, "--timeout=10m", "--leader-election"))
-		c.VolumeMounts = mounts
-		return c
+		container := target.Container(name, image, "--csi-address="+socket, "--timeout=10m", "--leader-election")
+		container.VolumeMounts = mounts
+		return container
 	}
-	pod := t.onControlPlane(name, corev1.ContainerArray{
-		driver, sidecar("provisioner", provisionerImage), sidecar("attacher", attacherImage), sidecar("resizer", resizerImage),
+	pod := target.OnControlPlane(name, corev1.ContainerArray{
+		driver,
+		sidecar("provisioner", provisionerImage),
+		sidecar("attacher", attacherImage),
+		sidecar("resizer", resizerImage),
 	})
-	pod.TopologySpreadConstraints = workload.SpreadOverHosts(selector(name))
-	pod.Volumes = corev1.VolumeArray{&corev1.VolumeArgs{Name: pulumi.String(socketVolume), EmptyDir: &corev1.EmptyDirVolumeSourceArgs{}}}
-	_, err = appsv1.NewDeployment(t.Ctx, scope.Name(name), &appsv1.DeploymentArgs{
-		Metadata: scope.Meta(name, t.waiting()),
+	pod.TopologySpreadConstraints = workload.SpreadOverHosts(kubesystem.Labels(name))
+	pod.Volumes = corev1.VolumeArray{
+		&corev1.VolumeArgs{Name: pulumi.String(socketVolume), EmptyDir: &corev1.EmptyDirVolumeSourceArgs{}},
+	}
+	_, err = appsv1.NewDeployment(target.Ctx, scope.Name(name), &appsv1.DeploymentArgs{
+		Metadata: scope.Meta(name, target.WaitAnnotation()),
 		Spec: &appsv1.DeploymentSpecArgs{
-			Replicas: t.replicas(),
+			Replicas: target.Replicas(),
 			Strategy: workload.SurgeFirst(),
-			Selector: workload.Selector(selector(name)),
-			Template: template(name, secret.annotations, pod),
+			Selector: workload.Selector(kubesystem.Labels(name)),
+			Template: kubesystem.Template(name, secret.annotations, pod),
 		},
 	}, scope.Parent, pulumi.DependsOn(account))
 	return err

@@ -5,6 +5,7 @@ import (
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/slipway-platform/slipway/internal/addon/kubesystem"
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
@@ -15,31 +16,45 @@ const (
 
 // storageNodes runs the part of the driver that formats and mounts disks. It calls neither UpCloud nor
 // Kubernetes, so it has no credentials for either.
-func storageNodes(t Target, zone string) error {
+func storageNodes(target kubesystem.Target, zone string) error {
 	const name = "upcloud-csi-node"
-	driver := t.container("driver", driverImage, arguments("--mode=node", "--endpoint=unix://"+socket, "--zone="+zone, "--nodehost=$(NODE_NAME)"))
+	driver := target.Container("driver", driverImage,
+		"--mode=node",
+		"--endpoint=unix://"+socket,
+		"--zone="+zone,
+		"--nodehost=$(NODE_NAME)",
+	)
 	driver.Env = corev1.EnvVarArray{&corev1.EnvVarArgs{
-		Name:      pulumi.String("NODE_NAME"),
-		ValueFrom: &corev1.EnvVarSourceArgs{FieldRef: &corev1.ObjectFieldSelectorArgs{FieldPath: pulumi.String("spec.nodeName")}},
+		Name: pulumi.String("NODE_NAME"),
+		ValueFrom: &corev1.EnvVarSourceArgs{
+			FieldRef: &corev1.ObjectFieldSelectorArgs{FieldPath: pulumi.String("spec.nodeName")},
+		},
 	}}
 	driver.SecurityContext = &corev1.SecurityContextArgs{Privileged: pulumi.Bool(true)}
 	volumes := mount("kubelet", kubeletDir)
-	volumes.MountPropagation = pulumi.String("Bidirectional") // or the kubelet would not see what it mounts
+	// The kubelet must see what the driver mounts.
+	volumes.MountPropagation = pulumi.String("Bidirectional")
 	driver.VolumeMounts = corev1.VolumeMountArray{mount(socketVolume, socketDir), volumes, mount("devices", "/dev")}
 
-	registrar := t.container("registrar", registrarImage, arguments("--csi-address="+socket, "--kubelet-registration-path="+pluginDir+"/csi.sock"))
+	registrar := target.Container("registrar", registrarImage,
+		"--csi-address="+socket,
+		"--kubelet-registration-path="+pluginDir+"/csi.sock",
+	)
 	// Root owns the folders of both sockets.
 	asRoot := workload.Unprivileged(0, 0)
 	asRoot.RunAsNonRoot = pulumi.Bool(false)
 	registrar.SecurityContext = asRoot
-	registrar.VolumeMounts = corev1.VolumeMountArray{mount(socketVolume, socketDir), mount("registration", "/registration")}
+	registrar.VolumeMounts = corev1.VolumeMountArray{
+		mount(socketVolume, socketDir),
+		mount("registration", "/registration"),
+	}
 
-	scope := t.scope()
-	_, err := appsv1.NewDaemonSet(t.Ctx, scope.Name(name), &appsv1.DaemonSetArgs{
-		Metadata: scope.Meta(name, t.waiting()),
+	scope := target.Scope()
+	_, err := appsv1.NewDaemonSet(target.Ctx, scope.Name(name), &appsv1.DaemonSetArgs{
+		Metadata: scope.Meta(name, target.WaitAnnotation()),
 		Spec: &appsv1.DaemonSetSpecArgs{
-			Selector: workload.Selector(selector(name)),
-			Template: template(name, nil, &corev1.PodSpecArgs{
+			Selector: workload.Selector(kubesystem.Labels(name)),
+			Template: kubesystem.Template(name, nil, &corev1.PodSpecArgs{
 				Containers:                   corev1.ContainerArray{driver, registrar},
 				PriorityClassName:            pulumi.String("system-node-critical"),
 				AutomountServiceAccountToken: pulumi.Bool(false),
@@ -60,5 +75,8 @@ func storageNodes(t Target, zone string) error {
 }
 
 func hostFolder(name, path, kind string) *corev1.VolumeArgs {
-	return &corev1.VolumeArgs{Name: pulumi.String(name), HostPath: &corev1.HostPathVolumeSourceArgs{Path: pulumi.String(path), Type: pulumi.String(kind)}}
+	return &corev1.VolumeArgs{
+		Name:     pulumi.String(name),
+		HostPath: &corev1.HostPathVolumeSourceArgs{Path: pulumi.String(path), Type: pulumi.String(kind)},
+	}
 }

@@ -17,17 +17,17 @@ type GatewayArgs struct {
 	Address  *GatewayAddressArgs
 }
 
-// NewGateway registers the resource.
+// NewGateway registers a Gateway of UpCloud's plugin.
 func NewGateway(ctx *pulumi.Context, name string, args *GatewayArgs, opts ...pulumi.ResourceOption) (*Gateway, error) {
 	return register[Gateway](ctx, "Gateway", name, args, opts)
 }
 
-// GatewayRouterArgs is a nested input.
+// GatewayRouterArgs is an object within the inputs of a resource.
 type GatewayRouterArgs struct {
 	Id pulumi.StringInput
 }
 
-// GatewayAddressArgs is a nested input.
+// GatewayAddressArgs is an object within the inputs of a resource.
 type GatewayAddressArgs struct {
 	Name pulumi.StringInput
 }
@@ -63,8 +63,10 @@ type GatewayConnectionArgs struct {
 	RemoteRoutes GatewayConnectionRemoteRouteArray
 }
 
-// NewGatewayConnection registers the resource.
-func NewGatewayConnection(ctx *pulumi.Context, name string, args *GatewayConnectionArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewGatewayConnection registers a GatewayConnection of UpCloud's plugin.
+func NewGatewayConnection(
+	ctx *pulumi.Context, name string, args *GatewayConnectionArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "GatewayConnection", name, args, opts)
 }
 
@@ -98,17 +100,19 @@ type GatewayConnectionTunnelArgs struct {
 	IpsecProperties  *GatewayConnectionTunnelIpsecPropertiesArgs
 }
 
-// NewGatewayConnectionTunnel registers the resource.
-func NewGatewayConnectionTunnel(ctx *pulumi.Context, name string, args *GatewayConnectionTunnelArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewGatewayConnectionTunnel registers a GatewayConnectionTunnel of UpCloud's plugin.
+func NewGatewayConnectionTunnel(
+	ctx *pulumi.Context, name string, args *GatewayConnectionTunnelArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "GatewayConnectionTunnel", name, args, opts)
 }
 
-// GatewayConnectionTunnelIpsecAuthPskArgs is a nested input.
+// GatewayConnectionTunnelIpsecAuthPskArgs is an object within the inputs of a resource.
 type GatewayConnectionTunnelIpsecAuthPskArgs struct {
 	Psk pulumi.StringInput
 }
 
-// GatewayConnectionTunnelIpsecPropertiesArgs is a nested input.
+// GatewayConnectionTunnelIpsecPropertiesArgs is an object within the inputs of a resource.
 type GatewayConnectionTunnelIpsecPropertiesArgs struct {
 	ChildRekeyTime            pulumi.IntInput
 	RekeyTime                 pulumi.IntInput

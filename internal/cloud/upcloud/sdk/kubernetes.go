@@ -1,11 +1,19 @@
 package sdk
 
 import (
+	"net/netip"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
 // BalancerAnnotation on a Service sets up the load balancer that a managed cluster makes for it.
 const BalancerAnnotation = "service.beta.kubernetes.io/upcloud-load-balancer-config"
+
+// Every managed cluster has these networks.
+var (
+	ManagedPodCIDR     = netip.MustParsePrefix("192.168.0.0/16")
+	ManagedServiceCIDR = netip.MustParsePrefix("10.128.0.0/12")
+)
 
 // KubernetesClusterArgs are the inputs of NewKubernetesCluster.
 type KubernetesClusterArgs struct {
@@ -20,8 +28,10 @@ type KubernetesClusterArgs struct {
 	Labels                pulumi.StringMapInput
 }
 
-// NewKubernetesCluster registers the resource.
-func NewKubernetesCluster(ctx *pulumi.Context, name string, args *KubernetesClusterArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewKubernetesCluster registers a KubernetesCluster of UpCloud's plugin.
+func NewKubernetesCluster(
+	ctx *pulumi.Context, name string, args *KubernetesClusterArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "KubernetesCluster", name, args, opts)
 }
 
@@ -40,8 +50,10 @@ type KubernetesNodeGroupArgs struct {
 	CloudNativePlan   *KubernetesNodeGroupCloudNativePlanArgs
 }
 
-// NewKubernetesNodeGroup registers the resource.
-func NewKubernetesNodeGroup(ctx *pulumi.Context, name string, args *KubernetesNodeGroupArgs, opts ...pulumi.ResourceOption) (*KubernetesNodeGroup, error) {
+// NewKubernetesNodeGroup registers a KubernetesNodeGroup of UpCloud's plugin.
+func NewKubernetesNodeGroup(
+	ctx *pulumi.Context, name string, args *KubernetesNodeGroupArgs, opts ...pulumi.ResourceOption,
+) (*KubernetesNodeGroup, error) {
 	return register[KubernetesNodeGroup](ctx, "KubernetesNodeGroup", name, args, opts)
 }
 
@@ -62,7 +74,7 @@ type KubernetesNodeGroupTaintArgs struct {
 // KubernetesNodeGroupTaintArray is a list input.
 type KubernetesNodeGroupTaintArray []*KubernetesNodeGroupTaintArgs
 
-// KubernetesNodeGroupCustomPlanArgs is a nested input.
+// KubernetesNodeGroupCustomPlanArgs is an object within the inputs of a resource.
 type KubernetesNodeGroupCustomPlanArgs struct {
 	Cores       pulumi.IntInput
 	Memory      pulumi.IntInput
@@ -70,7 +82,7 @@ type KubernetesNodeGroupCustomPlanArgs struct {
 	StorageTier pulumi.StringInput
 }
 
-// KubernetesNodeGroupCloudNativePlanArgs is a nested input.
+// KubernetesNodeGroupCloudNativePlanArgs is an object within the inputs of a resource.
 type KubernetesNodeGroupCloudNativePlanArgs struct {
 	StorageSize pulumi.IntInput
 	StorageTier pulumi.StringInput
@@ -88,8 +100,13 @@ type LookupKubernetesClusterResult struct {
 }
 
 // LookupKubernetesCluster calls getKubernetesCluster.
-func LookupKubernetesCluster(ctx *pulumi.Context, args *LookupKubernetesClusterArgs, opts ...pulumi.InvokeOption) (*LookupKubernetesClusterResult, error) {
+func LookupKubernetesCluster(
+	ctx *pulumi.Context, args *LookupKubernetesClusterArgs, opts ...pulumi.InvokeOption,
+) (*LookupKubernetesClusterResult, error) {
 	var result LookupKubernetesClusterResult
 	opts = append([]pulumi.InvokeOption{pulumi.Version(Version), pulumi.PluginDownloadURL(DownloadURL)}, opts...)
-	return &result, ctx.Invoke("upcloud:index/getKubernetesCluster:getKubernetesCluster", args, &result, opts...)
+	if err := ctx.Invoke("upcloud:index/getKubernetesCluster:getKubernetesCluster", args, &result, opts...); err != nil {
+		return nil, err
+	}
+	return &result, nil
 }

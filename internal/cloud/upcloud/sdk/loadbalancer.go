@@ -17,8 +17,10 @@ type LoadbalancerArgs struct {
 	Networks         LoadbalancerNetworkArray
 }
 
-// NewLoadbalancer registers the resource.
-func NewLoadbalancer(ctx *pulumi.Context, name string, args *LoadbalancerArgs, opts ...pulumi.ResourceOption) (*Loadbalancer, error) {
+// NewLoadbalancer registers a Loadbalancer of UpCloud's plugin.
+func NewLoadbalancer(
+	ctx *pulumi.Context, name string, args *LoadbalancerArgs, opts ...pulumi.ResourceOption,
+) (*Loadbalancer, error) {
 	return register[Loadbalancer](ctx, "Loadbalancer", name, args, opts)
 }
 
@@ -64,12 +66,14 @@ type LoadbalancerBackendArgs struct {
 	Properties   *LoadbalancerBackendPropertiesArgs
 }
 
-// NewLoadbalancerBackend registers the resource.
-func NewLoadbalancerBackend(ctx *pulumi.Context, name string, args *LoadbalancerBackendArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewLoadbalancerBackend registers a LoadbalancerBackend of UpCloud's plugin.
+func NewLoadbalancerBackend(
+	ctx *pulumi.Context, name string, args *LoadbalancerBackendArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "LoadbalancerBackend", name, args, opts)
 }
 
-// LoadbalancerBackendPropertiesArgs is a nested input.
+// LoadbalancerBackendPropertiesArgs is an object within the inputs of a resource.
 type LoadbalancerBackendPropertiesArgs struct {
 	TimeoutServer             pulumi.IntInput
 	TimeoutTunnel             pulumi.IntInput
@@ -95,8 +99,10 @@ type LoadbalancerStaticBackendMemberArgs struct {
 	Enabled     pulumi.BoolInput
 }
 
-// NewLoadbalancerStaticBackendMember registers the resource.
-func NewLoadbalancerStaticBackendMember(ctx *pulumi.Context, name string, args *LoadbalancerStaticBackendMemberArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewLoadbalancerStaticBackendMember registers a LoadbalancerStaticBackendMember of UpCloud's plugin.
+func NewLoadbalancerStaticBackendMember(
+	ctx *pulumi.Context, name string, args *LoadbalancerStaticBackendMemberArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "LoadbalancerStaticBackendMember", name, args, opts)
 }
 
@@ -111,8 +117,10 @@ type LoadbalancerFrontendArgs struct {
 	Properties         *LoadbalancerFrontendPropertiesArgs
 }
 
-// NewLoadbalancerFrontend registers the resource.
-func NewLoadbalancerFrontend(ctx *pulumi.Context, name string, args *LoadbalancerFrontendArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewLoadbalancerFrontend registers a LoadbalancerFrontend of UpCloud's plugin.
+func NewLoadbalancerFrontend(
+	ctx *pulumi.Context, name string, args *LoadbalancerFrontendArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "LoadbalancerFrontend", name, args, opts)
 }
 
@@ -124,7 +132,7 @@ type LoadbalancerFrontendNetworkArgs struct {
 // LoadbalancerFrontendNetworkArray is a list input.
 type LoadbalancerFrontendNetworkArray []*LoadbalancerFrontendNetworkArgs
 
-// LoadbalancerFrontendPropertiesArgs is a nested input.
+// LoadbalancerFrontendPropertiesArgs is an object within the inputs of a resource.
 type LoadbalancerFrontendPropertiesArgs struct {
 	TimeoutClient pulumi.IntInput
 }
@@ -139,12 +147,14 @@ type LoadbalancerFrontendRuleArgs struct {
 	Actions           *LoadbalancerFrontendRuleActionsArgs
 }
 
-// NewLoadbalancerFrontendRule registers the resource.
-func NewLoadbalancerFrontendRule(ctx *pulumi.Context, name string, args *LoadbalancerFrontendRuleArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewLoadbalancerFrontendRule registers a LoadbalancerFrontendRule of UpCloud's plugin.
+func NewLoadbalancerFrontendRule(
+	ctx *pulumi.Context, name string, args *LoadbalancerFrontendRuleArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "LoadbalancerFrontendRule", name, args, opts)
 }
 
-// LoadbalancerFrontendRuleMatchersArgs is a nested input.
+// LoadbalancerFrontendRuleMatchersArgs is an object within the inputs of a resource.
 type LoadbalancerFrontendRuleMatchersArgs struct {
 	SrcIps LoadbalancerFrontendRuleMatchersSrcIpArray
 }
@@ -158,7 +168,7 @@ type LoadbalancerFrontendRuleMatchersSrcIpArgs struct {
 // LoadbalancerFrontendRuleMatchersSrcIpArray is a list input.
 type LoadbalancerFrontendRuleMatchersSrcIpArray []*LoadbalancerFrontendRuleMatchersSrcIpArgs
 
-// LoadbalancerFrontendRuleActionsArgs is a nested input.
+// LoadbalancerFrontendRuleActionsArgs is an object within the inputs of a resource.
 type LoadbalancerFrontendRuleActionsArgs struct {
 	TcpRejects LoadbalancerFrontendRuleActionsTcpRejectArray
 }

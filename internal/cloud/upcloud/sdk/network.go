@@ -13,12 +13,12 @@ type NetworkArgs struct {
 	IpNetwork *NetworkIpNetworkArgs
 }
 
-// NewNetwork registers the resource.
+// NewNetwork registers a Network of UpCloud's plugin.
 func NewNetwork(ctx *pulumi.Context, name string, args *NetworkArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
 	return register[Resource](ctx, "Network", name, args, opts)
 }
 
-// NetworkIpNetworkArgs is a nested input.
+// NetworkIpNetworkArgs is an object within the inputs of a resource.
 type NetworkIpNetworkArgs struct {
 	Address          pulumi.StringInput
 	Family           pulumi.StringInput
@@ -29,12 +29,12 @@ type NetworkIpNetworkArgs struct {
 	DhcpRoutesConfiguration *NetworkIpNetworkDhcpRoutesConfigurationArgs
 }
 
-// NetworkIpNetworkDhcpRoutesConfigurationArgs is a nested input.
+// NetworkIpNetworkDhcpRoutesConfigurationArgs is an object within the inputs of a resource.
 type NetworkIpNetworkDhcpRoutesConfigurationArgs struct {
 	EffectiveRoutesAutoPopulation *NetworkIpNetworkDhcpRoutesConfigurationEffectiveRoutesAutoPopulationArgs
 }
 
-// NetworkIpNetworkDhcpRoutesConfigurationEffectiveRoutesAutoPopulationArgs is a nested input.
+// NetworkIpNetworkDhcpRoutesConfigurationEffectiveRoutesAutoPopulationArgs is an object within the inputs of a resource.
 type NetworkIpNetworkDhcpRoutesConfigurationEffectiveRoutesAutoPopulationArgs struct {
 	Enabled             pulumi.BoolInput
 	FilterByDestination pulumi.StringArrayInput
@@ -47,7 +47,7 @@ type RouterArgs struct {
 	StaticRoute RouterStaticRouteArray
 }
 
-// NewRouter registers the resource.
+// NewRouter registers a Router of UpCloud's plugin.
 func NewRouter(ctx *pulumi.Context, name string, args *RouterArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
 	return register[Resource](ctx, "Router", name, args, opts)
 }
@@ -71,17 +71,19 @@ type NetworkPeeringArgs struct {
 	PeerNetwork      *NetworkPeeringPeerNetworkArgs
 }
 
-// NewNetworkPeering registers the resource.
-func NewNetworkPeering(ctx *pulumi.Context, name string, args *NetworkPeeringArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewNetworkPeering registers a NetworkPeering of UpCloud's plugin.
+func NewNetworkPeering(
+	ctx *pulumi.Context, name string, args *NetworkPeeringArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "NetworkPeering", name, args, opts)
 }
 
-// NetworkPeeringNetworkArgs is a nested input.
+// NetworkPeeringNetworkArgs is an object within the inputs of a resource.
 type NetworkPeeringNetworkArgs struct {
 	Uuid pulumi.StringInput
 }
 
-// NetworkPeeringPeerNetworkArgs is a nested input.
+// NetworkPeeringPeerNetworkArgs is an object within the inputs of a resource.
 type NetworkPeeringPeerNetworkArgs struct {
 	Uuid pulumi.StringInput
 }

@@ -48,8 +48,10 @@ func (ManagedObjectStorageEndpointArrayOutput) ElementType() reflect.Type {
 
 func init() { pulumi.RegisterOutputType(ManagedObjectStorageEndpointArrayOutput{}) }
 
-// NewManagedObjectStorage registers the resource.
-func NewManagedObjectStorage(ctx *pulumi.Context, name string, args *ManagedObjectStorageArgs, opts ...pulumi.ResourceOption) (*ManagedObjectStorage, error) {
+// NewManagedObjectStorage registers a ManagedObjectStorage of UpCloud's plugin.
+func NewManagedObjectStorage(
+	ctx *pulumi.Context, name string, args *ManagedObjectStorageArgs, opts ...pulumi.ResourceOption,
+) (*ManagedObjectStorage, error) {
 	return register[ManagedObjectStorage](ctx, "ManagedObjectStorage", name, args, opts)
 }
 
@@ -59,8 +61,10 @@ type ManagedObjectStorageBucketArgs struct {
 	Name        pulumi.StringInput
 }
 
-// NewManagedObjectStorageBucket registers the resource.
-func NewManagedObjectStorageBucket(ctx *pulumi.Context, name string, args *ManagedObjectStorageBucketArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewManagedObjectStorageBucket registers a ManagedObjectStorageBucket of UpCloud's plugin.
+func NewManagedObjectStorageBucket(
+	ctx *pulumi.Context, name string, args *ManagedObjectStorageBucketArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "ManagedObjectStorageBucket", name, args, opts)
 }
 
@@ -70,8 +74,10 @@ type ManagedObjectStorageUserArgs struct {
 	Username    pulumi.StringInput
 }
 
-// NewManagedObjectStorageUser registers the resource.
-func NewManagedObjectStorageUser(ctx *pulumi.Context, name string, args *ManagedObjectStorageUserArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewManagedObjectStorageUser registers a ManagedObjectStorageUser of UpCloud's plugin.
+func NewManagedObjectStorageUser(
+	ctx *pulumi.Context, name string, args *ManagedObjectStorageUserArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "ManagedObjectStorageUser", name, args, opts)
 }
 
@@ -83,8 +89,10 @@ type ManagedObjectStoragePolicyArgs struct {
 	Document pulumi.StringInput
 }
 
-// NewManagedObjectStoragePolicy registers the resource.
-func NewManagedObjectStoragePolicy(ctx *pulumi.Context, name string, args *ManagedObjectStoragePolicyArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewManagedObjectStoragePolicy registers a ManagedObjectStoragePolicy of UpCloud's plugin.
+func NewManagedObjectStoragePolicy(
+	ctx *pulumi.Context, name string, args *ManagedObjectStoragePolicyArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "ManagedObjectStoragePolicy", name, args, opts)
 }
 
@@ -95,8 +103,10 @@ type ManagedObjectStorageUserPolicyArgs struct {
 	Name        pulumi.StringInput
 }
 
-// NewManagedObjectStorageUserPolicy registers the resource.
-func NewManagedObjectStorageUserPolicy(ctx *pulumi.Context, name string, args *ManagedObjectStorageUserPolicyArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewManagedObjectStorageUserPolicy registers a ManagedObjectStorageUserPolicy of UpCloud's plugin.
+func NewManagedObjectStorageUserPolicy(
+	ctx *pulumi.Context, name string, args *ManagedObjectStorageUserPolicyArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "ManagedObjectStorageUserPolicy", name, args, opts)
 }
 
@@ -115,7 +125,9 @@ type ManagedObjectStorageUserAccessKey struct {
 	SecretAccessKey pulumi.StringOutput `pulumi:"secretAccessKey"`
 }
 
-// NewManagedObjectStorageUserAccessKey registers the resource.
-func NewManagedObjectStorageUserAccessKey(ctx *pulumi.Context, name string, args *ManagedObjectStorageUserAccessKeyArgs, opts ...pulumi.ResourceOption) (*ManagedObjectStorageUserAccessKey, error) {
+// NewManagedObjectStorageUserAccessKey registers a ManagedObjectStorageUserAccessKey of UpCloud's plugin.
+func NewManagedObjectStorageUserAccessKey(
+	ctx *pulumi.Context, name string, args *ManagedObjectStorageUserAccessKeyArgs, opts ...pulumi.ResourceOption,
+) (*ManagedObjectStorageUserAccessKey, error) {
 	return register[ManagedObjectStorageUserAccessKey](ctx, "ManagedObjectStorageUserAccessKey", name, args, opts)
 }

@@ -25,19 +25,19 @@ type ServerArgs struct {
 	StorageDevices    ServerStorageDeviceArray
 }
 
-// NewServer registers the resource.
+// NewServer registers a Server of UpCloud's plugin.
 func NewServer(ctx *pulumi.Context, name string, args *ServerArgs, opts ...pulumi.ResourceOption) (*Server, error) {
 	return register[Server](ctx, "Server", name, args, opts)
 }
 
-// ServerLoginArgs is a nested input.
+// ServerLoginArgs is an object within the inputs of a resource.
 type ServerLoginArgs struct {
 	User           pulumi.StringInput
 	Keys           pulumi.StringArrayInput
 	CreatePassword pulumi.BoolInput
 }
 
-// ServerTemplateArgs is a nested input.
+// ServerTemplateArgs is an object within the inputs of a resource.
 type ServerTemplateArgs struct {
 	Storage pulumi.StringInput
 	Size    pulumi.IntInput
@@ -101,7 +101,7 @@ type StorageArgs struct {
 	Labels  pulumi.StringMapInput
 }
 
-// NewStorage registers the resource.
+// NewStorage registers a Storage of UpCloud's plugin.
 func NewStorage(ctx *pulumi.Context, name string, args *StorageArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
 	return register[Resource](ctx, "Storage", name, args, opts)
 }
@@ -114,8 +114,10 @@ type ServerGroupArgs struct {
 	Labels             pulumi.StringMapInput
 }
 
-// NewServerGroup registers the resource.
-func NewServerGroup(ctx *pulumi.Context, name string, args *ServerGroupArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewServerGroup registers a ServerGroup of UpCloud's plugin.
+func NewServerGroup(
+	ctx *pulumi.Context, name string, args *ServerGroupArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "ServerGroup", name, args, opts)
 }
 
@@ -125,8 +127,10 @@ type ServerFirewallRulesArgs struct {
 	FirewallRules ServerFirewallRulesFirewallRuleArray
 }
 
-// NewServerFirewallRules registers the resource.
-func NewServerFirewallRules(ctx *pulumi.Context, name string, args *ServerFirewallRulesArgs, opts ...pulumi.ResourceOption) (*Resource, error) {
+// NewServerFirewallRules registers a ServerFirewallRules of UpCloud's plugin.
+func NewServerFirewallRules(
+	ctx *pulumi.Context, name string, args *ServerFirewallRulesArgs, opts ...pulumi.ResourceOption,
+) (*Resource, error) {
 	return register[Resource](ctx, "ServerFirewallRules", name, args, opts)
 }
 

@@ -9,25 +9,33 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// The plugin that serves these resources.
+// These name the plugin that serves the resources.
 const (
 	Version     = "0.18.0"
 	DownloadURL = "github://api.github.com/UpCloudLtd/pulumi-upcloud"
 )
 
+// ProviderIDPrefix and a server's UUID together are the ID by which UpCloud's cloud controller finds that server.
+const ProviderIDPrefix = "upcloud:////"
+
 // Resource is a resource of which only the ID is read.
 type Resource struct{ pulumi.CustomResourceState }
 
+// register registers a resource of a kind such as "Server", whose outputs R declares.
 func register[R any, P interface {
 	*R
 	pulumi.Resource
 }, A any](ctx *pulumi.Context, kind, name string, args *A, opts []pulumi.ResourceOption) (*R, error) {
 	resource := P(new(R))
 	opts = append([]pulumi.ResourceOption{pulumi.Version(Version), pulumi.PluginDownloadURL(DownloadURL)}, opts...)
-	return resource, ctx.RegisterResource("upcloud:index/"+lowerFirst(kind)+":"+kind, name, input(reflect.ValueOf(args)), resource, opts...)
+	token := "upcloud:index/" + lowerFirst(kind) + ":" + kind
+	if err := ctx.RegisterResource(token, name, input(reflect.ValueOf(args)), resource, opts...); err != nil {
+		return nil, err
+	}
+	return resource, nil
 }
 
-// input turns an Args struct into a map. A wire name is its field's name with a small first letter.
+// input turns an Args struct into a map. The key of each input is its field's name with a small first letter.
 func input(v reflect.Value) pulumi.Input {
 	if leaf, ok := v.Interface().(pulumi.Input); ok {
 		return leaf

@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -18,13 +17,14 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/kubesystem"
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
 )
 
 const password = "not-a-real-password"
 
-func program(target Target) plantest.Program {
+func program(target kubesystem.Target) plantest.Program {
 	return func(ctx *pulumi.Context, inside pulumi.ResourceOption) error {
 		parent, first := &pulumi.ResourceState{}, &pulumi.CustomResourceState{}
 		if err := ctx.RegisterComponentResource("slipway:index:Networking", "net", parent, inside); err != nil {
@@ -33,14 +33,24 @@ func program(target Target) plantest.Program {
 		if err := ctx.RegisterResource("test:index:Node", "node", nil, first); err != nil {
 			return err
 		}
-		target.Ctx, target.Name, target.Parent, target.After = ctx, "net", parent, []pulumi.Resource{first}
-		u := UpCloud{
-			ClusterName: "demo", Zone: "fi-hel1", LoadBalancerPlan: "production-small", ClusterID: pulumi.String("0123"),
-			Username: pulumi.String("robot"), Password: pulumi.String(password), APIHost: pulumi.String("api.example.com"), APIPort: 6443,
+		target.Ctx = ctx
+		target.Name = "net"
+		target.Parent = parent
+		target.After = []pulumi.Resource{first}
+		cloud := UpCloud{
+			ClusterName:      "demo",
+			Zone:             "fi-hel1",
+			LoadBalancerPlan: "production-small",
+			ClusterID:        pulumi.String("0123"),
+			Username:         pulumi.String("robot"),
+			Password:         pulumi.String(password),
+			APIHost:          pulumi.String("api.example.com"),
+			APIPort:          6443,
 		}
-		_, cloudErr := CloudController(target, u)
-		_, approverErr := Approver(target, []string{"w-1"}, arguments("192.0.2.7/32", "10.0.0.0/24"))
-		return errors.Join(cloudErr, approverErr, Storage(target, u))
+		if _, err := CloudController(target, cloud); err != nil {
+			return err
+		}
+		return Storage(target, cloud)
 	}
 }
 
@@ -53,7 +63,7 @@ func nodePart(r plantest.Result) appsv1.DaemonSet {
 }
 
 func TestObjectsComeAfterTheClusterAndHideThePassword(t *testing.T) {
-	r := plantest.Run(t, program(Target{}))
+	r := plantest.Run(t, program(kubesystem.Target{}))
 	r.AssertWellFormed()
 	for _, res := range r.Resources {
 		if strings.HasPrefix(res.Type, "kubernetes:") {
@@ -65,9 +75,9 @@ func TestObjectsComeAfterTheClusterAndHideThePassword(t *testing.T) {
 }
 
 func TestEveryImageIsMirrored(t *testing.T) {
-	target := Target{Charts: config.Charts{Mirror: "mirror.example.com"}}
+	target := kubesystem.Target{Charts: config.Charts{Mirror: "mirror.example.com"}}
 	images := regexp.MustCompile(`"image": ?"[^"]*`).FindAllString(plantest.Run(t, program(target)).JSON(), -1)
-	assert.Len(t, images, 8)
+	assert.Len(t, images, 7)
 	for _, image := range images {
 		assert.Contains(t, image, `"mirror.example.com/`)
 	}
@@ -76,21 +86,21 @@ func TestEveryImageIsMirrored(t *testing.T) {
 func TestOnlyTheCloudControllerIsAlwaysWaitedFor(t *testing.T) {
 	waits := workload.Timeout(time.Minute)
 	for wait, others := range map[bool]map[string]string{true: waits, false: workload.NoWait()} {
-		r := plantest.Run(t, program(Target{Wait: wait, Timeout: time.Minute}))
+		r := plantest.Run(t, program(kubesystem.Target{Wait: wait, Timeout: time.Minute}))
 		assert.Equal(t, waits, deployment(r, cloudName).Annotations)
-		assert.Equal(t, others, deployment(r, approverName).Annotations)
 		assert.Equal(t, others, deployment(r, "upcloud-csi-controller").Annotations)
 		assert.Equal(t, others, nodePart(r).Annotations)
 	}
 }
 
 func TestCloudControllerNeedsNoPodNetwork(t *testing.T) {
-	r := plantest.Run(t, program(Target{ControlPlanes: 5}))
+	r := plantest.Run(t, program(kubesystem.Target{ControlPlanes: 5}))
 	spec := deployment(r, cloudName).Spec
 	pod := spec.Template.Spec
 	assert.EqualValues(t, 2, *spec.Replicas)
 	assert.True(t, pod.HostNetwork)
-	assert.Contains(t, pod.Tolerations, corev1.Toleration{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists})
+	notReady := corev1.Toleration{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists}
+	assert.Contains(t, pod.Tolerations, notReady)
 	assert.Equal(t, corev1.DNSDefault, pod.DNSPolicy)
 	assert.Subset(t, pod.Containers[0].Env, []corev1.EnvVar{
 		{Name: "KUBERNETES_SERVICE_HOST", Value: "api.example.com"}, {Name: "KUBERNETES_SERVICE_PORT", Value: "6443"},
@@ -125,7 +135,7 @@ func (v *versioned) NewResource(args pulumi.MockResourceArgs) (string, resource.
 func TestPodsFollowTheVersionOfTheirSecret(t *testing.T) {
 	mocks := &versioned{}
 	require.NoError(t, pulumi.RunErr(func(ctx *pulumi.Context) error {
-		return program(Target{})(ctx, pulumi.Providers())
+		return program(kubesystem.Target{})(ctx, pulumi.Providers())
 	}, pulumi.WithMocks("slipway", "test", mocks)))
 	for _, name := range []string{"net-" + cloudName, "net-upcloud-csi-controller"} {
 		version, _ := mocks.annotations.Load(name)
@@ -134,7 +144,7 @@ func TestPodsFollowTheVersionOfTheirSecret(t *testing.T) {
 }
 
 func TestStorageKeepsCredentialsOffWorkers(t *testing.T) {
-	r := plantest.Run(t, program(Target{}))
+	r := plantest.Run(t, program(kubesystem.Target{}))
 	controller := deployment(r, "upcloud-csi-controller").Spec.Template.Spec
 	assert.Contains(t, controller.NodeSelector, config.ControlPlaneKey)
 	assert.Subset(t, controller.Containers[0].Args, []string{"--mode=controller", "--zone=fi-hel1", "--label=cluster=demo"})
@@ -146,45 +156,12 @@ func TestStorageKeepsCredentialsOffWorkers(t *testing.T) {
 }
 
 func TestStorageClassesKeepAndEncryptData(t *testing.T) {
-	r := plantest.Run(t, program(Target{}))
+	r := plantest.Run(t, program(kubesystem.Target{}))
 	for _, tier := range []string{"maxiops", "standard", "hdd"} {
 		class := plantest.Inputs[storagev1.StorageClass](r, "StorageClass", "net-upcloud-block-storage-"+tier)
 		assert.Equal(t, map[string]string{"tier": tier, "encryption": "data-at-rest"}, class.Parameters)
 		assert.Equal(t, corev1.PersistentVolumeReclaimRetain, *class.ReclaimPolicy)
-		assert.Equal(t, tier == "maxiops", class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true", tier)
+		isDefault := class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true"
+		assert.Equal(t, tier == "maxiops", isDefault, tier)
 	}
-}
-
-func TestApproverNeverDenies(t *testing.T) {
-	args := deployment(plantest.Run(t, program(Target{})), approverName).Spec.Template.Spec.Containers[0].Args
-	assert.Subset(t, args, []string{
-		"--skip-deny-step", "--bypass-dns-resolution", "--provider-regex=^(?:w-1)$", "--provider-ip-prefixes=10.0.0.0/24,192.0.2.7/32",
-	})
-}
-
-func TestApproverMatchesWholeNames(t *testing.T) {
-	names := []string{"w-1", "a.example.com"}
-	for i := range 1000 {
-		names = append(names, fmt.Sprintf("%063d", i))
-	}
-	argument, err := namesArgument(names)
-	require.NoError(t, err)
-	pattern := regexp.MustCompile(strings.TrimPrefix(argument, "--provider-regex="))
-	for _, name := range names {
-		assert.True(t, pattern.MatchString(name), name)
-	}
-	for _, name := range []string{"", "w-10", "xw-1", "a-example.com", "a.example.com.other"} {
-		assert.False(t, pattern.MatchString(name), name)
-	}
-}
-
-func TestApproverRefusesWhatItCouldNotStartWith(t *testing.T) {
-	_, err := namesArgument(nil)
-	assert.ErrorContains(t, err, "at least one node")
-	_, err = namesArgument([]string{strings.Repeat("a", maxArgument)})
-	assert.ErrorContains(t, err, "too long")
-	_, err = networksArgument(nil)
-	assert.ErrorContains(t, err, "at least one network")
-	_, err = networksArgument([]string{"10.0.0.1"})
-	assert.ErrorContains(t, err, "not a CIDR")
 }

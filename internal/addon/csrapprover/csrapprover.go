@@ -1,4 +1,6 @@
-package controllers
+// Package csrapprover installs kubelet-csr-approver, which approves the kubelets' serving certificates. Without those
+// certificates, logs, exec and metrics do not work on a cluster that kubeadm built.
+package csrapprover
 
 import (
 	"errors"
@@ -13,6 +15,7 @@ import (
 	rbacv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/rbac/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/slipway-platform/slipway/internal/addon/kubesystem"
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
 
@@ -24,14 +27,16 @@ const (
 	maxArgument = 128 << 10
 )
 
-// Approver approves the kubelets' serving certificates for the given names, and for addresses in the networks.
-// A change to either starts a new pod, which looks again at every pending request.
-func Approver(t Target, nodeNames []string, networks pulumi.StringArrayInput) (pulumi.Resource, error) {
-	names, err := namesArgument(nodeNames)
+// Install runs an approver that accepts the given node names, and addresses in the given networks. A change to
+// either starts a new pod, which looks again at every pending request.
+func Install(target kubesystem.Target, nodeNames []string, networks pulumi.StringArrayInput) (pulumi.Resource, error) {
+	allowedNames, err := namesArgument(nodeNames)
 	if err != nil {
 		return nil, err
 	}
-	scope := t.scope()
+	allowedNetworks := networks.ToStringArrayOutput().ApplyT(networksArgument).(pulumi.StringOutput)
+
+	scope := target.Scope()
 	account, err := scope.Account(approverName, "slipway:"+approverName, nil, rbacv1.PolicyRuleArray{
 		workload.Rule("certificates.k8s.io", "certificatesigningrequests", "get list watch"),
 		workload.Rule("certificates.k8s.io", "certificatesigningrequests/approval", "update"),
@@ -40,29 +45,35 @@ func Approver(t Target, nodeNames []string, networks pulumi.StringArrayInput) (p
 	if err != nil {
 		return nil, err
 	}
-	c := t.container("approver", approverImage, append(arguments(
-		"--bypass-dns-resolution",
+
+	container := target.Container("approver", approverImage)
+	container.Args = pulumi.StringArray{
+		pulumi.String("--bypass-dns-resolution"),
 		// A new node asks a moment before it is on the list, and a denial is final.
-		"--skip-deny-step",
-		"--metrics-bind-address=0",
-		fmt.Sprintf("--health-probe-bind-address=:%d", approverPort),
-		names,
-	), networks.ToStringArrayOutput().ApplyT(networksArgument).(pulumi.StringOutput)))
-	c.Ports = corev1.ContainerPortArray{workload.Port("health", approverPort, "TCP")}
-	c.ReadinessProbe, c.LivenessProbe = workload.Probe("/healthz", "health", 3), workload.Probe("/healthz", "health", 6)
-	return appsv1.NewDeployment(t.Ctx, scope.Name(approverName), &appsv1.DeploymentArgs{
-		Metadata: scope.Meta(approverName, t.waiting()),
+		pulumi.String("--skip-deny-step"),
+		pulumi.String("--metrics-bind-address=0"),
+		pulumi.String(fmt.Sprintf("--health-probe-bind-address=:%d", approverPort)),
+		pulumi.String(allowedNames),
+		allowedNetworks,
+	}
+	container.Ports = corev1.ContainerPortArray{workload.Port("health", approverPort, "TCP")}
+	container.ReadinessProbe = workload.Probe("/healthz", "health", 3)
+	container.LivenessProbe = workload.Probe("/healthz", "health", 6)
+	pod := target.OnControlPlane(approverName, corev1.ContainerArray{container})
+
+	return appsv1.NewDeployment(target.Ctx, scope.Name(approverName), &appsv1.DeploymentArgs{
+		Metadata: scope.Meta(approverName, target.WaitAnnotation()),
 		Spec: &appsv1.DeploymentSpecArgs{
-			// Requests can wait for a new pod. An old and a new one need no leader, as neither denies.
+			// Requests can wait for a new pod. An old and a new pod need no leader, because neither denies.
 			Replicas: pulumi.Int(1),
 			Strategy: workload.SurgeFirst(),
-			Selector: workload.Selector(selector(approverName)),
-			Template: template(approverName, nil, t.onControlPlane(approverName, corev1.ContainerArray{c})),
+			Selector: workload.Selector(kubesystem.Labels(approverName)),
+			Template: kubesystem.Template(approverName, nil, pod),
 		},
 	}, scope.Parent, pulumi.DependsOn(account))
 }
 
-// namesArgument sorts the names, so that their order restarts nothing.
+// namesArgument sorts the names, so that a change of their order restarts nothing.
 func namesArgument(names []string) (string, error) {
 	if len(names) == 0 {
 		return "", errors.New("the certificate approver needs the name of at least one node")
@@ -73,7 +84,9 @@ func namesArgument(names []string) (string, error) {
 	}
 	argument := "--provider-regex=^(?:" + strings.Join(quoted, "|") + ")$"
 	if len(argument) >= maxArgument {
-		return "", fmt.Errorf("the names of the %d nodes are too long for the certificate approver, which takes %d KiB; shorten them", len(names), maxArgument>>10)
+		return "", fmt.Errorf(
+			"the names of the %d nodes are too long for the certificate approver, which takes %d KiB; shorten them",
+			len(names), maxArgument>>10)
 	}
 	return argument, nil
 }
@@ -88,5 +101,6 @@ func networksArgument(networks []string) (string, error) {
 			return "", fmt.Errorf("a network of the certificate approver is not a CIDR: %w", err)
 		}
 	}
-	return "--provider-ip-prefixes=" + strings.Join(slices.Compact(slices.Sorted(slices.Values(networks))), ","), nil
+	sorted := slices.Sorted(slices.Values(networks))
+	return "--provider-ip-prefixes=" + strings.Join(slices.Compact(sorted), ","), nil
 }

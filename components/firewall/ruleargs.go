@@ -15,34 +15,40 @@ import (
 const unset = pulumi.String("")
 
 // ruleArgs writes a rule in UpCloud's terms: source and destination, and each range by both ends, as text.
-func ruleArgs(r rules.Rule) *sdk.ServerFirewallRulesFirewallRuleArgs {
+func ruleArgs(rule rules.Rule) *sdk.ServerFirewallRulesFirewallRuleArgs {
 	args := &sdk.ServerFirewallRulesFirewallRuleArgs{
-		Action: pulumi.String("drop"), Direction: pulumi.String("out"),
-		Protocol: pulumi.String(r.Protocol), IcmpType: unset, Comment: unset,
+		Action:    pulumi.String("drop"),
+		Direction: pulumi.String("out"),
+		Protocol:  pulumi.String(rule.Protocol),
+		IcmpType:  unset,
+		Comment:   unset,
 	}
-	if r.Accept {
+	if rule.Accept {
 		args.Action = pulumi.String("accept")
 	}
-	if r.Protocol != "" { // a closing rule may hold nothing else, and the plugin takes no empty family
-		args.Comment, args.Family = pulumi.String(r.Why), pulumi.String("IPv4")
+	// The last rule of a direction has no protocol, and UpCloud allows it no comment or family either. The family is
+	// then left out, because the plugin refuses an empty one.
+	if rule.Protocol != "" {
+		args.Comment = pulumi.String(rule.Why)
+		args.Family = pulumi.String("IPv4")
 	}
-	if r.Remote.From().Is6() {
+	if rule.Remote.From().Is6() {
 		args.Family = pulumi.String("IPv6")
 	}
-	if r.ICMPType != 0 {
-		args.IcmpType = pulumi.String(strconv.Itoa(r.ICMPType))
+	if rule.ICMPType != 0 {
+		args.IcmpType = pulumi.String(strconv.Itoa(rule.ICMPType))
 	}
-	if r.Inbound {
+	if rule.Inbound {
 		args.Direction = pulumi.String("in")
-		args.SourceAddressStart, args.SourceAddressEnd = addressEnds(r.Remote)
-		args.SourcePortStart, args.SourcePortEnd = portEnds(r.RemotePorts)
+		args.SourceAddressStart, args.SourceAddressEnd = addressEnds(rule.Remote)
+		args.SourcePortStart, args.SourcePortEnd = portEnds(rule.RemotePorts)
 		args.DestinationAddressStart, args.DestinationAddressEnd = unset, unset
-		args.DestinationPortStart, args.DestinationPortEnd = portEnds(r.LocalPorts)
+		args.DestinationPortStart, args.DestinationPortEnd = portEnds(rule.LocalPorts)
 	} else {
 		args.SourceAddressStart, args.SourceAddressEnd = unset, unset
-		args.SourcePortStart, args.SourcePortEnd = portEnds(r.LocalPorts)
-		args.DestinationAddressStart, args.DestinationAddressEnd = addressEnds(r.Remote)
-		args.DestinationPortStart, args.DestinationPortEnd = portEnds(r.RemotePorts)
+		args.SourcePortStart, args.SourcePortEnd = portEnds(rule.LocalPorts)
+		args.DestinationAddressStart, args.DestinationAddressEnd = addressEnds(rule.Remote)
+		args.DestinationPortStart, args.DestinationPortEnd = portEnds(rule.RemotePorts)
 	}
 	return args
 }
