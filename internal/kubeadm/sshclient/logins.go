@@ -11,61 +11,74 @@ import (
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// mostStarting is below the 10 unfinished logins at which sshd's default MaxStartups begins to drop connections.
-const mostStarting = 8
+// maxConcurrentLogins is below the 10 unfinished logins at which sshd begins to drop connections by default.
+const maxConcurrentLogins = 8
 
-// pauses follow each refusal of a key, the last one again and again. They allow four refusals in ten minutes, and
-// fail2ban's default bans at five. The first is short, as a new server may not have its keys yet.
-var pauses = []time.Duration{15 * time.Second, time.Minute, 4 * time.Minute, 10 * time.Minute}
+// refusalPauses are the pauses after the first, second and later refusals of a key. They allow four refusals in ten
+// minutes, and fail2ban bans at five by default. The first is short, because a new server may not have its keys yet.
+var refusalPauses = []time.Duration{15 * time.Second, time.Minute, 4 * time.Minute, 10 * time.Minute}
 
-// logins paces this process's logins to one account. Every operation connects for itself, and many of them poll.
-type logins struct {
-	starting chan struct{}
-	// first lets one login go at a time until one has ended without a refusal, so that a wrong key is shown only once.
-	first     chan struct{}
-	unrefused atomic.Bool
+// loginLimiter paces this process's logins to one account. That is needed because every operation connects for
+// itself, and many of them poll.
+type loginLimiter struct {
+	// slots holds an element for each login that is under way.
+	slots chan struct{}
+	// oneAtATime is held for a whole login until lastNotRefused is set, so that a wrong key is shown only once.
+	oneAtATime     chan struct{}
+	lastNotRefused atomic.Bool
 
-	mu       sync.Mutex
-	refusals int
-	refusal  error
-	next     time.Time
+	mu          sync.Mutex
+	refusals    int
+	lastRefusal error
+	pausedUntil time.Time
 }
 
+// account is a user on a host, together with the key that logs in to it.
 type account struct {
-	via, address, user string
-	port               int
-	key                [sha256.Size]byte
+	bastion, address, user string
+	port                   int
+	keyHash                [sha256.Size]byte
 }
 
-var accounts sync.Map
+// limiters holds a *loginLimiter for each account.
+var limiters sync.Map
 
-func loginsTo(route protocol.Route, privateKey string) *logins {
-	a := account{address: route.Address, port: route.Port, user: route.User, key: sha256.Sum256([]byte(privateKey))}
+func limiterFor(route protocol.Route, privateKey string) *loginLimiter {
+	key := account{
+		address: route.Address,
+		port:    route.Port,
+		user:    route.User,
+		keyHash: sha256.Sum256([]byte(privateKey)),
+	}
 	if route.Via != nil {
-		a.via = route.Via.Address
+		key.bastion = route.Via.Address
 	}
-	known, _ := accounts.LoadOrStore(a, &logins{starting: make(chan struct{}, mostStarting), first: make(chan struct{}, 1)})
-	return known.(*logins)
+	limiter, _ := limiters.LoadOrStore(key, &loginLimiter{
+		slots:      make(chan struct{}, maxConcurrentLogins),
+		oneAtATime: make(chan struct{}, 1),
+	})
+	return limiter.(*loginLimiter)
 }
 
-// try runs login when there is room. During the pause after a refusal, it repeats that refusal instead.
-func (l *logins) try(ctx context.Context, login func() error) error {
+// run calls login when there is room for it. During the pause after a refusal, it returns that refusal instead.
+func (l *loginLimiter) run(ctx context.Context, login func() error) error {
 	select {
-	case l.starting <- struct{}{}:
-		defer func() { <-l.starting }()
+	case l.slots <- struct{}{}:
+		defer func() { <-l.slots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	select {
-	case l.first <- struct{}{}:
+	case l.oneAtATime <- struct{}{}:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if l.unrefused.Load() {
-		<-l.first
+	if l.lastNotRefused.Load() {
+		<-l.oneAtATime
 	} else {
-		defer func() { <-l.first }()
+		defer func() { <-l.oneAtATime }()
 	}
+
 	if err := l.recentRefusal(); err != nil {
 		return err
 	}
@@ -74,25 +87,30 @@ func (l *logins) try(ctx context.Context, login func() error) error {
 	return err
 }
 
-func (l *logins) recentRefusal() error {
+func (l *loginLimiter) recentRefusal() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Now().Before(l.next) {
-		return l.refusal
+	if time.Now().Before(l.pausedUntil) {
+		return l.lastRefusal
 	}
 	return nil
 }
 
-func (l *logins) record(err error) {
+// record notes how a login has ended.
+func (l *loginLimiter) record(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	refused := err != nil && strings.Contains(err.Error(), "ssh: unable to authenticate") // the library has no type for it
-	l.unrefused.Store(!refused)
+	// The SSH library has no error type for a refused key.
+	refused := err != nil && strings.Contains(err.Error(), "ssh: unable to authenticate")
+	l.lastNotRefused.Store(!refused)
 	switch {
 	case err == nil:
-		l.refusals, l.next = 0, time.Time{}
+		l.refusals = 0
+		l.pausedUntil = time.Time{}
 	case refused:
-		l.refusal, l.next = err, time.Now().Add(pauses[min(l.refusals, len(pauses)-1)])
+		pause := refusalPauses[min(l.refusals, len(refusalPauses)-1)]
 		l.refusals++
+		l.lastRefusal = err
+		l.pausedUntil = time.Now().Add(pause)
 	}
 }
