@@ -1,4 +1,3 @@
-// Package cli turns a Pulumi program into the slipway command.
 package cli
 
 import (
@@ -13,11 +12,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/spf13/cobra"
 
+	"github.com/slipway-platform/slipway/internal/kubeadm"
 	"github.com/slipway-platform/slipway/provider/plugin"
 )
 
 // Main runs the program if Pulumi started this process, and the slipway command otherwise. Under the name
-// pulumi-resource-slipway it is our plugin.
+// pulumi-resource-slipway, the process is Slipway's resource plugin. On a failure, Main prints it and exits with
+// status 1.
 func Main(program pulumi.RunFunc) {
 	if filepath.Base(os.Args[0]) == "pulumi-resource-"+plugin.Name {
 		plugin.Main()
@@ -27,29 +28,27 @@ func Main(program pulumi.RunFunc) {
 		pulumi.Run(program)
 		return
 	}
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // `up | head` must not end the run
-	a := &app{program: program, in: os.Stdin, out: os.Stdout, errOut: os.Stderr}
-	err := a.command().ExecuteContext(ctx)
+	// A closed pipe, as in `up | head`, must not end the run.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	slipway := &app{program: program, in: os.Stdin, out: os.Stdout, errOut: os.Stderr}
+	err := slipway.rootCommand().ExecuteContext(ctx)
 	stop()
 	if err != nil {
-		a.say("error: " + err.Error())
+		slipway.say("error: " + err.Error())
 		os.Exit(1)
 	}
 }
 
-// app is what the commands share. Results go to out, all else to errOut.
+// app is what the commands share. Results go to out, and all else goes to errOut.
 type app struct {
 	program     pulumi.RunFunc
 	in          *os.File
 	out, errOut io.Writer
-	// account is nil until openAccount has run.
-	account *account
 }
 
-func (a *app) say(message string) { fmt.Fprintln(a.errOut, message) }
-
-func (a *app) command() *cobra.Command {
+func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "slipway",
 		Short:         "Builds a Kubernetes platform from a stack file",
@@ -57,6 +56,31 @@ func (a *app) command() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(a.validate(), a.plan(), a.snapshot(), a.rehearse(), a.up(), a.preview(), a.refresh(), a.destroy(), a.cancel(), a.kubeconfig(), a.output(), a.firewall(), a.status(), a.backup(), a.restore(), a.importer(), a.tools())
+	root.AddCommand(
+		a.validateCommand(),
+		a.planCommand(),
+		a.snapshotCommand(),
+		a.rehearseCommand(),
+		a.upCommand(),
+		a.previewCommand(),
+		a.refreshCommand(),
+		a.destroyCommand(),
+		a.cancelCommand(),
+		a.kubeconfigCommand(),
+		a.outputCommand(),
+		a.firewallCommand(),
+		a.statusCommand(),
+		a.backupCommand(),
+		a.restoreCommand(),
+		a.importCommand(),
+		a.toolsCommand(),
+	)
 	return root
+}
+
+func (a *app) say(message string) { fmt.Fprintln(a.errOut, message) }
+
+// servePlugin serves Slipway's plugin from this process. The engine attaches to it later.
+func servePlugin(ctx context.Context, restore *kubeadm.Pending) (port int, err error) {
+	return plugin.ServeRestoring(ctx, "", restore)
 }

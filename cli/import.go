@@ -8,7 +8,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/kubespray"
 )
 
-func (a *app) importer() *cobra.Command {
+func (a *app) importCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "import", Short: "Turn another tool's settings into a stack file"}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "kubespray FILE",

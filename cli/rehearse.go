@@ -1,34 +1,43 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway-platform/slipway/internal/run/engine"
 	"github.com/slipway-platform/slipway/internal/run/rehearsal"
 )
 
-func (a *app) rehearse() *cobra.Command {
-	var t target
+func (a *app) rehearseCommand() *cobra.Command {
+	var flags stackFlags
 	cmd := &cobra.Command{
 		Use:   "rehearse",
 		Short: "Try a stack's add-ons on a throwaway sandbox with its nodes; needs no credentials",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			file, err := a.readOffline(&t)
-			if err != nil {
-				return err
-			}
-			summary, err := rehearsal.Run(cmd.Context(), rehearsal.Options{
-				Program: a.program, Project: t.project, Stack: t.shortName(), File: file, Progress: &progress{out: a.errOut}, Say: a.say,
-			})
-			if err != nil {
-				return err
-			}
-			_, err = fmt.Fprintln(a.out, summary)
-			return err
-		},
+		RunE:  func(cmd *cobra.Command, _ []string) error { return a.rehearse(cmd.Context(), &flags) },
 	}
-	t.addFileFlags(cmd)
+	flags.addStackOrFile(cmd)
 	return cmd
+}
+
+func (a *app) rehearse(ctx context.Context, flags *stackFlags) error {
+	stack, checked, err := a.readStack(flags)
+	if err != nil {
+		return err
+	}
+	summary, err := rehearsal.Run(ctx, rehearsal.Options{
+		Program:     a.program,
+		ProjectDir:  stack.Project.Dir,
+		Config:      checked,
+		ServePlugin: func(ctx context.Context) (int, error) { return servePlugin(ctx, nil) },
+		Progress:    &engine.Progress{Out: a.errOut},
+		Say:         a.say,
+	})
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(a.out, summary)
+	return err
 }

@@ -12,56 +12,69 @@ import (
 	"github.com/slipway-platform/slipway/internal/plan/report"
 )
 
-// reporting is how plan and preview give their result.
-type reporting struct {
+// reportFlags say how plan and preview give their result.
+type reportFlags struct {
 	format, pricesFile string
 	failOn             []string
 	maxBytes           int
-	prices             *cost.Table
 	accountPrices      bool
+
+	// prices is read from pricesFile before the command runs.
+	prices *cost.Table
 }
 
-// addFlags takes the flags' defaults from r.
-func (r *reporting) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&r.accountPrices, "account-prices", r.accountPrices, "ask UpCloud for the account's prices; needs a token")
-	cmd.Flags().StringVar(&r.format, "format", "text", "one of: "+strings.Join(report.Formats, ", "))
-	cmd.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "fail after the report if it has any of: "+strings.Join(report.Gates(), ", "))
-	cmd.Flags().StringVar(&r.pricesFile, "prices", "", "a YAML file of prices, which win over the built-in ones")
-	cmd.Flags().IntVar(&r.maxBytes, "max-bytes", report.MaxBytes, "the size that Markdown is cut to")
-	for flag, values := range map[string][]string{"format": report.Formats, "fail-on": report.Gates()} {
-		_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
-	}
-	cmd.PreRunE = func(*cobra.Command, []string) error { return r.check() }
+// add takes the default of --account-prices from the field.
+func (f *reportFlags) add(cmd *cobra.Command) {
+	formats := strings.Join(report.Formats, ", ")
+	gates := strings.Join(report.Gates(), ", ")
+	flags := cmd.Flags()
+	flags.BoolVar(&f.accountPrices, "account-prices", f.accountPrices,
+		"ask the cloud for the account's prices; needs a token")
+	flags.StringVar(&f.format, "format", "text", "one of: "+formats)
+	flags.StringSliceVar(&f.failOn, "fail-on", nil, "fail after the report if it has any of: "+gates)
+	flags.StringVar(&f.pricesFile, "prices", "", "a YAML file of prices, which win over the built-in ones")
+	flags.IntVar(&f.maxBytes, "max-bytes", report.MaxBytes, "the size that Markdown is cut to")
+	completeWith(cmd, "format", report.Formats)
+	completeWith(cmd, "fail-on", report.Gates())
+	cmd.PreRunE = func(*cobra.Command, []string) error { return f.check() }
 }
 
-// check runs before the command leaves the folder that the user is in.
-func (r *reporting) check() (err error) {
-	if r.format = strings.ToLower(r.format); !slices.Contains(report.Formats, r.format) {
-		return fmt.Errorf("--format: %q is not allowed; use one of: %s", r.format, strings.Join(report.Formats, ", "))
+func completeWith(cmd *cobra.Command, flag string, values []string) {
+	completions := cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc(flag, completions) // It fails only for an unknown flag.
+}
+
+// check also reads the prices, so it must run before the command leaves the folder that the user is in.
+func (f *reportFlags) check() error {
+	f.format = strings.ToLower(f.format)
+	if !slices.Contains(report.Formats, f.format) {
+		return fmt.Errorf("--format: %q is not allowed; use one of: %s", f.format, strings.Join(report.Formats, ", "))
 	}
-	r.failOn = strings.Fields(strings.ToLower(strings.Join(r.failOn, " ")))
-	for _, gate := range r.failOn {
+	// Spaces separate gates as commas do, and empty ones are dropped.
+	f.failOn = strings.Fields(strings.ToLower(strings.Join(f.failOn, " ")))
+	for _, gate := range f.failOn {
 		if !slices.Contains(report.Gates(), gate) {
 			return fmt.Errorf("--fail-on: %q is not allowed; use any of: %s", gate, strings.Join(report.Gates(), ", "))
 		}
 	}
-	if r.maxBytes < report.MinBytes {
-		return fmt.Errorf("--max-bytes: %d is too little for a report; use %d or more", r.maxBytes, report.MinBytes)
+	if f.maxBytes < report.MinBytes {
+		return fmt.Errorf("--max-bytes: %d is too little for a report; use %d or more", f.maxBytes, report.MinBytes)
 	}
-	r.prices, err = cost.ReadTable(r.pricesFile)
+	prices, err := cost.ReadTable(f.pricesFile)
+	f.prices = prices
 	return err
 }
 
-// print writes the report, and then fails if it trips a gate.
-func (r *reporting) print(out io.Writer, result *report.Report) error {
-	text, err := result.Render(r.format, r.maxBytes)
+// print writes the report, and then fails if it has what --fail-on names.
+func (f *reportFlags) print(out io.Writer, result *report.Report) error {
+	text, err := result.Render(f.format, f.maxBytes)
 	if err != nil {
 		return err
 	}
 	if _, err := fmt.Fprint(out, text); err != nil {
 		return err
 	}
-	if tripped := result.Trips(r.failOn); len(tripped) > 0 {
+	if tripped := result.Trips(f.failOn); len(tripped) > 0 {
 		return fmt.Errorf("the report has what --fail-on names: %s", strings.Join(tripped, ", "))
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/toolchain"
 )
 
-func (a *app) tools() *cobra.Command {
+func (a *app) toolsCommand() *cobra.Command {
 	var sandbox bool
 	cmd := &cobra.Command{
 		Use:   "tools",

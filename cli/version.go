@@ -7,7 +7,7 @@ var version string
 
 const module = "github.com/slipway-platform/slipway"
 
-// buildVersion is Slipway's own, also in a program that only requires it.
+// buildVersion returns the version of Slipway itself, also in a program that only requires it.
 func buildVersion() string {
 	info, ok := debug.ReadBuildInfo()
 	if version != "" || !ok {

@@ -14,9 +14,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/internal/kubeadm"
 	"github.com/slipway-platform/slipway/internal/toolchain"
-	"github.com/slipway-platform/slipway/provider/plugin"
 )
 
 // pluginName is the name under which the engine looks for Slipway's resource plugin.
@@ -44,10 +42,6 @@ type Options struct {
 	// Create makes the stack if the backend does not hold it.
 	Create bool
 	Say    toolchain.Say
-	// Restore may be nil.
-	Restore *kubeadm.Pending
-	// Plain serves our plugin as plain `pulumi up` gets it, so that it refuses what takes more than one run.
-	Plain bool
 }
 
 // Stack is an open stack. The caller must close it.
@@ -75,9 +69,6 @@ func Open(ctx context.Context, options Options) (*Stack, error) {
 	pluginCtx, stopPlugin := context.WithCancel(context.WithoutCancel(ctx))
 	stack := &Stack{options: options, stopPlugin: stopPlugin, tempDir: tempDir}
 
-	if options.ServePlugin == nil {
-		options.ServePlugin = stack.servePlugin
-	}
 	port, err := options.ServePlugin(pluginCtx)
 	if err != nil {
 		return nil, errors.Join(err, stack.Close())
@@ -86,13 +77,6 @@ func Open(ctx context.Context, options Options) (*Stack, error) {
 		return nil, errors.Join(err, stack.Close())
 	}
 	return stack, nil
-}
-
-func (s *Stack) servePlugin(ctx context.Context) (port int, err error) {
-	if s.options.Plain {
-		return plugin.Serve(ctx, "")
-	}
-	return plugin.ServeRestoring(ctx, "", s.options.Restore)
 }
 
 func (s *Stack) selectStack(ctx context.Context, tools *toolchain.Engine, pluginPort int) error {

@@ -11,28 +11,37 @@ import (
 )
 
 // Inputs decodes the inputs of one of [Stack.Resources] into a struct, with secrets at any depth revealed.
-func Inputs[T any](r apitype.ResourceV3) (T, error) { return decode[T](r, r.Inputs) }
-
-// Outputs is Inputs for the outputs.
-func Outputs[T any](r apitype.ResourceV3) (T, error) { return decode[T](r, r.Outputs) }
-
-func decode[T any](r apitype.ResourceV3, properties map[string]any) (value T, err error) {
-	var data []byte
-	plain, err := reveal(properties, false, func(string) {})
-	if err == nil {
-		data, err = json.Marshal(plain)
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &value)
-	}
-	if err != nil {
-		err = fmt.Errorf("reading %s from the state: %w", r.URN, err)
-	}
-	return value, err
+func Inputs[T any](resource apitype.ResourceV3) (T, error) {
+	return decode[T](resource, resource.Inputs)
 }
 
-// Secrets lists the secret texts among the resources' inputs, also as they read into and out of base64, which is
-// how Kubernetes keeps them.
+// Outputs decodes a resource's outputs as [Inputs] decodes its inputs.
+func Outputs[T any](resource apitype.ResourceV3) (T, error) {
+	return decode[T](resource, resource.Outputs)
+}
+
+func decode[T any](resource apitype.ResourceV3, properties map[string]any) (T, error) {
+	var value T
+	if err := decodeInto(&value, properties); err != nil {
+		return value, fmt.Errorf("reading %s from the state: %w", resource.URN, err)
+	}
+	return value, nil
+}
+
+func decodeInto[T any](target *T, properties map[string]any) error {
+	plain, err := reveal(properties, false, func(string) {})
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(plain)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, target)
+}
+
+// Secrets lists the secret texts among the resources' inputs. Each is also listed encoded to and decoded from
+// base64, which is how Kubernetes keeps them.
 func Secrets(resources []apitype.ResourceV3) []string {
 	var found []string
 	note := func(text string) {
@@ -41,44 +50,55 @@ func Secrets(resources []apitype.ResourceV3) []string {
 			found = append(found, string(decoded))
 		}
 	}
-	for _, r := range resources {
-		for _, input := range r.Inputs {
-			_, _ = reveal(input, false, note) // what cannot be revealed cannot be shown either
+	for _, resource := range resources {
+		for _, input := range resource.Inputs {
+			// A secret that cannot be revealed cannot be shown either, so the error does not matter.
+			_, _ = reveal(input, false, note)
 		}
 	}
 	return found
 }
 
-// reveal copies a value without the wrapping of its secrets, and notes each text that was inside one.
-func reveal(value any, secret bool, note func(string)) (_ any, err error) {
-	switch v := value.(type) {
+// reveal copies decoded JSON without the wrapping of its secrets, and calls note with each text that was inside one.
+func reveal(value any, insideSecret bool, note func(string)) (any, error) {
+	switch value := value.(type) {
 	case string:
-		if secret {
-			note(v)
+		if insideSecret {
+			note(value)
 		}
 	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			if list[i], err = reveal(item, secret, note); err != nil {
+		list := make([]any, len(value))
+		for i, item := range value {
+			revealed, err := reveal(item, insideSecret, note)
+			if err != nil {
 				return nil, err
 			}
+			list[i] = revealed
 		}
 		return list, nil
 	case map[string]any:
-		if v[sig.Key] == sig.Secret {
-			var inner any
-			if text, _ := v["plaintext"].(string); json.Unmarshal([]byte(text), &inner) != nil {
-				return nil, errors.New("a secret is not decrypted")
-			}
-			return reveal(inner, true, note)
+		if value[sig.Key] == sig.Secret {
+			return revealSecret(value, note)
 		}
-		object := make(map[string]any, len(v))
-		for key, item := range v {
-			if object[key], err = reveal(item, secret, note); err != nil {
+		object := make(map[string]any, len(value))
+		for key, item := range value {
+			revealed, err := reveal(item, insideSecret, note)
+			if err != nil {
 				return nil, err
 			}
+			object[key] = revealed
 		}
 		return object, nil
 	}
 	return value, nil
+}
+
+// revealSecret unwraps one secret, whose content the state holds as JSON text.
+func revealSecret(wrapper map[string]any, note func(string)) (any, error) {
+	text, _ := wrapper["plaintext"].(string)
+	var content any
+	if err := json.Unmarshal([]byte(text), &content); err != nil {
+		return nil, errors.New("a secret is not decrypted")
+	}
+	return reveal(content, true, note)
 }

@@ -4,10 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
-
-	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Resources lists what the state holds, with secrets decrypted.
@@ -16,32 +17,48 @@ func (s *Stack) Resources(ctx context.Context) ([]apitype.ResourceV3, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the state: %s", Cause(err))
 	}
+	return ResourcesIn(export)
+}
+
+// ResourcesIn lists what an export of the state holds.
+func ResourcesIn(export apitype.UntypedDeployment) ([]apitype.ResourceV3, error) {
 	var state apitype.DeploymentV3
-	err = json.Unmarshal(export.Deployment, &state)
-	return state.Resources, err
+	if err := json.Unmarshal(export.Deployment, &state); err != nil {
+		return nil, err
+	}
+	return state.Resources, nil
 }
 
-// Kubeconfig reads it from the cluster's provider. The stack's outputs would lack it after a failed first run,
-// which is when it is needed most.
-func (s *Stack) Kubeconfig(ctx context.Context) (string, error) {
-	resources, err := s.Resources(ctx)
+// Config returns the stack's config by full key, with secrets decrypted.
+func (s *Stack) Config(ctx context.Context) (map[string]string, error) {
+	all, err := s.GetAllConfig(ctx)
 	if err != nil {
-		return "", err
+		return nil, fmt.Errorf("reading the config: %s", Cause(err))
 	}
-	provider, found := ClusterProvider(resources)
-	if !found {
-		return "", fmt.Errorf("stack %q has no cluster yet; run `up` first", s.Name())
+	values := map[string]string{}
+	for key, entry := range all {
+		values[key] = entry.Value
 	}
-	in, err := Inputs[protocol.InCluster](provider)
-	return in.Kubeconfig, err
+	return values, nil
 }
 
-// ClusterProvider finds the Kubernetes provider of the stack's Cluster.
-func ClusterProvider(resources []apitype.ResourceV3) (apitype.ResourceV3, bool) {
-	for _, r := range resources {
-		if r.Type == "pulumi:providers:kubernetes" && !r.Delete && r.Parent != "" && r.Parent.Type() == "slipway:index:Cluster" {
-			return r, true
-		}
+// Output returns one output of the stack, even a secret one. A string is returned as it is, and all else as JSON.
+func (s *Stack) Output(ctx context.Context, name string) (string, error) {
+	outputs, err := s.Outputs(ctx)
+	if err != nil {
+		return "", Failed("reading the outputs", err)
 	}
-	return apitype.ResourceV3{}, false
+	if len(outputs) == 0 {
+		return "", fmt.Errorf("stack %q has no outputs yet; run `up` first", s.Name())
+	}
+	output, found := outputs[name]
+	if !found {
+		names := slices.Sorted(maps.Keys(outputs))
+		return "", fmt.Errorf("there is no output %q; use one of: %s", name, strings.Join(names, ", "))
+	}
+	if text, isText := output.Value.(string); isText {
+		return text, nil
+	}
+	data, err := json.Marshal(output.Value)
+	return string(data), err
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/slipway-platform/slipway/internal/kubeadm"
 	"github.com/slipway-platform/slipway/internal/plan"
@@ -21,7 +20,7 @@ import (
 
 // Run is one run of the engine. If it has no nodes, an ordinary run can do all that is left.
 type Run struct {
-	// Nodes have their turn in this run, and Later counts those that are replaced after it.
+	// Nodes are replaced in this run, and Later counts those that are replaced after it.
 	Nodes []string
 	Later int
 	// Excluded are the URNs that the engine must neither update nor delete.
@@ -30,93 +29,103 @@ type Run struct {
 
 // HasCluster tells whether the state holds a cluster that kubeadm has built.
 func HasCluster(state []apitype.ResourceV3) bool {
-	return slices.ContainsFunc(state, func(r apitype.ResourceV3) bool { return r.Type == protocol.BootstrapType })
+	isBootstrap := func(resource apitype.ResourceV3) bool { return resource.Type == protocol.BootstrapType }
+	return slices.ContainsFunc(state, isBootstrap)
 }
 
 // Next finds the next run that takes the state towards the planned resources. It changes nothing.
 func Next(ctx context.Context, state []apitype.ResourceV3, planned []plan.Resource) (Run, error) {
-	byURN := map[resource.URN]plan.Resource{}
-	for _, r := range planned {
-		byURN[resource.URN(r.URN)] = r
+	plannedByURN := map[string]plan.Resource{}
+	for _, resource := range planned {
+		plannedByURN[resource.URN] = resource
 	}
 	var run Run
 	// A program may hold several clusters, and they take their turns side by side.
-	for _, r := range state {
-		next, stays := byURN[r.URN]
-		if r.Type != protocol.ClusterCheckType || !stays {
+	for _, resource := range state {
+		plannedCheck, stays := plannedByURN[string(resource.URN)]
+		if resource.Type != protocol.ClusterCheckType || !stays {
 			continue
 		}
-		deployed, err := engine.Inputs[protocol.ClusterCheck](r)
+		deployed, err := engine.Inputs[protocol.ClusterCheck](resource)
 		if err != nil {
 			return Run{}, err
 		}
-		all, err := serversOf(deployed.Identity, state, byURN)
+		servers, err := serversOf(deployed.Identity, state, plannedByURN)
 		if err != nil {
 			return Run{}, err
 		}
-		batch, err := nextBatch(ctx, all, deployed, plan.Inputs[protocol.ClusterCheck](next))
+		batch, err := nextBatch(ctx, servers, deployed, plan.Inputs[protocol.ClusterCheck](plannedCheck))
 		if err != nil {
 			return Run{}, err
 		}
 		run.Nodes = append(run.Nodes, batch.Nodes...)
 		run.Later += len(batch.Later)
-		run.Excluded = append(run.Excluded, all.held(batch)...)
+		run.Excluded = append(run.Excluded, servers.excludedFrom(batch)...)
 	}
 	if len(run.Nodes) > 0 {
-		run.Excluded = append(run.Excluded, deletions(state, byURN)...)
+		// Deletions wait for the last run, since a node that is held back may still depend on them.
+		run.Excluded = append(run.Excluded, deletions(state, plannedByURN)...)
 	}
 	return run, nil
 }
 
-func nextBatch(ctx context.Context, all servers, deployed, next protocol.ClusterCheck) (kubeadm.Batch, error) {
-	reach := deployed.Connection
-	reach.MaxUnavailable = next.MaxUnavailable
-	cluster, err := kubeadm.Open(reach, kubeadm.Env{})
+func nextBatch(ctx context.Context, servers serverSet, deployed, next protocol.ClusterCheck) (kubeadm.Batch, error) {
+	connection := deployed.Connection
+	connection.MaxUnavailable = next.MaxUnavailable
+	cluster, err := kubeadm.Open(connection, kubeadm.Env{})
 	if err != nil {
 		return kubeadm.Batch{}, err
 	}
 	defer cluster.Close()
-	replaced := all.names(func(s *server) bool { return !s.isBastion && s.isReplaced() })
+
+	replaced := servers.names(func(s *server) bool { return !s.isBastion && s.isReplaced() })
 	if len(replaced) == 0 {
+		// The state asks for no replacement, but the cluster may know of one that was interrupted.
 		batch, err := cluster.NextBatch(ctx, next.ClusterSpec)
-		if err != nil || all.bastionIsReplaced() {
-			return kubeadm.Batch{}, nil //nolint:nilerr // The run says what is wrong with the cluster.
+		if err != nil || servers.bastionIsReplaced() {
+			return kubeadm.Batch{}, nil //nolint:nilerr // The ordinary run says what is wrong with the cluster.
 		}
 		return batch, nil
 	}
+
 	// The run would refuse too, but only after it has stored the new generations, which can never be lowered.
 	if !reflect.DeepEqual(deployed.ClusterSpec, next.ClusterSpec) {
-		if err := cluster.Check(ctx, next.ClusterSpec); err != nil && !errors.Is(err, kubeadm.ErrUnchecked) {
+		err := cluster.Check(ctx, next.ClusterSpec)
+		if err != nil && !errors.Is(err, kubeadm.ErrUnchecked) {
 			return kubeadm.Batch{}, err
 		}
 	}
-	// Nodes leave through the bastion, so it comes first.
-	if all.bastionIsReplaced() {
+	// Nodes are removed over SSH through the bastion, so it comes first.
+	if servers.bastionIsReplaced() {
 		return kubeadm.Batch{
-			Nodes: all.names(func(s *server) bool { return s.isBastion }),
+			Nodes: servers.names(func(s *server) bool { return s.isBastion }),
 			Later: replaced,
-			Held:  all.names(func(s *server) bool { return !s.isBastion && !s.halfReplaced }),
+			Held:  servers.names(func(s *server) bool { return !s.isBastion && !s.halfReplaced }),
 		}, nil
 	}
+
+	spec := servers.replacingVanished(next.ClusterSpec)
 	var batch kubeadm.Batch
-	wanted := all.withVanished(next.ClusterSpec)
-	err = wait.Patiently(ctx, "the cluster to say which nodes it can spare", reach.Patience(), func() (err error) {
-		batch, err = cluster.NextBatch(ctx, wanted)
+	askCluster := func() error {
+		answer, err := cluster.NextBatch(ctx, spec)
+		batch = answer
 		return err
-	})
+	}
+	err = wait.Patiently(ctx, "the cluster to say which nodes it can spare", connection.LivenessTimeout(), askCluster)
 	if err != nil {
-		return batch, fmt.Errorf("%w\nNo further node was replaced. Bring the control planes back, or run `slipway restore`", err)
+		return kubeadm.Batch{}, fmt.Errorf("%w\nNo further node was replaced. "+
+			"Bring the control planes back, or run `slipway restore`", err)
 	}
 	return batch, nil
 }
 
-// deletions wait for the last run, since a node that is held may still depend on them.
-func deletions(state []apitype.ResourceV3, planned map[resource.URN]plan.Resource) []string {
+// deletions lists the resources in the state that are not planned. Providers are left out.
+func deletions(state []apitype.ResourceV3, plannedByURN map[string]plan.Resource) []string {
 	var urns []string
-	for _, r := range state {
-		_, stays := planned[r.URN]
-		if !stays && r.Type.Package() != "pulumi" {
-			urns = append(urns, string(r.URN))
+	for _, resource := range state {
+		_, stays := plannedByURN[string(resource.URN)]
+		if !stays && resource.Type.Package() != "pulumi" {
+			urns = append(urns, string(resource.URN))
 		}
 	}
 	return urns

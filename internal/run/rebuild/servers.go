@@ -1,12 +1,11 @@
 package rebuild
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/kubeadm"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/protocol"
@@ -22,86 +21,100 @@ type server struct {
 	outdated bool
 	// vanished tells that the cloud's server is gone from the state, as after it was deleted by hand.
 	vanished bool
-	// halfReplaced tells that a run was cut after it had deleted one of the resources.
+	// halfReplaced tells that a run was interrupted after it had deleted one of the resources.
 	halfReplaced bool
 }
 
 func (s *server) isReplaced() bool { return s.outdated || s.vanished }
 
-// servers are those of one cluster, by name.
-type servers map[string]*server
+// serverSet holds the servers of one cluster, by name.
+type serverSet map[string]*server
 
-func serversOf(identity string, state []apitype.ResourceV3, planned map[resource.URN]plan.Resource) (servers, error) {
-	byID := map[string]apitype.ResourceV3{}
-	for _, r := range state {
-		byID[string(r.ID)] = r
+// serversOf finds the servers of the cluster with an identity.
+func serversOf(identity string, state []apitype.ResourceV3, plannedByURN map[string]plan.Resource) (serverSet, error) {
+	stateByID := map[string]apitype.ResourceV3{}
+	for _, resource := range state {
+		stateByID[string(resource.ID)] = resource
 	}
-	all := servers{}
-	for _, r := range state {
-		if r.Type != protocol.HostType && r.Type != protocol.NodeType {
+	servers := serverSet{}
+	for _, resource := range state {
+		if resource.Type != protocol.HostType && resource.Type != protocol.NodeType {
 			continue
 		}
-		in, err := engine.Inputs[protocol.Host](r) // a Node has the same names for the fields that matter here
+		// A Node has the same names as a Host for the inputs that matter here.
+		host, err := engine.Inputs[protocol.Host](resource)
 		if err != nil {
 			return nil, err
 		}
-		if in.Identity != identity {
+		if host.Identity != identity {
 			continue
 		}
-		if all[in.Name] == nil {
-			all[in.Name] = &server{}
+		if servers[host.Name] == nil {
+			servers[host.Name] = &server{}
 		}
-		s := all[in.Name]
-		s.urns = append(s.urns, string(r.URN))
-		s.halfReplaced = s.halfReplaced || r.PendingReplacement
-		if r.Type == protocol.NodeType {
+		current := servers[host.Name]
+		current.urns = append(current.urns, string(resource.URN))
+		current.halfReplaced = current.halfReplaced || resource.PendingReplacement
+		if resource.Type == protocol.NodeType {
 			continue
 		}
-		next, stays := planned[r.URN]
-		machine, exists := byID[in.Machine]
-		s.isBastion = in.Software == nil
-		s.outdated = stays && plan.Inputs[protocol.Host](next).Server != in.Server
-		s.vanished = stays && in.Machine != "" && !exists
-		if in.Machine != "" && exists {
-			s.urns = append(s.urns, string(machine.URN))
-			for _, disk := range machine.PropertyDependencies["storageDevices"] {
-				s.urns = append(s.urns, string(disk))
-			}
+
+		current.isBastion = host.Software == nil
+		plannedHost, stays := plannedByURN[string(resource.URN)]
+		current.outdated = stays && plan.Inputs[protocol.Host](plannedHost).Server != host.Server
+		if host.Machine == "" {
+			continue
+		}
+		machine, exists := stateByID[host.Machine]
+		current.vanished = stays && !exists
+		if exists {
+			current.urns = append(current.urns, string(machine.URN))
+			current.urns = append(current.urns, cloud.DiskURNs(machine)...)
 		}
 	}
-	return all, nil
+	return servers, nil
 }
 
-func (all servers) names(matches func(*server) bool) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return !matches(all[name]) })
-}
-
-func (all servers) bastionIsReplaced() bool {
-	return len(all.names(func(s *server) bool { return s.isBastion && s.isReplaced() })) > 0
-}
-
-// withVanished asks for a new server for each node that has lost its own. The cluster could not tell, since the
-// generation is the same.
-func (all servers) withVanished(wanted protocol.ClusterSpec) protocol.ClusterSpec {
-	wanted.Members = slices.Clone(wanted.Members)
-	for i, member := range wanted.Members {
-		if s := all[member.Name]; s != nil && s.vanished {
-			wanted.Members[i].Server = "a new server"
+// names lists the servers that match, sorted.
+func (set serverSet) names(matches func(*server) bool) []string {
+	var names []string
+	for name, candidate := range set {
+		if matches(candidate) {
+			names = append(names, name)
 		}
 	}
-	return wanted
+	slices.Sort(names)
+	return names
 }
 
-// held lists the resources that a batch leaves alone. The bastion is among them, or it could restart under a node
-// that is leaving.
-func (all servers) held(batch kubeadm.Batch) []string {
+func (set serverSet) bastionIsReplaced() bool {
+	replacedBastions := set.names(func(s *server) bool { return s.isBastion && s.isReplaced() })
+	return len(replacedBastions) > 0
+}
+
+// replacingVanished returns a spec that asks for a new server for each node that has lost its own. The cluster could
+// not tell by itself, since the generation is the same.
+func (set serverSet) replacingVanished(spec protocol.ClusterSpec) protocol.ClusterSpec {
+	spec.Members = slices.Clone(spec.Members)
+	for i, member := range spec.Members {
+		if current := set[member.Name]; current != nil && current.vanished {
+			spec.Members[i].Server = "a new server"
+		}
+	}
+	return spec
+}
+
+// excludedFrom lists the resources that a batch leaves alone. The bastion is among them, or it could restart under a
+// node that is being removed.
+func (set serverSet) excludedFrom(batch kubeadm.Batch) []string {
 	if len(batch.Nodes) == 0 {
 		return nil
 	}
 	var urns []string
-	for name, s := range all {
-		if slices.Contains(batch.Held, name) || s.isBastion && !slices.Contains(batch.Nodes, name) {
-			urns = append(urns, s.urns...)
+	for name, candidate := range set {
+		isOtherBastion := candidate.isBastion && !slices.Contains(batch.Nodes, name)
+		if isOtherBastion || slices.Contains(batch.Held, name) {
+			urns = append(urns, candidate.urns...)
 		}
 	}
 	return urns

@@ -9,12 +9,19 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/plan"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/run/project"
 )
 
 func TestRefusesWhatWouldBeReal(t *testing.T) {
-	for name, program := range map[string]pulumi.RunFunc{
+	rehearsed := &project.Config{Offline: plan.Stack{Project: "slipway", Name: "test"}}
+	for name, addReal := range map[string]pulumi.RunFunc{
 		"a cloud resource": func(ctx *pulumi.Context) error {
 			return ctx.RegisterResource("cloud:index:Bucket", "b", nil, &pulumi.CustomResourceState{})
+		},
+		"a host": func(ctx *pulumi.Context) error {
+			return ctx.RegisterResource(protocol.HostType, "h", nil, &pulumi.CustomResourceState{})
 		},
 		"another cluster's provider": func(ctx *pulumi.Context) error {
 			_, err := kubernetes.NewProvider(ctx, "p", nil)
@@ -25,6 +32,14 @@ func TestRefusesWhatWouldBeReal(t *testing.T) {
 			return err
 		},
 	} {
-		assert.ErrorContains(t, checkHarmless(Options{Project: "slipway", Program: program, Stack: "test"}, nil), "would be created for real", name)
+		besideASandbox := func(ctx *pulumi.Context) error {
+			err := ctx.RegisterResource(protocol.SandboxCluster, "sandbox", nil, &pulumi.CustomResourceState{})
+			if err != nil {
+				return err
+			}
+			return addReal(ctx)
+		}
+		assert.ErrorContains(t, checkHarmless(besideASandbox, rehearsed), "would be created for real", name)
+		assert.ErrorIs(t, checkHarmless(addReal, rehearsed), errNoSandbox, name)
 	}
 }

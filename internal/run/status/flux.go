@@ -25,37 +25,42 @@ func fluxObjects(namespace, repository, kustomization string) []kube.Ref {
 	}
 }
 
-// flux may reach an object both as a resource and through the wait for its sync. Run shows it once.
-func (c *cluster) flux(r apitype.ResourceV3) Check {
+// flux may find one object twice: as a resource, and through the resource that waits for its sync. The report shows
+// equal lines once.
+func (c *cluster) flux(resource apitype.ResourceV3) Check {
 	switch {
-	case c.is(r, sourceAPI+":GitRepository", kustomizeAPI+":Kustomization"):
-		return c.onObject(checkFlux, r, c.synced)
-	case r.Type == protocol.FluxSyncType:
-		in, err := engine.Inputs[protocol.FluxSync](r)
+	case c.isObject(resource, sourceAPI+":GitRepository", kustomizeAPI+":Kustomization"):
+		return c.objectCheck(checkFlux, resource, c.judgeFluxObject)
+	case resource.Type == protocol.FluxSyncType:
+		sync, err := engine.Inputs[protocol.FluxSync](resource)
 		if err != nil {
-			return saying(unreadableState(err))
+			return always(unreadableState(err))
 		}
-		return func(ctx context.Context) (lines []Line) {
-			for _, ref := range fluxObjects(in.Namespace, in.Repository, in.Kustomization) {
-				lines = append(lines, c.look(ctx, checkFlux, ref, c.synced))
-			}
-			return lines
-		}
-	case r.Type == protocol.FluxInstallType:
-		out, err := engine.Outputs[struct{ Controllers []kube.Ref }](r)
+		return func(ctx context.Context) []Line { return c.fluxSync(ctx, sync) }
+	case resource.Type == protocol.FluxInstallType:
+		installed, err := engine.Outputs[struct{ Controllers []kube.Ref }](resource)
 		if err != nil {
-			return saying(unreadableState(err))
+			return always(unreadableState(err))
 		}
-		return func(ctx context.Context) []Line { return c.fluxFolder(ctx, out.Controllers) }
+		return func(ctx context.Context) []Line { return c.fluxFromFolder(ctx, installed.Controllers) }
 	}
 	return nil
 }
 
-// fluxFolder checks a Flux that came from a folder. Unless the stack waits for the sync, the state does not name
-// what it follows, so all beside the controllers counts.
-func (c *cluster) fluxFolder(ctx context.Context, controllers []kube.Ref) (lines []Line) {
+func (c *cluster) fluxSync(ctx context.Context, sync protocol.FluxSync) []Line {
+	var lines []Line
+	for _, ref := range fluxObjects(sync.Namespace, sync.Repository, sync.Kustomization) {
+		lines = append(lines, c.getAndJudge(ctx, checkFlux, ref, c.judgeFluxObject))
+	}
+	return lines
+}
+
+// fluxFromFolder checks a Flux that was installed from a folder. Unless the stack waits for the sync, the state does
+// not name what Flux follows, so every GitRepository and Kustomization in the controllers' namespace is checked.
+func (c *cluster) fluxFromFolder(ctx context.Context, controllers []kube.Ref) []Line {
+	var lines []Line
 	for _, ref := range controllers {
-		lines = append(lines, c.look(ctx, checkAddOn, ref, c.workload))
+		lines = append(lines, c.getAndJudge(ctx, checkAddOn, ref, c.judgeWorkload))
 	}
 	if len(controllers) == 0 || c.has(protocol.FluxSyncType) {
 		return lines
@@ -66,34 +71,46 @@ func (c *cluster) fluxFolder(ctx context.Context, controllers []kube.Ref) (lines
 		return append(lines, c.unreadable(checkFlux, "Flux's objects", err))
 	}
 	if len(objects) == 0 {
-		return append(lines, bad(checkFlux, namespace+" has no GitRepository or Kustomization", "Apply gitops.kustomizationPath with `kubectl apply -k`."))
+		return append(lines, bad(checkFlux, namespace+" has no GitRepository or Kustomization",
+			"Apply gitops.kustomizationPath with `kubectl apply -k`."))
 	}
-	for _, o := range objects {
-		lines = append(lines, c.synced(ctx, o))
+	for _, live := range objects {
+		lines = append(lines, c.judgeFluxObject(ctx, live))
 	}
 	return lines
 }
 
-func (c *cluster) synced(ctx context.Context, o object) Line {
-	return c.simulated(checkFlux, judgeSync)(ctx, o)
+func (c *cluster) judgeFluxObject(ctx context.Context, live object) Line {
+	judge := c.unlessSimulated(checkFlux, judgeSync)
+	return judge(ctx, live)
 }
 
-func judgeSync(_ context.Context, o object) Line {
-	ref, revision := o.ref(), o.Status.LastAppliedRevision
-	if o.Spec.Suspend {
-		return bad(checkFlux, ref.String()+" is suspended", "Resume it: "+kubectl("patch", ref, `--type=merge -p '{"spec":{"suspend":false}}'`)+".")
+func judgeSync(_ context.Context, live object) Line {
+	ref := live.ref()
+	if live.Spec.Suspend {
+		resume := kubectl("patch", ref, `--type=merge -p '{"spec":{"suspend":false}}'`)
+		return bad(checkFlux, ref.String()+" is suspended", "Resume it: "+resume+".")
 	}
-	// Flux withdraws Ready for a moment each time that it applies the same revision again.
-	ready := meta.FindStatusCondition(o.Status.Conditions, "Ready")
-	again := ready != nil && ready.Reason == "Progressing" && revision != "" && revision == o.Status.LastAttemptedRevision
-	switch why := o.notReady(); {
-	case why != "" && o.Kind == "GitRepository":
+	why := live.whyNotReady()
+	switch {
+	case why != "" && live.Kind == "GitRepository":
+		return bad(checkFlux, ref.String()+" "+why, "Check that source-controller runs, the URL and branch, "+
+			"and that the repository accepts the token or `slipway output deployKey`.")
+	case why != "" && !isReapplying(live):
 		return bad(checkFlux, ref.String()+" "+why,
-			"Check that source-controller runs, the URL and branch, and that the repository accepts the token or `slipway output deployKey`.")
-	case why != "" && !again:
-		return bad(checkFlux, ref.String()+" "+why, "Mend its source first, then what the message names in Git; see "+kubectl("describe", ref)+".")
-	case revision != "":
-		return good(checkFlux, ref.String()+" has applied "+revision)
+			"Mend its source first, then what the message names in Git; see "+kubectl("describe", ref)+".")
+	case live.Status.LastAppliedRevision != "":
+		return good(checkFlux, ref.String()+" has applied "+live.Status.LastAppliedRevision)
 	}
 	return good(checkFlux, ref.String()+" is ready")
+}
+
+// isReapplying tells that Flux is applying the same revision again, during which the object is not Ready.
+func isReapplying(live object) bool {
+	ready := meta.FindStatusCondition(live.Status.Conditions, "Ready")
+	if ready == nil || ready.Reason != "Progressing" {
+		return false
+	}
+	applied := live.Status.LastAppliedRevision
+	return applied != "" && applied == live.Status.LastAttemptedRevision
 }

@@ -14,40 +14,52 @@ import (
 
 const checkIngress = "ingress"
 
-func (c *cluster) ingress(r apitype.ResourceV3) Check {
-	if !c.is(r, "core/v1:Service") || !childOf(r, "Ingress") {
+func (c *cluster) ingress(resource apitype.ResourceV3) Check {
+	if !c.isObject(resource, "core/v1:Service") || !isChildOf(resource, "Ingress") {
 		return nil
 	}
-	if in, err := engine.Inputs[object](r); err == nil && in.Name != "ingress" { // such as one for metrics
+	// The component has other Services too, such as one for metrics.
+	inputs, err := engine.Inputs[object](resource)
+	if err == nil && inputs.Name != "ingress" {
 		return nil
 	}
-	// The address that the stack gave out, and that DNS is likely to name.
-	var known string
-	if i := slices.IndexFunc(c.resources, func(parent apitype.ResourceV3) bool { return parent.URN == r.Parent }); i >= 0 {
-		known, _ = c.resources[i].Outputs["address"].(string)
-	}
-	return c.onObject(checkIngress, r, func(_ context.Context, service object) Line { return ingressAddress(service, known) })
+	published := c.publishedAddress(resource)
+	judge := func(_ context.Context, service object) Line { return judgeIngressAddress(service, published) }
+	return c.objectCheck(checkIngress, resource, judge)
 }
 
-func ingressAddress(service object, known string) Line {
+// publishedAddress returns the address that the Ingress component gave out, which DNS is likely to name.
+func (c *cluster) publishedAddress(service apitype.ResourceV3) string {
+	for _, resource := range c.resources {
+		if resource.URN == service.Parent {
+			address, _ := resource.Outputs["address"].(string)
+			return address
+		}
+	}
+	return ""
+}
+
+func judgeIngressAddress(service object, published string) Line {
+	ref := service.ref()
 	var addresses []string
 	switch service.Spec.Type {
 	case corev1.ServiceTypeNodePort:
-		return good(checkIngress, fmt.Sprintf("%s is at %s", service.ref(), cmp.Or(known, "each node's address")))
+		return good(checkIngress, fmt.Sprintf("%s is at %s", ref, cmp.Or(published, "each node's address")))
 	case corev1.ServiceTypeLoadBalancer:
-		for _, a := range service.Status.LoadBalancer.Ingress {
-			addresses = append(addresses, cmp.Or(a.IP, a.Hostname))
+		for _, assigned := range service.Status.LoadBalancer.Ingress {
+			addresses = append(addresses, cmp.Or(assigned.IP, assigned.Hostname))
 		}
 	default:
 		addresses = []string{service.Spec.ClusterIP}
 	}
-	switch {
-	case len(addresses) == 0:
-		return bad(checkIngress, service.ref().String()+" has no address: no load balancer has given it one",
-			"Check MetalLB or the cloud controller, and read "+kubectl("describe", service.ref())+".")
-	case known != "" && !slices.Contains(addresses, known):
-		return bad(checkIngress, fmt.Sprintf("%s has moved from %s to %s", service.ref(), known, addresses[0]),
+
+	if len(addresses) == 0 {
+		return bad(checkIngress, ref.String()+" has no address: no load balancer has given it one",
+			"Check MetalLB or the cloud controller, and read "+kubectl("describe", ref)+".")
+	}
+	if published != "" && !slices.Contains(addresses, published) {
+		return bad(checkIngress, fmt.Sprintf("%s has moved from %s to %s", ref, published, addresses[0]),
 			"Point DNS at the new address, and run `slipway up --refresh`.")
 	}
-	return good(checkIngress, fmt.Sprintf("%s is at %s", service.ref(), cmp.Or(known, addresses[0])))
+	return good(checkIngress, fmt.Sprintf("%s is at %s", ref, cmp.Or(published, addresses[0])))
 }

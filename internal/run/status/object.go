@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,8 +16,6 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube"
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
-
-const recreate = "Run `slipway up --refresh`, which creates it again."
 
 // object has the fields that the checks read, of all kinds that they read.
 type object struct {
@@ -47,9 +44,10 @@ func (o object) ref() kube.Ref {
 	return kube.Ref{APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 }
 
-// notReady completes a sentence that starts with the object, or is empty.
-func (o object) notReady() string {
-	switch ready := meta.FindStatusCondition(o.Status.Conditions, "Ready"); {
+// whyNotReady completes a sentence that starts with the object. It is empty if the object is ready.
+func (o object) whyNotReady() string {
+	ready := meta.FindStatusCondition(o.Status.Conditions, "Ready")
+	switch {
 	case ready == nil:
 		return "has not been looked at by its controller"
 	case ready.Status != metav1.ConditionTrue:
@@ -60,74 +58,80 @@ func (o object) notReady() string {
 	return ""
 }
 
-// simulated wraps the judge of an object that needs a controller. A sandbox runs none, so there silence is no fault.
-func (c *cluster) simulated(check string, judge func(context.Context, object) Line) func(context.Context, object) Line {
-	return func(ctx context.Context, o object) Line {
-		if c.has(protocol.SandboxCluster) && len(o.Status.Conditions) == 0 && !o.Spec.Suspend {
-			return good(check, o.ref().String()+" is there; no controller runs in the sandbox")
+// judgeFunc says whether a live object is well.
+type judgeFunc func(ctx context.Context, live object) Line
+
+// unlessSimulated wraps the judge of an object that needs a controller. A sandbox runs no controllers, so there an
+// object without a status is no fault.
+func (c *cluster) unlessSimulated(check string, judge judgeFunc) judgeFunc {
+	return func(ctx context.Context, live object) Line {
+		if c.has(protocol.SandboxCluster) && len(live.Status.Conditions) == 0 && !live.Spec.Suspend {
+			return good(check, live.ref().String()+" is there; no controller runs in the sandbox")
 		}
-		return judge(ctx, o)
+		return judge(ctx, live)
 	}
 }
 
-// endpoint goes without discovery, which heeds no context. The plurals of the kinds read here are regular.
-func (c *cluster) endpoint(ref kube.Ref) dynamic.ResourceInterface {
-	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
-	return c.client.Dynamic.Resource(resource).Namespace(ref.Namespace)
+// clientFor guesses the kind's plural, because discovery heeds no context. The kinds read here have regular plurals.
+func (c *cluster) clientFor(ref kube.Ref) dynamic.ResourceInterface {
+	plural, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
+	return c.client.Dynamic.Resource(plural).Namespace(ref.Namespace)
 }
 
-// look reads an object and judges it, if it is there.
-func (c *cluster) look(ctx context.Context, check string, ref kube.Ref, judge func(context.Context, object) Line) Line {
-	live, err := c.endpoint(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+// getAndJudge reads an object and judges it, if it is there.
+func (c *cluster) getAndJudge(ctx context.Context, check string, ref kube.Ref, judge judgeFunc) Line {
+	content, err := c.clientFor(ref).Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return bad(check, ref.String()+" is missing", recreate)
-	}
-	var o object
-	if err == nil {
-		err = convert(live, &o)
+		return bad(check, ref.String()+" is missing", "Run `slipway up --refresh`, which creates it again.")
 	}
 	if err != nil {
 		return c.unreadable(check, ref.String(), err)
 	}
-	return judge(ctx, o)
+	live, err := toObject(content)
+	if err != nil {
+		return c.unreadable(check, ref.String(), err)
+	}
+	return judge(ctx, live)
 }
 
 // list reads a namespace's objects of some kinds. The references have no name.
 func (c *cluster) list(ctx context.Context, kinds ...kube.Ref) ([]object, error) {
 	var all []object
 	for _, kind := range kinds {
-		list, err := c.endpoint(kind).List(ctx, metav1.ListOptions{})
-		if apierrors.IsNotFound(err) { // its CRD is gone
+		list, err := c.clientFor(kind).List(ctx, metav1.ListOptions{})
+		if apierrors.IsNotFound(err) {
+			// The kind's CRD is gone.
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		for _, item := range list.Items {
-			var o object
-			if err := convert(&item, &o); err != nil {
+			live, err := toObject(&item)
+			if err != nil {
 				return nil, err
 			}
-			all = append(all, o)
+			all = append(all, live)
 		}
 	}
 	return all, nil
 }
 
-// convert fails as the API would, so that a strange object does not pass for a silent server.
-func convert(from runtime.Unstructured, to *object) error {
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(from.UnstructuredContent(), to); err != nil {
-		return apierrors.NewInternalError(err)
+// toObject fails with an error of the API's sort, so that a strange object is not reported as a silent server.
+func toObject(content runtime.Unstructured) (object, error) {
+	var live object
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content.UnstructuredContent(), &live); err != nil {
+		return object{}, apierrors.NewInternalError(err)
 	}
-	return nil
+	return live, nil
 }
 
-// kubectl writes a command on an object, in backquotes.
-func kubectl(verb string, ref kube.Ref, more ...string) string {
+// kubectl returns a command on an object, in backquotes.
+func kubectl(verb string, ref kube.Ref, flags ...string) string {
 	words := []string{"kubectl", verb, strings.ToLower(ref.Kind) + "/" + ref.Name}
 	if ref.Namespace != "" {
 		words = append(words, "-n", ref.Namespace)
 	}
-	return "`" + strings.Join(append(words, more...), " ") + "`"
+	words = append(words, flags...)
+	return "`" + strings.Join(words, " ") + "`"
 }
-
-func day(t time.Time) string { return t.UTC().Format(time.DateOnly) }

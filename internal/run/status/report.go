@@ -12,29 +12,45 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube"
 )
 
-// shortestSecret keeps words such as "git", which are secret only by their company, readable.
+// shortestSecret is the length from which a secret is masked. A shorter one, such as the user "git", is likely to be
+// an ordinary word that is secret only because it is stored beside a password.
 const shortestSecret = 8
 
 // Report is what the checks found.
 type Report struct {
-	// OK tells that every line is.
+	// OK tells that no line is bad.
 	OK    bool   `json:"ok"`
 	Lines []Line `json:"lines"`
 }
 
-// Without masks secrets. Lines quote controllers, which may repeat what they were given.
-func (r Report) Without(secrets []string) Report {
-	var pairs []string
-	// The longest first, since one may begin with another.
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-		if secret = strings.TrimSpace(secret); len(secret) >= shortestSecret {
-			pairs = append(pairs, secret, "[secret]")
+// add appends the lines that the report does not have yet.
+func (r *Report) add(lines ...Line) {
+	for _, line := range lines {
+		if !slices.Contains(r.Lines, line) {
+			r.Lines = append(r.Lines, line)
+			r.OK = r.OK && line.OK
 		}
 	}
-	mask := strings.NewReplacer(pairs...)
+}
+
+// Without returns a copy in which secrets are masked. Lines quote controllers, which may repeat what they were given.
+func (r Report) Without(secrets []string) Report {
+	// One secret may begin with another, so the longest come first.
+	secrets = slices.Clone(secrets)
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var replacements []string
+	for _, secret := range secrets {
+		secret = strings.TrimSpace(secret)
+		if len(secret) >= shortestSecret {
+			replacements = append(replacements, secret, "[secret]")
+		}
+	}
+	mask := strings.NewReplacer(replacements...)
+
 	r.Lines = slices.Clone(r.Lines)
 	for i, line := range r.Lines {
-		r.Lines[i].Detail, r.Lines[i].Next = mask.Replace(line.Detail), mask.Replace(line.Next)
+		r.Lines[i].Detail = mask.Replace(line.Detail)
+		r.Lines[i].Next = mask.Replace(line.Next)
 	}
 	return r
 }
@@ -46,9 +62,10 @@ func (r Report) WriteText(w io.Writer) error {
 	for _, line := range r.Lines {
 		if line.OK {
 			fmt.Fprintf(table, "%s\tok\t%s\n", line.Check, kube.OneLine(line.Detail))
-		} else {
-			fmt.Fprintf(table, "%s\tBAD\t%s\n\t\tNext: %s\n", line.Check, kube.OneLine(line.Detail), kube.OneLine(line.Next))
+			continue
 		}
+		fmt.Fprintf(table, "%s\tBAD\t%s\n", line.Check, kube.OneLine(line.Detail))
+		fmt.Fprintf(table, "\t\tNext: %s\n", kube.OneLine(line.Next))
 	}
 	return table.Flush()
 }

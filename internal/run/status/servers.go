@@ -15,80 +15,94 @@ import (
 	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
-// Servers returns the checks of a cluster that kubeadm built. They need no API.
-func Servers(resources []apitype.ResourceV3) (checks []Check) {
-	for _, r := range resources {
-		if r.Type != protocol.BootstrapType {
+const (
+	checkEtcd   = "etcd"
+	checkBackup = "backup"
+)
+
+// Servers returns the checks of each cluster that kubeadm built, whoever made its servers. They need no API.
+func Servers(state []apitype.ResourceV3) []Check {
+	var checks []Check
+	for _, resource := range state {
+		if resource.Type != protocol.BootstrapType {
 			continue
 		}
-		in, err := engine.Inputs[protocol.Bootstrap](r)
+		bootstrap, err := engine.Inputs[protocol.Bootstrap](resource)
 		if err != nil {
-			return []Check{func(context.Context) []Line { return []Line{bad("etcd", err.Error(), "Run `slipway up`.")} }}
+			return []Check{always(bad(checkEtcd, err.Error(), runUp))}
 		}
 		checks = append(checks,
-			func(ctx context.Context) []Line { return etcdMembers(ctx, in) },
-			func(ctx context.Context) []Line { return []Line{lastBackup(ctx, in)} })
+			func(ctx context.Context) []Line { return etcdMembers(ctx, bootstrap) },
+			func(ctx context.Context) []Line { return []Line{lastBackup(ctx, bootstrap)} },
+		)
 	}
 	return checks
 }
 
-func etcdMembers(ctx context.Context, in protocol.Bootstrap) (lines []Line) {
-	const check = "etcd"
-	c, err := kubeadm.Open(in.Connection, kubeadm.Env{})
+func etcdMembers(ctx context.Context, bootstrap protocol.Bootstrap) []Line {
+	live, err := kubeadm.Open(bootstrap.Connection, kubeadm.Env{})
 	if err != nil {
-		return []Line{bad(check, err.Error(), "Run `slipway up`.")}
+		return []Line{bad(checkEtcd, err.Error(), runUp)}
 	}
-	defer c.Close()
-	members, err := c.Members(ctx, kubeadm.PeersOf(in.ControlPlanes))
+	defer live.Close()
+	members, err := live.EtcdMembers(ctx, kubeadm.PeersOf(bootstrap.ControlPlanes))
 	if err != nil {
-		return []Line{bad(check, err.Error(), "Check that SSH lets you in, and start the control planes. If most are lost, run `slipway restore`.")}
+		next := "Check that SSH lets you in, and start the control planes. If most are lost, run `slipway restore`."
+		return []Line{bad(checkEtcd, err.Error(), next)}
 	}
-	for _, plane := range in.ControlPlanes {
-		if _, votes := members.Voters().At(plane.PrivateAddress); !votes {
-			lines = append(lines, bad(check, plane.Name+" is not a voting member", "Run `slipway up --refresh`."))
+
+	voters := members.Voters()
+	var faults []Line
+	for _, controlPlane := range bootstrap.ControlPlanes {
+		if _, votes := voters.At(controlPlane.PrivateAddress); !votes {
+			faults = append(faults, bad(checkEtcd, controlPlane.Name+" is not a voting member", "Run `slipway up --refresh`."))
 		}
 	}
-	for _, member := range members.Voters() {
+	for _, member := range voters {
 		if member.Trouble != nil {
-			lines = append(lines, bad(check, fmt.Sprintf("%s is down: %v", member, member.Trouble), "Start it, or replace it by raising its generation."))
+			cause := fmt.Sprintf("%s is down: %v", member, member.Trouble)
+			faults = append(faults, bad(checkEtcd, cause, "Start it, or replace it by raising its generation."))
 		}
 	}
-	if len(lines) == 0 {
-		lines = append(lines, good(check, fmt.Sprintf("%d voting members, all healthy", len(members.Voters()))))
+	if len(faults) > 0 {
+		return faults
 	}
-	return lines
+	return []Line{good(checkEtcd, fmt.Sprintf("%d voting members, all healthy", len(voters)))}
 }
 
-func lastBackup(ctx context.Context, in protocol.Bootstrap) Line {
-	const check = "backup"
-	if in.Backup == nil {
-		return bad(check, "backups are off", "Set slipway:backup and run `slipway up`.")
+func lastBackup(ctx context.Context, bootstrap protocol.Bootstrap) Line {
+	if bootstrap.Backup == nil {
+		return bad(checkBackup, "backups are off", "Set slipway:backup and run `slipway up`.")
 	}
-	newest, err := newestBackup(ctx, in)
-	const next = "Run `slipway backup`, which shows why one fails."
-	switch age := time.Since(newest); {
-	case err != nil:
-		return bad(check, err.Error(), "Check the store, and its key in slipway:backup.")
-	case newest.IsZero():
-		return bad(check, "there is no backup", next)
-	case age > 2*time.Duration(in.Backup.EverySeconds)*time.Second:
-		return bad(check, "the last one is "+duration.HumanDuration(age)+" old, so one was missed", next)
-	default:
-		return good(check, "the last one is "+duration.HumanDuration(age)+" old")
+	taken, err := timeOfLastBackup(ctx, bootstrap)
+	if err != nil {
+		return bad(checkBackup, err.Error(), "Check the store, and its key in slipway:backup.")
 	}
+	const tryOne = "Run `slipway backup`, which shows why one fails."
+	if taken.IsZero() {
+		return bad(checkBackup, "there is no backup", tryOne)
+	}
+	age := time.Since(taken)
+	detail := "the last one is " + duration.HumanDuration(age) + " old"
+	interval := time.Duration(bootstrap.Backup.EverySeconds) * time.Second
+	if age > 2*interval {
+		return bad(checkBackup, detail+", so one was missed", tryOne)
+	}
+	return good(checkBackup, detail)
 }
 
-func newestBackup(ctx context.Context, in protocol.Bootstrap) (time.Time, error) {
-	id, err := pki.Parse(in.Identity)
+// timeOfLastBackup returns the zero time if the cluster has no backup.
+func timeOfLastBackup(ctx context.Context, bootstrap protocol.Bootstrap) (time.Time, error) {
+	identity, err := pki.Parse(bootstrap.Identity)
 	if err != nil {
 		return time.Time{}, err
 	}
-	store, err := backup.Open(*in.Backup)
+	store, err := backup.Open(*bootstrap.Backup)
 	if err != nil {
 		return time.Time{}, err
 	}
-	names, err := store.Names(ctx, id.Fingerprint())
-	if len(names) == 0 {
+	names, err := store.Names(ctx, identity.Fingerprint())
+	if err != nil || len(names) == 0 {
 		return time.Time{}, err
 	}
 	manifest, err := store.Manifest(ctx, names[len(names)-1])

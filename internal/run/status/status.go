@@ -1,16 +1,20 @@
-// Package status checks a live cluster against a stack's state.
+// Package status checks a live cluster against a stack's state. It needs neither the stack file nor the program.
 package status
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 const (
-	// limit leaves time to read the state within the 15 seconds that the command may take.
-	limit = 9 * time.Second
+	// timeout leaves time to read the state within the 15 seconds that the command may take.
+	timeout = 9 * time.Second
 	// grace is how long a check has, after the deadline, to say what it was waiting for.
 	grace = 500 * time.Millisecond
 )
@@ -33,43 +37,65 @@ func good(check, detail string) Line { return Line{Check: check, Detail: detail,
 
 func bad(check, cause, next string) Line { return Line{Check: check, Detail: cause, Next: next} }
 
+// always returns a check whose finding is known beforehand.
+func always(line Line) Check { return func(context.Context) []Line { return []Line{line} } }
+
+// Of runs every check that a state with decrypted secrets calls for. The report holds none of those secrets.
+func Of(ctx context.Context, state []apitype.ResourceV3) (Report, error) {
+	if _, found := engine.ClusterProvider(state); !found {
+		if err := engine.WhyNoCluster(state); errors.Is(err, engine.ErrUnknownCluster) {
+			return Report{}, err
+		}
+	}
+	checks := append(Cluster(state), Servers(state)...)
+	report := Run(ctx, checks...)
+	if ctx.Err() != nil {
+		// The lines would blame the cluster for the checks that were cut short.
+		return Report{}, errors.New("interrupted")
+	}
+	return report.Without(engine.Secrets(state)), nil
+}
+
 // Run runs all checks at once, for nine seconds or until the context ends, and leaves behind any that ignores its
 // context. Lines come in the order of the checks, and equal ones only once.
 func Run(ctx context.Context, checks ...Check) Report {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	abandoned := make(chan struct{})
-	context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { close(abandoned) }) })
+	graceIsOver := make(chan struct{})
+	context.AfterFunc(ctx, func() {
+		time.AfterFunc(grace, func() { close(graceIsOver) })
+	})
 
 	answers := make([]chan []Line, len(checks))
 	for i, check := range checks {
 		answers[i] = make(chan []Line, 1)
 		go func() { answers[i] <- check(ctx) }()
 	}
-	report, silent := Report{OK: true, Lines: []Line{}}, 0
+	report := Report{OK: true, Lines: []Line{}}
+	unanswered := 0
 	for _, answer := range answers {
-		if len(answer) == 0 { // an answer that is there counts, however late it is read
-			select {
-			case lines := <-answer:
-				report.add(lines...)
-			case <-abandoned:
-				silent++
-			}
-			continue
+		lines, answered := await(answer, graceIsOver)
+		report.add(lines...)
+		if !answered {
+			unanswered++
 		}
-		report.add(<-answer...)
 	}
-	if silent > 0 {
-		report.add(bad("status", fmt.Sprintf("%d of %d checks did not end in time", silent, len(checks)),
+	if unanswered > 0 {
+		report.add(bad("status", fmt.Sprintf("%d of %d checks did not end in time", unanswered, len(checks)),
 			"Run `slipway status` again. If it stays so, check the network between here and the cluster."))
 	}
 	return report
 }
 
-func (r *Report) add(lines ...Line) {
-	for _, line := range lines {
-		if !slices.Contains(r.Lines, line) {
-			r.Lines, r.OK = append(r.Lines, line), r.OK && line.OK
-		}
+// await waits for a check's answer. An answer that is there counts, however late it is read.
+func await(answer <-chan []Line, giveUp <-chan struct{}) (lines []Line, answered bool) {
+	if len(answer) > 0 {
+		return <-answer, true
+	}
+	select {
+	case lines = <-answer:
+		return lines, true
+	case <-giveUp:
+		return nil, false
 	}
 }

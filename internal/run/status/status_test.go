@@ -6,16 +6,27 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 func TestRunLeavesBehindACheckThatIgnoresItsContext(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
-	deaf := func(context.Context) []Line { <-t.Context().Done(); return nil }
-	late := func(ctx context.Context) []Line { <-ctx.Done(); return []Line{good("a", "late")} }
-	report := Run(ctx, deaf, late, saying(good("b", "twice")), saying(good("b", "twice")))
+	deaf := func(context.Context) []Line {
+		<-t.Context().Done()
+		return nil
+	}
+	late := func(ctx context.Context) []Line {
+		<-ctx.Done()
+		return []Line{good("a", "late")}
+	}
+	twice := always(good("b", "twice"))
+
+	report := Run(ctx, deaf, late, twice, twice)
 	assert.False(t, report.OK)
 	require.Len(t, report.Lines, 3)
 	assert.Equal(t, []Line{good("a", "late"), good("b", "twice")}, report.Lines[:2])
@@ -34,5 +45,16 @@ Flux   BAD    git refused [secret]
 }
 
 func TestAStackWithoutAClusterIsBad(t *testing.T) {
-	assert.Equal(t, Report{Lines: []Line{bad("API", "the stack has no cluster yet", "Run `slipway up`.")}}, Run(t.Context(), Cluster(nil)...))
+	report, err := Of(t.Context(), nil)
+	require.NoError(t, err)
+	assert.Equal(t, Report{Lines: []Line{bad("API", "the stack has no cluster yet", "Run `slipway up`.")}}, report)
+}
+
+func TestAProgramWithoutAClusterGetsNoReport(t *testing.T) {
+	_, err := Of(t.Context(), []apitype.ResourceV3{{Type: "cloud:index:Bucket", Custom: true}})
+	assert.ErrorIs(t, err, engine.ErrUnknownCluster)
+}
+
+func TestKubeletVersionsAreListedOldestFirst(t *testing.T) {
+	assert.Equal(t, "v1.35.9, v1.35.10", distinctVersions([]string{"v1.35.10", "v1.35.9", "v1.35.10"}))
 }

@@ -1,7 +1,6 @@
 package status
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,96 +18,111 @@ const (
 	checkTunnel = "tunnel"
 )
 
-// release is what the state holds of a Helm release.
-type release struct {
+// helmRelease is what the state holds of a Helm release.
+type helmRelease struct {
 	Name      string `json:"name"`
 	Namespace string `json:"namespace"`
 	// ResourceNames are NAME or NAMESPACE/NAME, by a key such as Deployment.apps/apps/v1.
 	ResourceNames map[string][]string `json:"resourceNames"`
 }
 
-func (c *cluster) addOn(r apitype.ResourceV3) Check {
-	switch {
-	case c.is(r, "helm.sh/v3:Release"):
-		out, err := engine.Outputs[release](r)
-		if err != nil {
-			return saying(unreadableState(err))
-		}
-		if r.RetainOnDelete { // it is meant for Flux, whose values may make other workloads
-			out.ResourceNames = nil
-		}
-		return func(ctx context.Context) []Line { return c.release(ctx, out) }
-	case c.is(r, "apps/v1:Deployment", "apps/v1:DaemonSet", "apps/v1:StatefulSet") && !childOf(r, "Tunnel"):
-		return c.onObject(checkAddOn, r, c.workload)
+func (c *cluster) addOn(resource apitype.ResourceV3) Check {
+	isWorkload := c.isObject(resource, "apps/v1:Deployment", "apps/v1:DaemonSet", "apps/v1:StatefulSet")
+	if isWorkload && !isChildOf(resource, "Tunnel") {
+		return c.objectCheck(checkAddOn, resource, c.judgeWorkload)
 	}
-	return nil
+	if !c.isObject(resource, "helm.sh/v3:Release") {
+		return nil
+	}
+	release, err := engine.Outputs[helmRelease](resource)
+	if err != nil {
+		return always(unreadableState(err))
+	}
+	if resource.RetainOnDelete {
+		// Flux takes such a release over, and its values may make other workloads than the state lists.
+		release.ResourceNames = nil
+	}
+	return func(ctx context.Context) []Line { return c.workloadsOf(ctx, release) }
 }
 
-func (c *cluster) release(ctx context.Context, r release) []Line {
+// workloadsOf judges each live workload of a release, and reports those that the state lists and the cluster lacks.
+func (c *cluster) workloadsOf(ctx context.Context, release helmRelease) []Line {
+	rollBack := fmt.Sprintf("Have Helm create it again: `helm rollback -n %[1]s %[2]s REVISION`, "+
+		"with the latest of `helm history -n %[1]s %[2]s`.", release.Namespace, release.Name)
 	var lines []Line
-	restore := fmt.Sprintf("Have Helm create it again: `helm rollback -n %[1]s %[2]s REVISION`, with the latest of `helm history -n %[1]s %[2]s`.", r.Namespace, r.Name)
 	for _, kind := range []string{"Deployment", "DaemonSet", "StatefulSet"} {
-		live, err := c.list(ctx, kube.Ref{APIVersion: "apps/v1", Kind: kind, Namespace: r.Namespace})
+		workloads, err := c.list(ctx, kube.Ref{APIVersion: "apps/v1", Kind: kind, Namespace: release.Namespace})
 		if err != nil {
-			return append(lines, c.unreadable(checkAddOn, "release "+r.Name, err))
+			return append(lines, c.unreadable(checkAddOn, "release "+release.Name, err))
 		}
-		for _, o := range live {
-			if o.Annotations["meta.helm.sh/release-name"] == r.Name {
-				lines = append(lines, c.workload(ctx, o))
+		for _, workload := range workloads {
+			if workload.Annotations["meta.helm.sh/release-name"] == release.Name {
+				lines = append(lines, c.judgeWorkload(ctx, workload))
 			}
 		}
-		for _, name := range r.ResourceNames[kind+".apps/apps/v1"] {
-			name = strings.TrimPrefix(name, r.Namespace+"/")
-			if !strings.Contains(name, "/") && !slices.ContainsFunc(live, func(o object) bool { return o.Name == name }) {
-				lines = append(lines, bad(checkAddOn, fmt.Sprintf("%s %s/%s is missing", kind, r.Namespace, name), restore))
+		for _, recorded := range release.ResourceNames[kind+".apps/apps/v1"] {
+			name := strings.TrimPrefix(recorded, release.Namespace+"/")
+			inOtherNamespace := strings.Contains(name, "/")
+			exists := slices.ContainsFunc(workloads, func(workload object) bool { return workload.Name == name })
+			if !inOtherNamespace && !exists {
+				lines = append(lines, bad(checkAddOn, fmt.Sprintf("%s %s/%s is missing", kind, release.Namespace, name), rollBack))
 			}
 		}
 	}
-	if len(lines) == 0 && r.ResourceNames == nil {
-		return []Line{bad(checkAddOn, fmt.Sprintf("the workloads of release %s/%s are missing", r.Namespace, r.Name), restore)}
+	if len(lines) == 0 && release.ResourceNames == nil {
+		cause := fmt.Sprintf("the workloads of release %s/%s are missing", release.Namespace, release.Name)
+		return []Line{bad(checkAddOn, cause, rollBack)}
 	}
 	return lines
 }
 
 // tunnel goes by readiness, since a connector is ready only while it is connected to Cloudflare.
-func (c *cluster) tunnel(r apitype.ResourceV3) Check {
-	if !c.is(r, "apps/v1:Deployment") || !childOf(r, "Tunnel") {
+func (c *cluster) tunnel(resource apitype.ResourceV3) Check {
+	if !c.isObject(resource, "apps/v1:Deployment") || !isChildOf(resource, "Tunnel") {
 		return nil
 	}
-	return c.onObject(checkTunnel, r, func(ctx context.Context, o object) Line {
-		line := c.workload(ctx, o)
+	return c.objectCheck(checkTunnel, resource, func(ctx context.Context, connectors object) Line {
+		line := c.judgeWorkload(ctx, connectors)
 		line.Check = checkTunnel
-		if !line.OK && o.Spec.Replicas > 0 {
-			line.Next += " If they run, check the tunnel's token or credentials, and that they can reach Cloudflare on port 7844."
+		if !line.OK && connectors.Spec.Replicas > 0 {
+			line.Next += " If they run, check the tunnel's token or credentials, " +
+				"and that they can reach Cloudflare on port 7844."
 		}
 		return line
 	})
 }
 
-func (c *cluster) workload(ctx context.Context, o object) Line {
-	ref, want, have := o.ref(), o.Spec.Replicas, o.Status.AvailableReplicas
-	if o.Kind == "DaemonSet" {
-		want, have = o.Status.DesiredNumberScheduled, o.Status.NumberAvailable
-	} else if want == 0 {
-		return bad(checkAddOn, ref.String()+" is scaled to zero", "Scale it up again: "+kubectl("scale", ref, "--replicas=N")+".")
+func (c *cluster) judgeWorkload(ctx context.Context, workload object) Line {
+	ref := workload.ref()
+	desired, available := workload.Spec.Replicas, workload.Status.AvailableReplicas
+	if workload.Kind == "DaemonSet" {
+		desired, available = workload.Status.DesiredNumberScheduled, workload.Status.NumberAvailable
+	} else if desired == 0 {
+		next := "Scale it up again: " + kubectl("scale", ref, "--replicas=N") + "."
+		return bad(checkAddOn, ref.String()+" is scaled to zero", next)
 	}
-	detail := fmt.Sprintf("%s has %d of %d pods ready", ref, have, want)
-	if progress := meta.FindStatusCondition(o.Status.Conditions, "Progressing"); progress != nil && progress.Reason == "ProgressDeadlineExceeded" {
-		detail += ", and its rollout is stuck"
-	} else if have >= want {
+
+	detail := fmt.Sprintf("%s has %d of %d pods ready", ref, available, desired)
+	progressing := meta.FindStatusCondition(workload.Status.Conditions, "Progressing")
+	isStuck := progressing != nil && progressing.Reason == "ProgressDeadlineExceeded"
+	if available >= desired && !isStuck {
 		return good(checkAddOn, detail)
 	}
-	return bad(checkAddOn, detail+": "+cmp.Or(c.trouble(ctx, ref), "no pod says why"),
-		"Read the pods' events and logs: `kubectl events -n "+ref.Namespace+"` and "+kubectl("logs", ref)+".")
+	if isStuck {
+		detail += ", and its rollout is stuck"
+	}
+	next := "Read the pods' events and logs: `kubectl events -n " + ref.Namespace + "` and " + kubectl("logs", ref) + "."
+	return bad(checkAddOn, detail+": "+c.firstPodProblem(ctx, ref), next)
 }
 
-// trouble says what ails the first pod that is named after a workload, if that can be found out.
-func (c *cluster) trouble(ctx context.Context, workload kube.Ref) string {
-	troubles, _ := c.client.Troubles(ctx, workload.Namespace)
-	for _, trouble := range troubles {
-		if strings.Contains(trouble, " "+workload.Namespace+"/"+workload.Name) {
-			return trouble
+// firstPodProblem says what is wrong with the first pod that is named after a workload, if that can be found out.
+func (c *cluster) firstPodProblem(ctx context.Context, workload kube.Ref) string {
+	// The workload's line is bad in any case, so a failure here only costs a detail.
+	problems, _ := c.client.PodProblems(ctx, workload.Namespace)
+	for _, problem := range problems {
+		if strings.Contains(problem, " "+workload.Namespace+"/"+workload.Name) {
+			return problem
 		}
 	}
-	return ""
+	return "no pod says why"
 }

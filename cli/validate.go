@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	var flags stackFlags
+	cmd := &cobra.Command{
+		Use:   "validate",
+		Short: "Report every problem in a stack file; needs no engine, network or credentials",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return a.validate(&flags) },
+	}
+	flags.addStackOrFile(cmd)
+	return cmd
+}
+
+func (a *app) validate(flags *stackFlags) error {
+	_, checked, err := a.readStack(flags)
+	if err != nil {
+		return err
+	}
+	planned, err := checked.Plan(a.program)
+	if err != nil {
+		return err
+	}
+	for _, warning := range planned.Warnings {
+		a.say("warning: " + warning)
+	}
+	_, err = fmt.Fprintln(a.out, "The configuration is valid.")
+	return err
+}

@@ -1,0 +1,79 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
+
+	"github.com/slipway-platform/slipway/internal/cloud"
+	"github.com/slipway-platform/slipway/internal/plan"
+	"github.com/slipway-platform/slipway/internal/plan/change"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/run/rebuild"
+)
+
+// applyInBatches runs the engine once for each batch of nodes that are replaced, and then once for all the rest.
+// Each batch follows from the live cluster, so a run that was interrupted carries on where it stopped.
+func (s *session) applyInBatches(ctx context.Context, options UpOptions) (kubeconfig string, err error) {
+	if s.known.MayHave(protocol.BootstrapType) {
+		if err := s.replaceNodes(ctx, options); err != nil {
+			return "", err
+		}
+	}
+	return s.apply(ctx, options)
+}
+
+func (s *session) replaceNodes(ctx context.Context, options UpOptions) error {
+	state, err := s.engine.Resources(ctx)
+	if err != nil {
+		return err
+	}
+	if !rebuild.HasCluster(state) {
+		return nil
+	}
+	planned, err := s.plannedResources(ctx)
+	if err != nil {
+		return err
+	}
+
+	var previous []string
+	for {
+		batch, err := rebuild.Next(ctx, state, planned)
+		if err != nil {
+			return err
+		}
+		if len(batch.Nodes) == 0 {
+			return nil
+		}
+		nodes := strings.Join(batch.Nodes, ", ")
+		if slices.Equal(batch.Nodes, previous) {
+			return fmt.Errorf("%s had their turn, but are not what the stack asks for; `slipway status` may say why", nodes)
+		}
+		fmt.Fprintf(s.Out, "\nIt is the turn of %s. Nodes to replace after that: %d.\n", nodes, batch.Later)
+		if _, err := s.apply(ctx, options, optup.Exclude(batch.Excluded)); err != nil {
+			return err
+		}
+		previous = batch.Nodes
+		// One refresh serves all batches. The run after them refreshes again, for the resources that were excluded.
+		options.Refresh = false
+		state, err = s.engine.Resources(ctx)
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// plannedResources lists what the program registers. It asks the engine only if the preflight could not tell.
+func (s *session) plannedResources(ctx context.Context) ([]plan.Resource, error) {
+	if s.known.Plan != nil {
+		return s.known.Plan.Resources, nil
+	}
+	events, err := s.engine.PreviewEvents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return change.FromEvents(events, nil, cloud.Tables()).After, nil
+}
