@@ -15,28 +15,37 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The step's own script runs here, on a temporary folder.
+func checksumOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+// runDownload runs the download step's own script on this machine, with a folder in place of the host's.
+func runDownload(t *testing.T, folder, url, checksum string) (string, error) {
+	vars := scriptVars{"downloads": {folder}, "urls": {url}, "sums": {checksum}}
+	// The variables follow the library here, so that they replace its folder.
+	script := embeddedText("scripts/lib.sh") + vars.assignments() + embeddedText("scripts/download.sh")
+	bash := exec.CommandContext(t.Context(), "bash", "-s")
+	bash.Env = []string{}
+	bash.Stdin = strings.NewReader(script)
+	output, err := bash.CombinedOutput()
+	return string(output), err
+}
+
 func TestADownloadWithAnotherChecksumIsNotKept(t *testing.T) {
-	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL.Path) }))
+	// Each file of this mirror holds its own path.
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.URL.Path)
+	}))
 	defer mirror.Close()
-	sum := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 	folder := t.TempDir()
-	download := func(path string) (string, error) {
-		given := scriptVars{"downloads": {folder}, "urls": {mirror.URL + path}, "sums": {sum("/kubelet")}}
-		bash := exec.CommandContext(t.Context(), "bash", "-s")
-		bash.Env, bash.Stdin = []string{}, strings.NewReader(embeddedText("scripts/lib.sh")+given.assignments()+embeddedText("scripts/download.sh"))
-		out, err := bash.CombinedOutput()
-		return string(out), err
-	}
+	expected := checksumOf("/kubelet")
 
-	out, err := download("/tampered")
+	output, err := runDownload(t, folder, mirror.URL+"/tampered", expected)
 	require.Error(t, err)
-	assert.Contains(t, out, "/tampered has the SHA-256 "+sum("/tampered")+", not "+sum("/kubelet"))
-	left, err := os.ReadDir(folder)
+	assert.Contains(t, output, "/tampered has the SHA-256 "+checksumOf("/tampered")+", not "+expected)
+	kept, err := os.ReadDir(folder)
 	require.NoError(t, err)
-	assert.Empty(t, left)
+	assert.Empty(t, kept)
 
-	out, err = download("/kubelet")
-	require.NoError(t, err, out)
-	assert.FileExists(t, filepath.Join(folder, sum("/kubelet")))
+	output, err = runDownload(t, folder, mirror.URL+"/kubelet", expected)
+	require.NoError(t, err, output)
+	assert.FileExists(t, filepath.Join(folder, expected))
 }

@@ -1,7 +1,6 @@
 package kubeadm_test
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,128 +8,169 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
-
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/config/downloads"
 	"github.com/slipway-platform/slipway/internal/kubeadm"
 	"github.com/slipway-platform/slipway/internal/kubeadm/pki"
 	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/test/standin/hosts"
 )
 
-// stack is a stack file. Control planes' names start with c.
-type stack struct {
-	version, flag, osUpdates string
-	// nodes holds generations.
-	nodes map[string]int
-}
-
-func stackOf(names ...string) stack {
-	s := stack{version: "1.33.4", flag: "0", nodes: map[string]int{}}
-	for _, name := range names {
-		s.nodes[name] = 1
-	}
-	return s
-}
-
-func (s stack) edited(edit func(*stack)) stack {
-	s.nodes = maps.Clone(s.nodes)
-	edit(&s)
-	return s
-}
-
-func isPlane(name string) bool { return name[0] == 'c' }
-
-func (s stack) names(planes bool) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.nodes)), func(name string) bool { return isPlane(name) != planes })
-}
-
-func newIdentity() string {
-	id, err := pki.NewIdentity()
-	text, _ := json.Marshal(id)
-	if err != nil {
-		panic(err)
-	}
-	return string(text)
-}
-
-var identity = sync.OnceValue(newIdentity)
-
-// engine calls the package in the order that Pulumi does, with a state like Pulumi's, at a hundredth of the cost.
-// The tests under test/ show that the real one does the same.
-type engine struct {
+// fakeEngine calls the package in the order that Pulumi's engine does, on simulated hosts, and keeps a state like
+// Pulumi's. That is a hundred times faster than the real engine. The tests under test/ show that the real one makes
+// the same calls.
+type fakeEngine struct {
 	*hosts.World
-	reach protocol.Connection
+	connection protocol.Connection
 
-	mu        sync.Mutex
-	servers   map[string]*server
-	serial    int
-	outline   protocol.ClusterSpec
+	// spec and bootstrap are the inputs of the last run.
+	spec      protocol.ClusterSpec
 	bootstrap *protocol.Bootstrap
-	uid       string
+
+	mu             sync.Mutex
+	servers        map[string]*server
+	serversCreated int
 }
 
+// server is the state of one server, and of the Host and the Node on it.
 type server struct {
-	member     protocol.Member
-	route      protocol.Route
+	member protocol.Member
+	route  protocol.Route
+	// host and node are the last inputs, and nil before the first.
 	host       *protocol.Host
 	node       *protocol.Node
 	hostFailed bool
 	nodeFailed bool
 }
 
-func newEngine(t *testing.T) *engine {
-	world := hosts.New(t)
-	return &engine{World: world, servers: map[string]*server{}, reach: protocol.Connection{
-		Identity: identity(), SSHKey: world.PrivateKey, API: hosts.Balancer + ":6443", TimeoutSeconds: 2, DrainSeconds: 1, MaxUnavailable: 1,
-	}}
+func (s *server) placement() protocol.Placement {
+	labels := map[string]string{config.PoolLabel: "pool"}
+	if s.member.Role == config.ControlPlane {
+		labels[config.ControlPlaneKey] = ""
+	}
+	return protocol.Placement{
+		Node:           config.Node{Name: s.member.Name, Role: s.member.Role, Labels: labels},
+		Server:         s.member.Server,
+		Route:          s.route,
+		PrivateAddress: s.route.Address,
+		Machine:        s.route.Address,
+	}
 }
 
-func (e *engine) on(do func(context.Context, *kubeadm.Cluster) error) error {
-	c, err := kubeadm.Open(e.reach, kubeadm.Env{Dial: e.Dial})
+func newIdentity() string {
+	identity, err := pki.NewIdentity()
+	if err != nil {
+		panic(err)
+	}
+	text, err := json.Marshal(identity)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+// sharedIdentity saves each test the time that an RSA key takes.
+var sharedIdentity = sync.OnceValue(newIdentity)
+
+func newEngine(t *testing.T) *fakeEngine {
+	world := hosts.New(t)
+	return &fakeEngine{
+		World:   world,
+		servers: map[string]*server{},
+		connection: protocol.Connection{
+			Identity:       sharedIdentity(),
+			SSHKey:         world.PrivateKey,
+			API:            endpoint,
+			TimeoutSeconds: 2,
+			DrainSeconds:   1,
+			MaxUnavailable: 1,
+		},
+	}
+}
+
+// operate runs one operation on a Cluster of its own, as the plugin does.
+func (e *fakeEngine) operate(operation func(context.Context, *kubeadm.Cluster) error) error {
+	cluster, err := kubeadm.Open(e.connection, kubeadm.Env{Dial: e.Dial})
 	if err != nil {
 		return err
 	}
-	defer c.Close()
-	return do(context.Background(), c)
+	defer cluster.Close()
+	return operation(context.Background(), cluster)
 }
 
-func (s stack) member(name string) protocol.Member {
-	m := protocol.Member{Name: name, Role: config.Worker, Server: fmt.Sprint("generation ", s.nodes[name])}
-	if isPlane(name) {
-		m.Role = config.ControlPlane
+func (e *fakeEngine) specOf(stack stackFile) protocol.ClusterSpec {
+	spec := protocol.ClusterSpec{Version: stack.version, Fixed: map[string]string{"endpoint": e.connection.API}}
+	for _, name := range stack.nodes() {
+		spec.Members = append(spec.Members, stack.member(name))
 	}
-	return m
+	return spec
 }
 
-func (s stack) setup(plane bool) protocol.Setup {
-	files := map[string]protocol.File{}
-	for name, path := range downloads.Paths(s.version, "amd64") {
-		files[name] = protocol.File{URL: "https://" + path, SHA256: downloads.Checksum(path)}
+// up is `slipway up`: one run for each batch, and one for the rest.
+func (e *fakeEngine) up(stack stackFile) error {
+	e.Expect(e.connection.MaxUnavailable, stack.nodes()...)
+	var previous []string
+	for e.bootstrap != nil {
+		batch, err := e.nextBatch(stack)
+		// Before the first batch, it is left to the run to say what is wrong with the cluster.
+		if err != nil && previous != nil {
+			return err
+		}
+		if len(batch.Nodes) == 0 {
+			break
+		}
+		if slices.Equal(batch.Nodes, previous) {
+			return fmt.Errorf("no progress with %v", previous)
+		}
+		if err := e.run(stack, batch); err != nil {
+			return err
+		}
+		previous = batch.Nodes
 	}
-	setup := protocol.Setup{
-		Endpoint: hosts.Balancer + ":6443", OSUpdates: s.osUpdates, Software: protocol.Software{Version: s.version, Files: map[string]map[string]protocol.File{"amd64": files}},
-	}
-	if plane {
-		setup.PublicName, setup.ControlPlane = hosts.Balancer, &protocol.ControlPlane{Name: "test", APIServerArgs: map[string]string{"v": s.flag}}
-	}
-	return setup
+	return e.run(stack, kubeadm.Batch{})
 }
 
-func (s *server) place() protocol.Placement {
-	node := config.Node{Name: s.member.Name, Role: s.member.Role, Labels: map[string]string{config.PoolLabel: "pool"}}
-	if isPlane(node.Name) {
-		node.Labels[config.ControlPlaneKey] = ""
-	}
-	return protocol.Placement{Node: node, Server: s.member.Server, Route: s.route, PrivateAddress: s.route.Address, Machine: s.route.Address}
+func (e *fakeEngine) nextBatch(stack stackFile) (kubeadm.Batch, error) {
+	var batch kubeadm.Batch
+	err := e.operate(func(ctx context.Context, cluster *kubeadm.Cluster) error {
+		var err error
+		batch, err = cluster.NextBatch(ctx, e.specOf(stack))
+		return err
+	})
+	return batch, err
 }
 
-func together(names []string, do func(string) error) error {
+// run is one run of the engine. With a batch, it leaves the held nodes alone and deletes nothing.
+func (e *fakeEngine) run(stack stackFile, batch kubeadm.Batch) error {
+	isHeld := func(name string) bool { return slices.Contains(batch.Held, name) }
+	controlPlanes := slices.DeleteFunc(stack.controlPlanes(), isHeld)
+	workers := slices.DeleteFunc(stack.workers(), isHeld)
+
+	if err := e.updateSpec(e.specOf(stack)); err != nil {
+		return err
+	}
+	prepare := func(name string) error { return e.prepareHost(stack, name) }
+	if err := concurrently(slices.Concat(controlPlanes, workers), prepare); err != nil {
+		return err
+	}
+	if err := e.updateBootstrap(stack); err != nil {
+		return err
+	}
+	if err := e.reconcileNodes(stack, controlPlanes, workers); err != nil {
+		return err
+	}
+	if len(batch.Nodes) > 0 {
+		return nil
+	}
+	// The dropped nodes are all removed at once, as if no dependency ordered them.
+	stays := func(name string) bool { return stack.generations[name] > 0 }
+	dropped := slices.DeleteFunc(slices.Collect(maps.Keys(e.servers)), stays)
+	return concurrently(dropped, e.removeServer)
+}
+
+func concurrently(names []string, do func(name string) error) error {
 	var group sync.WaitGroup
 	errs := make([]error, len(names))
 	for i, name := range names {
@@ -140,190 +180,145 @@ func together(names []string, do func(string) error) error {
 	return errors.Join(errs...)
 }
 
-func inTurn(names []string, do func(string) error) error {
-	for _, name := range names {
-		if err := do(name); err != nil {
+func (e *fakeEngine) updateSpec(spec protocol.ClusterSpec) error {
+	isEdit := e.spec.Version != "" && !reflect.DeepEqual(spec, e.spec)
+	if isEdit {
+		err := e.acceptSpec(spec)
+		if err != nil && !errors.Is(err, kubeadm.ErrUnchecked) {
 			return err
 		}
 	}
+	e.spec = spec
 	return nil
 }
 
-func (e *engine) server(name string) *server {
+func (e *fakeEngine) acceptSpec(spec protocol.ClusterSpec) error {
+	return e.operate(func(ctx context.Context, cluster *kubeadm.Cluster) error { return cluster.AcceptSpec(ctx, spec) })
+}
+
+func (e *fakeEngine) server(name string) *server {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.servers[name]
 }
 
-func (e *engine) wanted(s stack) protocol.ClusterSpec {
-	wanted := protocol.ClusterSpec{Version: s.version, Fixed: map[string]string{"endpoint": e.reach.API}}
-	for _, name := range slices.Concat(s.names(true), s.names(false)) {
-		wanted.Members = append(wanted.Members, s.member(name))
-	}
-	return wanted
-}
-
-// up is `slipway up`: one run for each batch, and one for the rest.
-func (e *engine) up(s stack) error {
-	e.Expect(e.reach.MaxUnavailable, slices.Collect(maps.Keys(s.nodes))...)
-	var last []string
-	for e.bootstrap != nil {
-		var batch kubeadm.Batch
-		err := e.on(func(ctx context.Context, c *kubeadm.Cluster) (err error) {
-			batch, err = c.NextBatch(ctx, e.wanted(s))
-			return err
-		})
-		if err != nil && last != nil {
-			return err
-		}
-		if len(batch.Nodes) == 0 {
-			break
-		}
-		if slices.Equal(batch.Nodes, last) {
-			return fmt.Errorf("no progress with %v", last)
-		}
-		if err := e.run(s, batch); err != nil {
-			return err
-		}
-		last = batch.Nodes
-	}
-	return e.run(s, kubeadm.Batch{})
-}
-
-// run is one run of the engine. With a batch, it leaves the held nodes alone and deletes nothing.
-func (e *engine) run(s stack, batch kubeadm.Batch) error {
-	held := func(name string) bool { return slices.Contains(batch.Held, name) }
-	planes, workers := slices.DeleteFunc(s.names(true), held), slices.DeleteFunc(s.names(false), held)
-	all, wanted := slices.Concat(planes, workers), e.wanted(s)
-	if e.outline.Version != "" && !reflect.DeepEqual(wanted, e.outline) {
-		if err := e.on(func(ctx context.Context, c *kubeadm.Cluster) error { return c.AcceptSpec(ctx, wanted) }); err != nil && !errors.Is(err, kubeadm.ErrUnchecked) {
-			return err
-		}
-	}
-	e.outline = wanted
-	if err := together(all, func(name string) error { return e.prepare(s, name) }); err != nil {
-		return err
-	}
-	if err := e.follow(s, wanted); err != nil {
-		return err
-	}
-	var settled map[string]bool
-	silent := e.on(func(ctx context.Context, c *kubeadm.Cluster) (err error) {
-		settled, err = c.SettledNodes(ctx)
-		return err
-	})
-	reconcile := func(name string) error { return e.reconcile(s, name, silent == nil && !settled[name]) }
-	if err := inTurn(planes, reconcile); err != nil {
-		return err
-	}
-	if err := together(workers, reconcile); err != nil || len(batch.Nodes) > 0 {
-		return err
-	}
-	// All at once, as if no edge ordered them.
-	return together(slices.DeleteFunc(slices.Collect(maps.Keys(e.servers)), func(name string) bool { return s.nodes[name] > 0 }), e.remove)
-}
-
-func (e *engine) prepare(s stack, name string) error {
-	if old := e.server(name); old != nil && old.member != s.member(name) {
-		if err := e.remove(name); err != nil {
-			return err
-		}
-	}
+// serverFor creates a node's server if there is none.
+func (e *fakeEngine) serverFor(member protocol.Member) *server {
 	e.mu.Lock()
-	if e.servers[name] == nil {
-		e.serial++
-		e.servers[name] = &server{member: s.member(name), route: protocol.Route{Address: fmt.Sprint("10.0.0.", e.serial), Port: 22, User: "ubuntu"}}
-		e.Add(name, nil, e.servers[name].route.Address)
+	defer e.mu.Unlock()
+	if e.servers[member.Name] == nil {
+		e.serversCreated++
+		route := protocol.Route{Address: fmt.Sprint("10.0.0.", e.serversCreated), Port: 22, User: "ubuntu"}
+		e.servers[member.Name] = &server{member: member, route: route}
+		e.Add(member.Name, nil, route.Address)
 	}
-	state := e.servers[name]
-	e.mu.Unlock()
-	in := protocol.Host{Member: state.member, Machine: state.route.Address, Prepare: true, Software: new(s.setup(false).Software)}
+	return e.servers[member.Name]
+}
+
+func (e *fakeEngine) prepareHost(stack stackFile, name string) error {
+	member := stack.member(name)
+	old := e.server(name)
+	if old != nil && old.member != member {
+		if err := e.removeServer(name); err != nil {
+			return err
+		}
+	}
+	state := e.serverFor(member)
+	in := protocol.Host{Member: member, Machine: state.route.Address, Prepare: true, Software: new(stack.software())}
 	if !state.hostFailed && reflect.DeepEqual(&in, state.host) {
 		return nil
 	}
-	return e.on(func(ctx context.Context, c *kubeadm.Cluster) error {
-		route, err := c.PrepareHost(ctx, in, state.route)
-		state.route, state.host, state.hostFailed = cmp.Or(route, state.route), &in, err != nil
+	return e.operate(func(ctx context.Context, cluster *kubeadm.Cluster) error {
+		route, err := cluster.PrepareHost(ctx, in, state.route)
+		if route.Address != "" {
+			state.route = route
+		}
+		state.host = &in
+		state.hostFailed = err != nil
 		return err
 	})
 }
 
-func (e *engine) follow(s stack, wanted protocol.ClusterSpec) error {
-	in := protocol.Bootstrap{ClusterCheck: protocol.ClusterCheck{ClusterSpec: wanted}, Setup: s.setup(true)}
-	for _, name := range s.names(true) {
-		in.ControlPlanes = append(in.ControlPlanes, e.servers[name].place())
+func (e *fakeEngine) updateBootstrap(stack stackFile) error {
+	in := protocol.Bootstrap{
+		ClusterCheck: protocol.ClusterCheck{ClusterSpec: e.specOf(stack)},
+		Setup:        stack.setup(config.ControlPlane),
 	}
-	return e.on(func(ctx context.Context, c *kubeadm.Cluster) (err error) {
-		if e.bootstrap == nil {
-			e.uid, err = c.Bootstrap(ctx, in)
-		} else if !reflect.DeepEqual(&in, e.bootstrap) {
-			err = c.UpdateSettings(ctx, in)
-		}
-		if err == nil {
-			e.bootstrap = &in
-		}
+	for _, name := range stack.controlPlanes() {
+		in.ControlPlanes = append(in.ControlPlanes, e.servers[name].placement())
+	}
+	var err error
+	if e.bootstrap == nil {
+		err = e.createCluster(in)
+	} else if !reflect.DeepEqual(&in, e.bootstrap) {
+		err = e.operate(func(ctx context.Context, cluster *kubeadm.Cluster) error { return cluster.UpdateSettings(ctx, in) })
+	}
+	if err != nil {
+		return err
+	}
+	e.bootstrap = &in
+	return nil
+}
+
+func (e *fakeEngine) createCluster(in protocol.Bootstrap) error {
+	return e.operate(func(ctx context.Context, cluster *kubeadm.Cluster) error {
+		_, err := cluster.Bootstrap(ctx, in)
 		return err
 	})
 }
 
-func (e *engine) reconcile(s stack, name string, unsettled bool) error {
-	state := e.server(name)
-	in := protocol.Node{Placement: state.place(), Setup: s.setup(isPlane(name))}
-	if !unsettled && !state.nodeFailed && reflect.DeepEqual(&in, state.node) {
-		return nil
+// reconcileNodes does the control planes one after the other, and then all workers at once.
+func (e *fakeEngine) reconcileNodes(stack stackFile, controlPlanes, workers []string) error {
+	var settled map[string]bool
+	listErr := e.operate(func(ctx context.Context, cluster *kubeadm.Cluster) error {
+		var err error
+		settled, err = cluster.SettledNodes(ctx)
+		return err
+	})
+	reconcileIfNeeded := func(name string) error {
+		state := e.server(name)
+		in := protocol.Node{Placement: state.placement(), Setup: stack.setup(state.member.Role)}
+		isUnsettled := listErr == nil && !settled[name]
+		if !isUnsettled && !state.nodeFailed && reflect.DeepEqual(&in, state.node) {
+			return nil
+		}
+		err := e.reconcileNode(in)
+		state.node = &in
+		state.nodeFailed = err != nil
+		return err
 	}
-	err := e.on(func(ctx context.Context, c *kubeadm.Cluster) error { return c.ReconcileNode(ctx, in) })
-	state.node, state.nodeFailed = &in, err != nil
-	return err
+	for _, name := range controlPlanes {
+		if err := reconcileIfNeeded(name); err != nil {
+			return err
+		}
+	}
+	return concurrently(workers, reconcileIfNeeded)
 }
 
-func (e *engine) remove(name string) error {
+func (e *fakeEngine) reconcileNode(in protocol.Node) error {
+	return e.operate(func(ctx context.Context, cluster *kubeadm.Cluster) error { return cluster.ReconcileNode(ctx, in) })
+}
+
+// removeServer deletes a server's Node, then its Host, and then the server itself.
+func (e *fakeEngine) removeServer(name string) error {
 	state := e.server(name)
-	return e.on(func(ctx context.Context, c *kubeadm.Cluster) error {
+	return e.operate(func(ctx context.Context, cluster *kubeadm.Cluster) error {
 		if state.node != nil {
 			member := state.member
 			member.Address = state.route.Address
-			if err := c.RemoveNode(ctx, member, state.route); err != nil {
+			if err := cluster.RemoveNode(ctx, member, state.route); err != nil {
 				return err
 			}
 			state.node = nil
 		}
-		if err := c.ReleaseHost(ctx, *state.host, state.route); err != nil {
+		if err := cluster.ReleaseHost(ctx, *state.host, state.route); err != nil {
 			return err
 		}
-		e.Stop(name, true)
+		const forGood = true
+		e.Stop(name, forGood)
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		delete(e.servers, name)
 		return nil
 	})
-}
-
-// assertIs checks that the cluster is what a stack says, but for its dead.
-func (e *engine) assertIs(t *testing.T, s stack, dead map[string]bool) {
-	t.Helper()
-	assert.Equal(t, s.names(true), e.Voters())
-	nodes := e.Nodes()
-	assert.Equal(t, slices.Sorted(maps.Keys(s.nodes)), slices.Sorted(maps.Keys(nodes)))
-	for name, node := range nodes {
-		assert.Equal(t, "v"+s.version, node.Status.NodeInfo.KubeletVersion, name)
-		assert.False(t, node.Spec.Unschedulable, name)
-		if in := e.servers[name]; in != nil && !dead[name] {
-			assert.NoError(t, e.on(func(ctx context.Context, c *kubeadm.Cluster) error {
-				drift, err := c.Drift(ctx, *in.node)
-				assert.Empty(t, drift, name)
-				return err
-			}))
-		}
-	}
-}
-
-// did lists the hosts of one kind of entry in a log.
-func did(log []string, what string) (hosts []string) {
-	for _, entry := range log {
-		if name, ok := strings.CutSuffix(entry, " "+what); ok {
-			hosts = append(hosts, name)
-		}
-	}
-	return hosts
 }

@@ -17,7 +17,9 @@ use_own_api
 start_renewals
 if ! apply; then
   why=$(diagnose)
-  (cd "$previous" && find pki slipway manifests -type f) | while read -r file; do put "/etc/kubernetes/$file" 600 <"$previous/$file"; done
+  (cd "$previous" && find pki slipway manifests -type f) | while read -r file; do
+    put "/etc/kubernetes/$file" 600 <"$previous/$file"
+  done
   await "the earlier settings" serving "$before" || true
   rm -rf "$previous"
   fail "$why"$'\n'"The control plane did not start with the new settings, and has its earlier ones again."

@@ -22,7 +22,7 @@ systemctl enable containerd kubelet
 systemctl restart containerd
 await "containerd" test -S /run/containerd/containerd.sock
 
-# Last, so that a kubelet which runs with this fingerprint shows that all the rest was done.
+# The fingerprint is written last, so a kubelet that runs with it shows that all the rest was done.
 printf '%s\n' "KUBELET_EXTRA_ARGS=\"$flags\"" "SLIPWAY_SETTINGS=$fingerprint" | put /etc/default/kubelet 644
 if [ -f /etc/kubernetes/kubelet.conf ]; then
   systemctl restart kubelet

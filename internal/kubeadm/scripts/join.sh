@@ -1,5 +1,7 @@
+# Joins the cluster, and then deletes the file that holds the token.
 write_files
-# A join can fail late and still make a member, so what that needs does not wait for success.
+# Only a control plane has $config. Its join can fail late and still make it a member of etcd, so its renewals and
+# kubeconfigs are set up whether the join succeeds or not.
 if [ -f "$config" ]; then
   start_renewals
   trap 'rm -f /etc/slipway/join.yaml; use_own_api; systemctl restart kubelet' EXIT

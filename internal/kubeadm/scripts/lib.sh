@@ -1,4 +1,5 @@
-# What every step has. A step's values come before this, each as an array; its own text follows as main.
+# This library is part of every step. The step's variables come before it, each as an array, and the step's own script
+# follows as the function main. renderScript in script.go puts them together.
 set -euo pipefail
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C
 umask 022
@@ -23,7 +24,8 @@ put() {
   mv -f "$temporary" "$1"
 }
 
-# write_files takes files as PATH MODE TEXT, again and again. printf is built in, so no process list shows the text.
+# write_files writes the array $files, which holds a path, a mode and a text for each file. printf is built in, so no
+# process list shows the text.
 write_files() {
   local i
   for ((i = 0; i < ${#files[@]}; i += 3)); do
@@ -31,7 +33,7 @@ write_files() {
   done
 }
 
-# await WHAT COMMAND... tries for $seconds.
+# await WHAT COMMAND... repeats the command until it succeeds, for at most $seconds.
 await() {
   local what=$1 end=$((SECONDS + seconds)) seen
   shift
@@ -53,15 +55,18 @@ settings_of() {
 
 components=(kube-apiserver kube-controller-manager kube-scheduler)
 
+# serving FINGERPRINT succeeds if all components run with these settings, and the API server is ready.
 serving() {
   local component
   for component in "${components[@]}"; do
     [ "$(settings_of "$component")" = "$1" ] || { echo "$component does not run with these settings" && return 1; }
   done
-  curl --silent --show-error --fail --max-time 10 --noproxy '*' --cacert /etc/kubernetes/pki/ca.crt "https://$address:6443/readyz"
+  curl --silent --show-error --fail --max-time 10 --noproxy '*' \
+    --cacert /etc/kubernetes/pki/ca.crt "https://$address:6443/readyz"
 }
 
-# A load balancer may be unable to send a control plane's traffic back to it.
+# use_own_api points a control plane's kubeconfigs at its own API server, because a load balancer may be unable to
+# send a server's traffic back to that server.
 use_own_api() {
   local file
   for file in /etc/kubernetes/{admin,super-admin,kubelet}.conf; do
@@ -79,7 +84,8 @@ apt_get() {
     -o DPkg::Lock::Timeout="$seconds" -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold "$@"
 }
 
-# The lock on the package lists takes no timeout, and an install that was cut blocks the next.
+# apt_update retries, because the lock on the package lists takes no timeout. It also finishes an interrupted install,
+# which would block the next one.
 apt_update() {
   await "the package lists" apt_get -o APT::Update::Error-Mode=any update
   await "the package manager" env DEBIAN_FRONTEND=noninteractive dpkg --force-confdef --force-confold --configure -a
@@ -104,8 +110,8 @@ lock() {
   flock 9
 }
 
-# locked STEP runs main with a file for its output, so a dropped connection does not end it, and under the host's
-# lock, so a rerun does not double it.
+# locked STEP runs main. The output goes to a file, so that a dropped connection does not end the step. The host's lock
+# keeps a rerun from starting the step while it still runs.
 locked() {
   local log=/var/log/slipway/$1.log status
   trap '' HUP

@@ -1,4 +1,4 @@
-# The kubelet starts the controller manager again.
+# Ends the controller manager, and waits until the kubelet has started it again.
 old=$(pgrep -n -x kube-controller) || exit 0
 kill "$old"
 restarted() {

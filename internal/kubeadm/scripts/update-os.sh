@@ -1,3 +1,4 @@
+# Upgrades the packages, and notes the current boot, so that the updates count only after a reboot.
 if [ -n "$packages" ]; then
   apt_update
   apt_get dist-upgrade

@@ -1,2 +1,2 @@
-# Replaces the scripts that timers run, and restarts nothing. One that runs now goes on with its old text.
+# Replaces the scripts that timers run, and restarts nothing. A script that is running goes on with its old text.
 write_files
