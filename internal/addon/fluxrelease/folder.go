@@ -13,10 +13,13 @@ import (
 
 // folder holds the objects of the user's file and its siblings, and what resolving them has turned up.
 type folder struct {
-	path     string
-	objects  []*object
-	unread   []string        // why siblings could not be read
-	unset    map[string]bool // variables that the objects in use lack
+	// path is the user's file.
+	path    string
+	objects []*object
+	// unread says why siblings could not be read.
+	unread []string
+	// unset holds the variables that the objects in use lack.
+	unset    map[string]bool
 	warnings []string
 }
 
@@ -39,12 +42,14 @@ func load(path string, variables map[string]string) (*folder, error) {
 	if err := f.kustomize(); err != nil {
 		return nil, err
 	}
-	for _, o := range f.objects {
-		o.substitute(variables)
+	for _, object := range f.objects {
+		object.substitute(variables)
 	}
 	return f, nil
 }
 
+// readSiblings adds the objects of the other YAML files in the folder. One that cannot be read is only noted, since
+// the release may not need it.
 func (f *folder) readSiblings() {
 	dir := filepath.Dir(f.path)
 	entries, err := os.ReadDir(dir)
@@ -53,7 +58,8 @@ func (f *folder) readSiblings() {
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if ext := filepath.Ext(path); path == f.path || ext != ".yaml" && ext != ".yml" {
+		isYAML := filepath.Ext(path) == ".yaml" || filepath.Ext(path) == ".yml"
+		if path == f.path || !isYAML {
 			continue
 		}
 		// Opening a named pipe would block.
@@ -75,35 +81,32 @@ func (f *folder) readSiblings() {
 func (f *folder) find(ref reference, from *object) (*object, error) {
 	namespace := cmp.Or(ref.Namespace, from.Metadata.Namespace)
 	var found *object
-	for _, o := range f.objects {
-		if o.Kind != ref.Kind || o.Metadata.Name != ref.Name {
+	for _, candidate := range f.objects {
+		if candidate.Kind != ref.Kind || candidate.Metadata.Name != ref.Name {
 			continue
 		}
-		if namespace != "" && o.Metadata.Namespace != "" && o.Metadata.Namespace != namespace {
+		if namespace != "" && candidate.Metadata.Namespace != "" && candidate.Metadata.Namespace != namespace {
 			continue
 		}
 		if found != nil {
-			return nil, from.errorf("%s %q is defined in both %s and %s; keep one", ref.Kind, ref.Name, found.file, o.file)
+			return nil, from.errorf("%s %q is defined in both %s and %s; keep one",
+				ref.Kind, ref.Name, found.file, candidate.file)
 		}
-		found = o
+		found = candidate
 	}
 	return found, nil
 }
 
 // use decodes an object that the release depends on.
-func (f *folder) use(o *object, into any) error {
-	if manifests.Encrypted(o.body) {
-		return o.errSOPS()
+func (f *folder) use(needed *object, into any) error {
+	if manifests.Encrypted(needed.body) {
+		return needed.errSOPS()
 	}
-	f.noteUnset(o)
-	if o.err != nil {
-		return o.err
+	f.noteUnset(needed)
+	if needed.err != nil {
+		return needed.err
 	}
-	return o.decode(into)
-}
-
-func (o *object) errSOPS() error {
-	return o.errorf("it is encrypted with SOPS, which Slipway cannot decrypt; use a decrypted copy of the folder, kept out of Git")
+	return needed.decode(into)
 }
 
 // notFound describes a failed [folder.find].

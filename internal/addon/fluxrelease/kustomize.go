@@ -12,6 +12,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube/manifests"
 )
 
+// kustomization holds the fields of a kustomization.yaml that this package applies.
 type kustomization struct {
 	Namespace          string      `json:"namespace"`
 	Resources          []string    `json:"resources"`
@@ -20,6 +21,7 @@ type kustomization struct {
 	GeneratorOptions   metadata    `json:"generatorOptions"`
 }
 
+// generator describes a ConfigMap or a Secret that kustomize makes.
 type generator struct {
 	Name      string   `json:"name"`
 	Namespace string   `json:"namespace"`
@@ -31,7 +33,14 @@ type generator struct {
 
 // unapplied lists the kustomize fields that can change a release but need kustomize itself.
 var unapplied = []string{
-	"components", "namePrefix", "nameSuffix", "patches", "patchesJson6902", "patchesStrategicMerge", "replacements", "transformers",
+	"components",
+	"namePrefix",
+	"nameSuffix",
+	"patches",
+	"patchesJson6902",
+	"patchesStrategicMerge",
+	"replacements",
+	"transformers",
 }
 
 func isKustomization(path string) bool {
@@ -39,45 +48,65 @@ func isKustomization(path string) bool {
 	return name == "kustomization.yaml" || name == "kustomization.yml"
 }
 
-// kustomize applies the generators and the namespace of the folder's kustomization.yaml.
-func (f *folder) kustomize() error {
-	i := slices.IndexFunc(f.objects, func(o *object) bool {
-		return isKustomization(o.file) && (o.APIVersion == "" || strings.HasPrefix(o.APIVersion, "kustomize.config.k8s.io/"))
-	})
-	if i < 0 {
-		return nil
-	}
-	source := f.objects[i]
-	var k kustomization
-	var fields map[string]any
-	if err := cmp.Or(source.decode(&k), source.decode(&fields)); err != nil {
-		return err
-	}
-	for _, field := range unapplied {
-		if fields[field] != nil {
-			f.warn(fmt.Sprintf("%s: %s is not applied; if it changes the Cilium release, make that change in %s", source.file, field, f.path))
+// findKustomization returns kustomize's own file, or nil. Flux has a kind of the same name in another API group.
+func (f *folder) findKustomization() *object {
+	for _, candidate := range f.objects {
+		ofKustomize := candidate.APIVersion == "" || strings.HasPrefix(candidate.APIVersion, "kustomize.config.k8s.io/")
+		if ofKustomize && isKustomization(candidate.file) {
+			return candidate
 		}
-	}
-	for _, o := range f.objects {
-		listed := slices.ContainsFunc(k.Resources, func(name string) bool { return filepath.Clean(name) == filepath.Base(o.file) })
-		// Kustomize overrides the namespace that a listed file states.
-		if k.Namespace != "" && (listed || o.Metadata.Namespace == "") {
-			o.setNamespace(k.Namespace)
-		}
-	}
-	for _, g := range k.ConfigMapGenerator {
-		f.objects = append(f.objects, k.generate("ConfigMap", g, source.file))
-	}
-	for _, g := range k.SecretGenerator {
-		f.objects = append(f.objects, k.generate("Secret", g, source.file))
 	}
 	return nil
 }
 
+// kustomize applies the generators and the namespace of the folder's kustomization.yaml.
+func (f *folder) kustomize() error {
+	source := f.findKustomization()
+	if source == nil {
+		return nil
+	}
+	var spec kustomization
+	if err := source.decode(&spec); err != nil {
+		return err
+	}
+	var fields map[string]any
+	if err := source.decode(&fields); err != nil {
+		return err
+	}
+	for _, field := range unapplied {
+		if fields[field] != nil {
+			f.warn(fmt.Sprintf("%s: %s is not applied; if it changes the Cilium release, make that change in %s",
+				source.file, field, f.path))
+		}
+	}
+	for _, object := range f.objects {
+		// Kustomize overrides the namespace that a listed file states.
+		if spec.Namespace != "" && (spec.lists(object.file) || object.Metadata.Namespace == "") {
+			object.setNamespace(spec.Namespace)
+		}
+	}
+	for _, generator := range spec.ConfigMapGenerator {
+		f.objects = append(f.objects, spec.generate("ConfigMap", generator, source.file))
+	}
+	for _, generator := range spec.SecretGenerator {
+		f.objects = append(f.objects, spec.generate("Secret", generator, source.file))
+	}
+	return nil
+}
+
+// lists tells whether a file of the same folder is among the resources.
+func (k *kustomization) lists(file string) bool {
+	return slices.ContainsFunc(k.Resources, func(name string) bool { return filepath.Clean(name) == filepath.Base(file) })
+}
+
 // setNamespace also changes the body, since the namespace may hold a variable.
 func (o *object) setNamespace(namespace string) {
+	if o.err != nil {
+		return
+	}
 	var fields map[string]any
-	if o.err = cmp.Or(o.err, o.decode(&fields)); o.err != nil {
+	o.err = o.decode(&fields)
+	if o.err != nil {
 		return
 	}
 	o.Metadata.Namespace = namespace
@@ -85,30 +114,37 @@ func (o *object) setNamespace(namespace string) {
 	o.body, o.err = json.Marshal(fields)
 }
 
-// generate keeps the plain name: kustomize adds its hash to the object and to the references alike.
-func (k *kustomization) generate(kind string, g generator, file string) *object {
-	meta := metadata{Name: g.Name, Namespace: cmp.Or(k.Namespace, g.Namespace), Labels: map[string]any{}, Annotations: map[string]any{}}
-	for _, options := range []metadata{k.GeneratorOptions, g.Options} {
+// generate keeps the plain name, since kustomize adds its hash to the object and to the references alike.
+func (k *kustomization) generate(kind string, generator generator, file string) *object {
+	meta := metadata{
+		Name:        generator.Name,
+		Namespace:   cmp.Or(k.Namespace, generator.Namespace),
+		Labels:      map[string]any{},
+		Annotations: map[string]any{},
+	}
+	for _, options := range []metadata{k.GeneratorOptions, generator.Options} {
 		maps.Copy(meta.Labels, options.Labels)
 		maps.Copy(meta.Annotations, options.Annotations)
 	}
-	o := &object{Kind: kind, Metadata: meta, file: file}
-	entries, err := g.entries(filepath.Dir(file))
+	generated := &object{Kind: kind, Metadata: meta, file: file}
+	entries, err := generator.entries(filepath.Dir(file))
 	if err != nil {
-		o.err = o.errorf("%v", err)
-		return o
+		generated.err = generated.errorf("%v", err)
+		return generated
 	}
 	data := map[string]any{}
 	for key, text := range entries {
 		data[key] = text
 		if kind == "Secret" {
-			data[key] = []byte(text) // As base64, which Flux's substitution does not see into.
+			// Bytes are written as base64, so variables in them stay as they are, as they do under Flux.
+			data[key] = []byte(text)
 		}
 	}
-	o.body, o.err = json.Marshal(map[string]any{"kind": kind, "metadata": meta, "data": data})
-	return o
+	generated.body, generated.err = json.Marshal(map[string]any{"kind": kind, "metadata": meta, "data": data})
+	return generated
 }
 
+// entries returns the generator's literals and the content of its files, by key.
 func (g generator) entries(dir string) (map[string]string, error) {
 	if len(g.Envs) > 0 {
 		return nil, fmt.Errorf("envs (%s) is not supported; use files or literals", strings.Join(g.Envs, ", "))

@@ -17,9 +17,12 @@ type object struct {
 	Kind       string   `json:"kind"`
 	Metadata   metadata `json:"metadata"`
 
+	// file is the path that the object came from.
 	file string
-	body []byte // JSON
-	// These matter only if the release turns out to need the object.
+	// body is the whole object, as JSON.
+	body []byte
+	// unset lists the variables that the object lacks, and err is why it cannot be read. Both are reported only if
+	// the release turns out to need the object.
 	unset []string
 	err   error
 }
@@ -32,18 +35,23 @@ type metadata struct {
 }
 
 func newObject(file string, body []byte) *object {
-	o := &object{file: file, body: body}
-	o.err = o.decode(o)
-	return o
+	parsed := &object{file: file, body: body}
+	parsed.err = parsed.decode(parsed)
+	return parsed
 }
 
-// at starts a message with the file and the object.
-func (o *object) at(format string, args ...any) string {
+// messagef starts a message with the file and the object.
+func (o *object) messagef(format string, args ...any) string {
 	return fmt.Sprintf("%s: %s %q: %s", o.file, o.Kind, o.Metadata.Name, fmt.Sprintf(format, args...))
 }
 
 func (o *object) errorf(format string, args ...any) error {
-	return errors.New(o.at(format, args...))
+	return errors.New(o.messagef(format, args...))
+}
+
+func (o *object) errSOPS() error {
+	return o.errorf("it is encrypted with SOPS, which Slipway cannot decrypt; " +
+		"use a decrypted copy of the folder, kept out of Git")
 }
 
 // decode fills what it can even when it fails. Its errors hold no data, which may be secret.

@@ -8,46 +8,61 @@ import (
 
 // pick returns the file's one HelmRelease for Cilium.
 func (f *folder) pick() (*helmRelease, error) {
-	var all, byChart, byName []*helmRelease
-	for _, o := range f.objects {
-		if o.file != f.path || o.Kind != "HelmRelease" {
-			continue
-		}
-		hr := &helmRelease{object: o}
-		_ = o.decode(hr) // Only the chosen one has to be valid; it is checked below.
-		all = append(all, hr)
-		chart, ref := hr.Spec.Chart, hr.Spec.ChartRef
-		switch {
-		case f.chartName(hr) == cilium:
-			byChart = append(byChart, hr)
-		case chart == nil && o.Metadata.Name == cilium, ref != nil && ref.Name == cilium:
-			// The source is missing, or is a mirror that renames the chart.
-			byName = append(byName, hr)
-		}
-	}
-	found := byChart
+	all := f.helmReleases()
+	found := f.forCilium(all)
 	if len(found) == 0 {
-		found = byName
-	}
-	switch len(found) {
-	case 0:
+		// An unset variable may be why none matches.
 		for _, hr := range all {
 			f.noteUnset(hr.object)
 		}
-		return nil, fmt.Errorf("%s has no HelmRelease for the cilium chart (HelmReleases found: %s); name the file that holds it%s",
-			f.path, names(all), f.unreadNote())
-	case 1:
-		hr := found[0]
-		if err := f.use(hr.object, hr); err != nil {
-			return nil, err
-		}
-		if hr.Metadata.Name == "" {
-			return nil, hr.errorf("metadata.name is missing; set it to %q", cilium)
-		}
-		return hr, nil
-	default:
+		return nil, fmt.Errorf("%s has no HelmRelease for the cilium chart (HelmReleases found: %s); "+
+			"name the file that holds it%s", f.path, names(all), f.unreadNote())
+	}
+	if len(found) > 1 {
 		return nil, fmt.Errorf("%s has several HelmReleases for the cilium chart (%s); keep one", f.path, names(found))
 	}
+	hr := found[0]
+	if err := f.use(hr.object, hr); err != nil {
+		return nil, err
+	}
+	if hr.Metadata.Name == "" {
+		return nil, hr.errorf("metadata.name is missing; set it to %q", cilium)
+	}
+	return hr, nil
+}
+
+// helmReleases returns those of the user's file.
+func (f *folder) helmReleases() []*helmRelease {
+	var all []*helmRelease
+	for _, object := range f.objects {
+		if object.file != f.path || object.Kind != "HelmRelease" {
+			continue
+		}
+		hr := &helmRelease{object: object}
+		// Only the chosen one has to be valid, and pick checks that.
+		_ = object.decode(hr)
+		all = append(all, hr)
+	}
+	return all
+}
+
+// forCilium returns the HelmReleases of the cilium chart. If there are none, it goes by names instead, since a
+// source may be missing, or be a mirror that renames the chart.
+func (f *folder) forCilium(all []*helmRelease) []*helmRelease {
+	var byChart, byName []*helmRelease
+	for _, hr := range all {
+		ref := hr.Spec.ChartRef
+		switch {
+		case f.chartName(hr) == cilium:
+			byChart = append(byChart, hr)
+		case hr.Spec.Chart == nil && hr.Metadata.Name == cilium, ref != nil && ref.Name == cilium:
+			byName = append(byName, hr)
+		}
+	}
+	if len(byChart) > 0 {
+		return byChart
+	}
+	return byName
 }
 
 // chartName is empty or "." if the name cannot be told.
@@ -64,8 +79,11 @@ func (f *folder) chartName(hr *helmRelease) string {
 			Chart string `json:"chart"`
 		} `json:"spec"`
 	}
-	o, err := f.find(*hr.Spec.ChartRef, hr.object)
-	if err != nil || o == nil || o.decode(&source) != nil {
+	found, err := f.find(*hr.Spec.ChartRef, hr.object)
+	if err != nil || found == nil {
+		return ""
+	}
+	if err := found.decode(&source); err != nil {
 		return ""
 	}
 	return path.Base(source.Spec.URL + source.Spec.Chart)

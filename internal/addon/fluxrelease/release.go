@@ -16,7 +16,9 @@ import (
 const (
 	cilium           = "cilium"
 	defaultNamespace = "kube-system"
-	apiGroup         = "helm.toolkit.fluxcd.io/"
+	// maxReleaseName is Helm's limit.
+	maxReleaseName = 53
+	apiGroup       = "helm.toolkit.fluxcd.io/"
 )
 
 // Release is the Helm release that Flux would make of a HelmRelease.
@@ -56,19 +58,19 @@ type helmRelease struct {
 // Read resolves the Cilium HelmRelease in the file at path. What it refers to may be in any YAML file of
 // the same folder. The variables stand in for the postBuild of the Flux Kustomization that applies the file.
 func Read(path string, variables map[string]string) (*Release, error) {
-	f, err := load(path, variables)
+	files, err := load(path, variables)
 	if err != nil {
 		return nil, err
 	}
-	release, err := f.release()
+	release, err := files.release()
 	// Other errors may only be the effect of an unset variable, so these come first.
-	if unset := f.unsetError(); unset != nil {
+	if unset := files.unsetError(); unset != nil {
 		return nil, unset
 	}
 	if err != nil {
 		return nil, err
 	}
-	release.Warnings = f.warnings
+	release.Warnings = files.warnings
 	return release, nil
 }
 
@@ -78,18 +80,23 @@ func (f *folder) release() (*Release, error) {
 		return nil, err
 	}
 	if len(hr.Spec.PostRenderers) > 0 {
-		f.warn(hr.at("spec.postRenderers is left out of the first install; Flux applies it when it takes over"))
+		f.warn(hr.messagef("spec.postRenderers is left out of the first install; Flux applies it when it takes over"))
 	}
-	r := &Release{Name: hr.releaseName()}
+	release := &Release{Name: hr.releaseName()}
 	// Every step runs, so that one attempt shows every problem and every unset variable.
-	return r, errors.Join(f.checkAPIVersion(hr), f.setNamespace(r, hr), f.setChart(r, hr), f.setValues(r, hr))
+	versionErr := f.checkAPIVersion(hr)
+	namespaceErr := f.setNamespace(release, hr)
+	chartErr := f.setChart(release, hr)
+	valuesErr := f.setValues(release, hr)
+	return release, errors.Join(versionErr, namespaceErr, chartErr, valuesErr)
 }
 
 func (f *folder) checkAPIVersion(hr *helmRelease) error {
 	switch strings.TrimPrefix(hr.APIVersion, apiGroup) {
 	case "v2":
 	case "v2beta1", "v2beta2":
-		f.warn(hr.at("apiVersion is %s, but Flux 2.8 serves only v2; change it to %sv2", hr.APIVersion, apiGroup))
+		f.warn(hr.messagef("apiVersion is %s, but Flux 2.8 serves only v2; change it to %sv2",
+			hr.APIVersion, apiGroup))
 	default:
 		return hr.errorf("apiVersion %q is not supported; use %sv2", hr.APIVersion, apiGroup)
 	}
@@ -103,22 +110,25 @@ func (hr *helmRelease) releaseName() string {
 		name = hr.Spec.TargetNamespace + "-" + name
 	}
 	name = cmp.Or(hr.Spec.ReleaseName, name)
-	if len(name) <= 53 {
+	if len(name) <= maxReleaseName {
 		return name
 	}
 	sum := sha256.Sum256([]byte(name))
 	return fmt.Sprintf("%s-%x", name[:40], sum[:6])
 }
 
-func (f *folder) setNamespace(r *Release, hr *helmRelease) error {
+// setNamespace refuses a HelmRelease whose record Flux would keep in another namespace than its objects.
+func (f *folder) setNamespace(release *Release, hr *helmRelease) error {
 	own := cmp.Or(hr.Metadata.Namespace, defaultNamespace)
 	if hr.Metadata.Namespace == "" && (hr.Spec.TargetNamespace == "" || hr.Spec.StorageNamespace == "") {
-		f.warn(hr.at("metadata.namespace is not set, so %s is assumed; set it to be sure that Flux adopts the release", own))
+		f.warn(hr.messagef("metadata.namespace is not set, so %s is assumed; "+
+			"set it to be sure that Flux adopts the release", own))
 	}
-	r.Namespace = cmp.Or(hr.Spec.TargetNamespace, own)
-	if storage := cmp.Or(hr.Spec.StorageNamespace, own); storage != r.Namespace {
-		return hr.errorf("Flux would store the release in namespace %q, but Pulumi can only store it where it is installed; set spec.storageNamespace to %q",
-			storage, r.Namespace)
+	release.Namespace = cmp.Or(hr.Spec.TargetNamespace, own)
+	if storage := cmp.Or(hr.Spec.StorageNamespace, own); storage != release.Namespace {
+		return hr.errorf("Flux would store the release in namespace %q, "+
+			"but Pulumi can only store it where it is installed; set spec.storageNamespace to %q",
+			storage, release.Namespace)
 	}
 	return nil
 }

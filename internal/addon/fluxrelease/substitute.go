@@ -26,8 +26,8 @@ func (o *object) substitute(variables map[string]string) {
 	o.err = o.decode(o)
 }
 
-func (f *folder) noteUnset(o *object) {
-	for _, name := range o.unset {
+func (f *folder) noteUnset(needed *object) {
+	for _, name := range needed.unset {
 		f.unset[name] = true
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube/manifests"
 )
 
+// valuesReference is an entry of spec.valuesFrom.
 type valuesReference struct {
 	Kind       string `json:"kind"`
 	Name       string `json:"name"`
@@ -23,17 +24,19 @@ type valuesReference struct {
 }
 
 // setValues merges valuesFrom in order, then the inline values.
-func (f *folder) setValues(r *Release, hr *helmRelease) error {
-	r.Values = map[string]any{}
+func (f *folder) setValues(release *Release, hr *helmRelease) error {
+	release.Values = map[string]any{}
 	var errs []error
 	for i, ref := range hr.Spec.ValuesFrom {
-		errs = append(errs, f.addValues(r, hr, fmt.Sprintf("spec.valuesFrom[%d]", i), ref))
+		err := f.addValues(release, hr, fmt.Sprintf("spec.valuesFrom[%d]", i), ref)
+		errs = append(errs, err)
 	}
-	r.Values = chart.Merge(r.Values, hr.Spec.Values)
+	release.Values = chart.Merge(release.Values, hr.Spec.Values)
 	return errors.Join(errs...)
 }
 
-func (f *folder) addValues(r *Release, hr *helmRelease, field string, ref valuesReference) error {
+// addValues applies one entry of valuesFrom. field names that entry in messages.
+func (f *folder) addValues(release *Release, hr *helmRelease, field string, ref valuesReference) error {
 	if ref.Kind != "ConfigMap" && ref.Kind != "Secret" {
 		return hr.errorf("%s.kind %q is not supported; use ConfigMap or Secret", field, ref.Kind)
 	}
@@ -46,7 +49,7 @@ func (f *folder) addValues(r *Release, hr *helmRelease, field string, ref values
 		if !ref.Optional {
 			return hr.errorf("%s: %s; add it, or move its values to spec.values", field, what)
 		}
-		f.warn(hr.at("%s: %s; it is optional, so the first install goes without it", field, what))
+		f.warn(hr.messagef("%s: %s; it is optional, so the first install goes without it", field, what))
 		return nil
 	}
 	if source == nil {
@@ -65,40 +68,49 @@ func (f *folder) addValues(r *Release, hr *helmRelease, field string, ref values
 		return source.errSOPS()
 	}
 	if ref.TargetPath != "" {
-		if err := setTarget(r.Values, hr.Spec.Values, ref, text); err != nil {
-			return hr.errorf("%s.targetPath %q, from key %q of %s %q: %v", field, ref.TargetPath, key, ref.Kind, ref.Name, err)
+		if err := setTarget(release.Values, hr.Spec.Values, ref, text); err != nil {
+			return hr.errorf("%s.targetPath %q, from key %q of %s %q: %v",
+				field, ref.TargetPath, key, ref.Kind, ref.Name, err)
 		}
 		return nil
 	}
-	var tree map[string]any
-	body, err := yaml.YAMLToJSON([]byte(text))
-	if err == nil {
-		err = utiljson.Unmarshal(body, &tree)
-	}
+	tree, err := parseTree(text)
 	if err != nil {
-		return source.errorf("key %q is not a YAML map%s; correct it, or set %s.targetPath for a single value", key, manifests.NearLine(err, 0), field)
+		return source.errorf("key %q is not a YAML map%s; correct it, or set %s.targetPath for a single value",
+			key, manifests.NearLine(err, 0), field)
 	}
 	if ref.Kind == "Secret" {
 		markSecret(tree)
 	}
-	r.Values = chart.Merge(r.Values, tree)
+	release.Values = chart.Merge(release.Values, tree)
 	return nil
 }
 
+// parseTree reads a YAML map, and keeps whole numbers apart from fractions as Kubernetes does.
+func parseTree(text string) (map[string]any, error) {
+	body, err := yaml.YAMLToJSON([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	var tree map[string]any
+	err = utiljson.Unmarshal(body, &tree)
+	return tree, err
+}
+
 // entries returns the text of a ConfigMap or Secret by key.
-func (f *folder) entries(o *object) (map[string]string, error) {
-	if o.Kind == "ConfigMap" {
+func (f *folder) entries(source *object) (map[string]string, error) {
+	if source.Kind == "ConfigMap" {
 		var configMap struct {
 			Data map[string]string `json:"data"`
 		}
-		err := f.use(o, &configMap)
+		err := f.use(source, &configMap)
 		return configMap.Data, err
 	}
 	var secret struct {
 		Data       map[string][]byte `json:"data"`
 		StringData map[string]string `json:"stringData"`
 	}
-	err := f.use(o, &secret)
+	err := f.use(source, &secret)
 	entries := map[string]string{}
 	for key, data := range secret.Data {
 		entries[key] = string(data)
@@ -107,18 +119,23 @@ func (f *folder) entries(o *object) (map[string]string, error) {
 	return entries, err
 }
 
-// markSecret turns strings into secrets. It changes maps and lists in place.
+// markSecret turns the strings in a value into secrets. It changes maps and lists in place.
 func markSecret(value any) any {
-	switch v := value.(type) {
+	return mapStrings(value, func(text string) any { return config.Secret(text) })
+}
+
+// mapStrings replaces each string in a value, at any depth. It changes maps and lists in place.
+func mapStrings(value any, replace func(string) any) any {
+	switch node := value.(type) {
 	case string:
-		return config.Secret(v)
+		return replace(node)
 	case map[string]any:
-		for key := range v {
-			v[key] = markSecret(v[key])
+		for key, child := range node {
+			node[key] = mapStrings(child, replace)
 		}
 	case []any:
-		for i := range v {
-			v[i] = markSecret(v[i])
+		for i, child := range node {
+			node[i] = mapStrings(child, replace)
 		}
 	}
 	return value
