@@ -24,15 +24,16 @@ const projectCharts = ".slipway/charts"
 
 type projectKey struct{}
 
-// InProject names the folder in which the engine runs, which a program under the Automation API is not told.
+// InProject tells the installer which folder the engine runs in. A program under the Automation API cannot find
+// that out by itself.
 func InProject(ctx *pulumi.Context, dir string) *pulumi.Context {
 	return ctx.WithValue(projectKey{}, dir)
 }
 
 // pluginDir returns the folder from which the Kubernetes plugin reads relative paths, if that is known.
 func pluginDir(ctx *pulumi.Context) (dir string, known bool) {
-	if dir, named := ctx.Value(projectKey{}).(string); named {
-		return dir, true
+	if named, ok := ctx.Value(projectKey{}).(string); ok {
+		return named, true
 	}
 	// The engine starts a program and its plugins in one folder.
 	return ".", ctx.RootDirectory() != ""
@@ -54,7 +55,8 @@ func cached(ctx *pulumi.Context, from source) (source, error) {
 		return source{}, err
 	}
 	dir := filepath.Join(project, projectCharts)
-	for file, data := range map[string][]byte{name: archive, ".gitignore": []byte("*\n")} {
+	files := map[string][]byte{name: archive, ".gitignore": []byte("*\n")}
+	for file, data := range files {
 		if err := writeWhole(filepath.Join(dir, file), data); err != nil {
 			return source{}, fmt.Errorf("copying chart %s into the project: %w", from.chart, err)
 		}
@@ -103,10 +105,10 @@ func load(ctx context.Context, from source, name string) ([]byte, error) {
 // checkArchive reads to the end, where gzip has its checksum.
 func checkArchive(archive []byte) error {
 	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
-	if err == nil {
-		_, err = io.Copy(io.Discard, unzipped)
-	}
 	if err != nil {
+		return fmt.Errorf("it is not a whole chart archive: %w", err)
+	}
+	if _, err := io.Copy(io.Discard, unzipped); err != nil {
 		return fmt.Errorf("it is not a whole chart archive: %w", err)
 	}
 	return nil
@@ -114,7 +116,8 @@ func checkArchive(archive []byte) error {
 
 // writeWhole renames the file into place, so that another run never reads a part of it.
 func writeWhole(path string, data []byte) error {
-	if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, data) {
+	present, err := os.ReadFile(path)
+	if err == nil && bytes.Equal(present, data) {
 		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
@@ -126,7 +129,8 @@ func writeWhole(path string, data []byte) error {
 	}
 	defer os.Remove(partial.Name())
 	_, writeErr := partial.Write(data)
-	if err := errors.Join(writeErr, partial.Close()); err != nil {
+	closeErr := partial.Close()
+	if err := errors.Join(writeErr, closeErr); err != nil {
 		return err
 	}
 	return os.Rename(partial.Name(), path)

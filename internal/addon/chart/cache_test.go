@@ -36,7 +36,8 @@ func publish(t *testing.T) published {
 	archive := charttest.Pack(t, "charttest")
 	server.Publish("notes", publishedVersion, archive)
 	return published{
-		Server: server, archive: archive,
+		Server:   server,
+		archive:  archive,
 		indexed:  source{chart: "notes", repository: server.URL + "/notes", version: publishedVersion},
 		registry: source{chart: "oci://" + server.Host + "/mirror/charts/notes", version: publishedVersion},
 	}
@@ -91,7 +92,7 @@ func TestAFailedDownloadNamesTheURLAndTheCauseAndKeepsNothing(t *testing.T) {
 		return "/v2/mirror/charts/notes/blobs/" + digest.FromBytes(p.archive).String()
 	}
 	page := []byte("<html>Sign in to this network</html>")
-	for name, c := range map[string]struct {
+	for name, test := range map[string]struct {
 		breakage    func(published)
 		path, cause string
 	}{
@@ -109,14 +110,14 @@ func TestAFailedDownloadNamesTheURLAndTheCauseAndKeepsNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := publish(t)
-			c.breakage(p)
+			test.breakage(p)
 			from := p.indexed
-			if c.path == reference {
+			if test.path == reference {
 				from = p.registry
 			}
 			_, err := loadChart(t, from)
-			require.ErrorContains(t, err, "://"+p.Host+c.path+": ")
-			require.ErrorContains(t, err, c.cause)
+			require.ErrorContains(t, err, "://"+p.Host+test.path+": ")
+			require.ErrorContains(t, err, test.cause)
 			assert.Empty(t, cachedFiles(t))
 		})
 	}
@@ -166,12 +167,14 @@ func TestAPrivateRegistryGetsTheLoginOfHelmOrDocker(t *testing.T) {
 // Deployed stacks hold these names, so another would upgrade their releases.
 func TestFileNames(t *testing.T) {
 	const cilium = "helm.cilium.io-dc0335a21dfe/cilium-1.20.0.tgz"
+	const escaped = "helm.cilium.io-dc0335a21dfe/..%2Fup-1.0.0.tgz"
 	for from, want := range map[source]string{
 		{chart: "cilium", repository: "https://helm.cilium.io", version: "1.20.0"}:           cilium,
 		{chart: "cilium", repository: "https://me:word@helm.cilium.io/", version: "v1.20.0"}: cilium,
-		{chart: "../up", repository: "https://helm.cilium.io", version: "1.0.0"}:             "helm.cilium.io-dc0335a21dfe/..%2Fup-1.0.0.tgz",
-		{chart: "oci://ghcr.io/traefik/helm/traefik", version: "41.3.0"}:                     "ghcr.io-df9b52c2a6e8/traefik-41.3.0.tgz",
-		{chart: "oci://ghcr.io/fork/helm/traefik", version: "41.3.0"}:                        "ghcr.io-ecd7d6777482/traefik-41.3.0.tgz",
+		{chart: "../up", repository: "https://helm.cilium.io", version: "1.0.0"}:             escaped,
+
+		{chart: "oci://ghcr.io/traefik/helm/traefik", version: "41.3.0"}: "ghcr.io-df9b52c2a6e8/traefik-41.3.0.tgz",
+		{chart: "oci://ghcr.io/fork/helm/traefik", version: "41.3.0"}:    "ghcr.io-ecd7d6777482/traefik-41.3.0.tgz",
 	} {
 		name, err := from.fileName()
 		require.NoError(t, err)

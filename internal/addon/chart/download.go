@@ -21,10 +21,14 @@ const (
 	maxDownload = 128 << 20
 )
 
-// download gets a chart's archive as `helm pull` would. Helm's SDK would add minutes to the first build.
-func download(ctx context.Context, from source) (archive []byte, err error) {
+var errTooLarge = fmt.Errorf("it is larger than the limit of %d MB", maxDownload>>20)
+
+// download gets a chart's archive as `helm pull` would. Helm's own downloader would add minutes to the first build.
+func download(ctx context.Context, from source) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, downloadTimeout, fmt.Errorf("it took over %s", downloadTimeout))
 	defer cancel()
+	var archive []byte
+	var err error
 	if from.repository == "" {
 		archive, err = fromRegistry(ctx, from.chart+":"+from.version)
 	} else {
@@ -51,32 +55,35 @@ func fromIndex(ctx context.Context, from source) ([]byte, error) {
 		return nil, err
 	}
 	index := repository.JoinPath("index.yaml")
-	entry, err := lookUp(ctx, index, from.chart, from.version)
+	entry, err := findInIndex(ctx, index, from.chart, from.version)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", shown(index), err)
+		return nil, fmt.Errorf("%s: %w", withoutSecrets(index), err)
 	}
 	address, err := index.Parse(entry.URLs[0])
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", shown(index), err)
+		return nil, fmt.Errorf("%s: %w", withoutSecrets(index), err)
 	}
 	if address.Scheme == "oci" {
 		return fromRegistry(ctx, address.String())
 	}
-	// Helm does the same, since the query may hold the repository's token.
+	// A relative URL gets the repository's query, which may hold a token. Helm does the same.
 	if !strings.Contains(entry.URLs[0], "://") {
 		address.RawQuery = repository.RawQuery
 	}
 	archive, err := getArchive(ctx, address, entry.Digest)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", shown(address), err)
+		return nil, fmt.Errorf("%s: %w", withoutSecrets(address), err)
 	}
 	return archive, nil
 }
 
-// shown leaves out the login and the query, which may be secret.
-func shown(address *url.URL) string { return address.Scheme + "://" + address.Host + address.Path }
+// withoutSecrets leaves out the login and the query, which may be secret.
+func withoutSecrets(address *url.URL) string {
+	return address.Scheme + "://" + address.Host + address.Path
+}
 
-func lookUp(ctx context.Context, index *url.URL, name, version string) (indexEntry, error) {
+// findInIndex downloads an index and returns the entry of one chart at one version.
+func findInIndex(ctx context.Context, index *url.URL, name, version string) (indexEntry, error) {
 	data, err := get(ctx, index)
 	if err != nil {
 		return indexEntry{}, err
@@ -105,7 +112,10 @@ func getArchive(ctx context.Context, address *url.URL, digest string) ([]byte, e
 	if digest != "" && !strings.EqualFold(sum, strings.TrimPrefix(digest, "sha256:")) {
 		return nil, fmt.Errorf("it has the checksum %s, and the index says %s", sum, digest)
 	}
-	return archive, checkArchive(archive)
+	if err := checkArchive(archive); err != nil {
+		return nil, err
+	}
+	return archive, nil
 }
 
 func get(ctx context.Context, address *url.URL) ([]byte, error) {
@@ -119,8 +129,10 @@ func get(ctx context.Context, address *url.URL) ([]byte, error) {
 	}
 	response, err := retry.DefaultClient.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failed.Err // the caller names the URL
-	} else if err != nil {
+		// The caller names the URL, without the parts that may be secret.
+		return nil, failed.Err
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
@@ -133,5 +145,3 @@ func get(ctx context.Context, address *url.URL) ([]byte, error) {
 	}
 	return data, err
 }
-
-var errTooLarge = fmt.Errorf("it is larger than the limit of %d MB", maxDownload>>20)

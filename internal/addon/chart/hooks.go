@@ -15,8 +15,8 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube"
 )
 
-// maxTroubles limits how many pods and events an explanation lists.
-const maxTroubles = 10
+// maxProblems limits how many pods and events an explanation lists.
+const maxProblems = 10
 
 // releaseHooks does around a release what Helm leaves undone. The hooks run only when the release changes.
 type releaseHooks struct {
@@ -67,17 +67,17 @@ func (h *releaseHooks) inNamespace(step namespacedStep) hook.Step {
 
 // explain logs what keeps the namespace's pods from running, since Helm says only that it timed out.
 func (h *releaseHooks) explain(ctx context.Context, client *kube.Client, namespace string) error {
-	troubles, err := client.Troubles(ctx, namespace)
+	problems, err := client.PodProblems(ctx, namespace)
 	if err != nil {
 		return err
 	}
-	if len(troubles) == 0 {
+	if len(problems) == 0 {
 		return nil
 	}
-	if more := len(troubles) - maxTroubles; more > 0 {
-		troubles = append(troubles[:maxTroubles], fmt.Sprintf("and %d more", more))
+	if more := len(problems) - maxProblems; more > 0 {
+		problems = append(problems[:maxProblems], fmt.Sprintf("and %d more", more))
 	}
-	message := fmt.Sprintf("Release %s failed:\n  %s", h.release.Name, strings.Join(troubles, "\n  "))
+	message := fmt.Sprintf("Release %s failed:\n  %s", h.release.Name, strings.Join(problems, "\n  "))
 	return h.ctx.Log.Error(message, &pulumi.LogArgs{Resource: h.parent})
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,7 +16,17 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube"
 )
 
+// The statuses of a revision that ran to its end.
+const (
+	deployed   = "deployed"
+	superseded = "superseded"
+)
+
 // record is the Secret in which Helm keeps one revision of a release, as gzipped JSON in base64.
+//
+// Helm's own storage driver reads these too, but it brings some 130 more packages into every build, among them a
+// PostgreSQL client and the clients of all Kubernetes API groups. It would also drop the fields that its version of
+// Helm does not know when it writes a record back. This code changes two fields and keeps the rest as they are.
 type record struct{ corev1.Secret }
 
 // history lists a release's records, oldest first.
@@ -35,57 +44,94 @@ func history(ctx context.Context, client *kube.Client, namespace, release string
 }
 
 func (r record) revision() int {
-	n, _ := strconv.Atoi(r.Labels["version"])
-	return n
+	number, _ := strconv.Atoi(r.Labels["version"])
+	return number
 }
 
 func (r record) status() string { return r.Labels["status"] }
 
-func (r record) finished() bool { return r.status() == "deployed" || r.status() == "superseded" }
+func (r record) finished() bool { return r.status() == deployed || r.status() == superseded }
 
 // foreign tells that something other than Slipway finished this revision.
 func (r record) foreign() bool {
-	_, info, err := r.decode()
-	return r.finished() && (err != nil || info["description"] != description)
+	if !r.finished() {
+		return false
+	}
+	content, err := r.decode()
+	return err != nil || content.info["description"] != description
 }
 
 // chartVersion is empty if the record cannot be read.
 func (r record) chartVersion() string {
+	content, err := r.decode()
+	if err != nil {
+		return ""
+	}
 	var chart struct {
 		Metadata struct{ Version string }
 	}
-	release, _, _ := r.decode()
-	_ = json.Unmarshal(release["chart"], &chart)
+	if err := json.Unmarshal(content.fields["chart"], &chart); err != nil {
+		return ""
+	}
 	return chart.Metadata.Version
 }
 
-func (r record) decode() (release map[string]json.RawMessage, info map[string]any, err error) {
-	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(r.Data["release"])))
-	if err == nil {
-		err = json.NewDecoder(unzipped).Decode(&release)
-	}
-	if err == nil {
-		err = json.Unmarshal(release["info"], &info)
-	}
-	return release, info, err
-}
-
-// markDeployed makes this the revision that Helm's next upgrade starts from.
-func (r record) markDeployed(ctx context.Context, client *kube.Client) error {
-	release, info, err := r.decode()
+// setStatus saves the record with another status. A revision that becomes the deployed one is also marked as
+// Slipway's, since Helm has put the reason for its failure in place of the description.
+func (r record) setStatus(ctx context.Context, client *kube.Client, status string) error {
+	content, err := r.decode()
 	if err != nil {
 		return err
 	}
-	info["status"], info["description"], r.Labels["status"] = "deployed", description, "deployed"
-	if release["info"], err = json.Marshal(info); err != nil {
+	content.info["status"] = status
+	if status == deployed {
+		content.info["description"] = description
+	}
+	secret := r.DeepCopy()
+	secret.Labels["status"] = status
+	secret.Data["release"], err = content.encode()
+	if err != nil {
 		return err
 	}
+	_, err = client.Secrets(secret.Namespace).Update(ctx, secret, metav1.UpdateOptions{})
+	return err
+}
+
+// recordContent is a record's JSON. Only its info field is decoded further.
+type recordContent struct {
+	fields map[string]json.RawMessage
+	info   map[string]any
+}
+
+func (r record) decode() (recordContent, error) {
+	zipped := base64.NewDecoder(base64.StdEncoding, bytes.NewReader(r.Data["release"]))
+	unzipped, err := gzip.NewReader(zipped)
+	if err != nil {
+		return recordContent{}, err
+	}
+	var content recordContent
+	if err := json.NewDecoder(unzipped).Decode(&content.fields); err != nil {
+		return recordContent{}, err
+	}
+	if err := json.Unmarshal(content.fields["info"], &content.info); err != nil {
+		return recordContent{}, err
+	}
+	return content, nil
+}
+
+func (c recordContent) encode() ([]byte, error) {
+	info, err := json.Marshal(c.info)
+	if err != nil {
+		return nil, err
+	}
+	c.fields["info"] = info
 	var zipped bytes.Buffer
 	writer := gzip.NewWriter(&zipped)
-	if err := errors.Join(json.NewEncoder(writer).Encode(release), writer.Close()); err != nil {
-		return err
+	if err := json.NewEncoder(writer).Encode(c.fields); err != nil {
+		return nil, err
 	}
-	r.Data["release"] = base64.StdEncoding.AppendEncode(nil, zipped.Bytes())
-	_, err = client.Secrets(r.Namespace).Update(ctx, &r.Secret, metav1.UpdateOptions{})
-	return err
+	if err := writer.Close(); err != nil {
+		return nil, err
+	}
+	return base64.StdEncoding.AppendEncode(nil, zipped.Bytes()), nil
 }

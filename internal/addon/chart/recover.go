@@ -75,7 +75,19 @@ func (h *releaseHooks) acceptUnfinishedRevision(ctx context.Context, client *kub
 		return nil
 	}
 	h.announce(last)
-	return last.markDeployed(ctx, client)
+	if err := last.setStatus(ctx, client, deployed); err != nil {
+		return err
+	}
+	// Helm supersedes only the revision that it starts from, so an earlier one would show as deployed for good.
+	for _, earlier := range records[:len(records)-1] {
+		if earlier.status() != deployed {
+			continue
+		}
+		if err := earlier.setStatus(ctx, client, superseded); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (h *releaseHooks) announce(last record) {

@@ -34,7 +34,8 @@ func fromRegistry(ctx context.Context, reference string) ([]byte, error) {
 
 func pull(ctx context.Context, reference string) ([]byte, error) {
 	// A tag cannot hold the plus of a version, so Helm writes an underscore.
-	repository, err := remote.NewRepository(strings.ReplaceAll(strings.TrimPrefix(reference, "oci://"), "+", "_"))
+	reference = strings.ReplaceAll(reference, "+", "_")
+	repository, err := remote.NewRepository(strings.TrimPrefix(reference, "oci://"))
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,9 @@ func pull(ctx context.Context, reference string) ([]byte, error) {
 		return nil, fmt.Errorf("reading the logins of Helm and Docker: %w", err)
 	}
 	repository.Client = &auth.Client{
-		Client: retry.DefaultClient, Cache: auth.NewCache(), Credential: credentials.Credential(store),
+		Client:     retry.DefaultClient,
+		Cache:      auth.NewCache(),
+		Credential: credentials.Credential(store),
 	}
 	layer, err := chartLayer(ctx, repository)
 	if err != nil {
@@ -52,13 +55,18 @@ func pull(ctx context.Context, reference string) ([]byte, error) {
 	if layer.Size > maxDownload {
 		return nil, errTooLarge
 	}
-	archive, err := content.FetchAll(ctx, repository, layer) // it checks the digest
+	// FetchAll checks the digest.
+	archive, err := content.FetchAll(ctx, repository, layer)
 	if err != nil {
 		return nil, err
 	}
-	return archive, checkArchive(archive)
+	if err := checkArchive(archive); err != nil {
+		return nil, err
+	}
+	return archive, nil
 }
 
+// chartLayer finds the chart's archive in the manifest.
 func chartLayer(ctx context.Context, repository *remote.Repository) (ocispec.Descriptor, error) {
 	described, body, err := repository.FetchReference(ctx, repository.Reference.Reference)
 	if err != nil {
@@ -84,7 +92,7 @@ func chartLayer(ctx context.Context, repository *remote.Repository) (ocispec.Des
 	return ocispec.Descriptor{}, errors.New("it is not a Helm chart")
 }
 
-// logins reads those of `helm registry login`, and then Docker's, as Helm does.
+// logins reads the credentials that `helm registry login` stored, and then Docker's, as Helm does.
 func logins() (credentials.Store, error) {
 	helm, err := credentials.NewStore(helmLoginFile(), credentials.StoreOptions{})
 	if err != nil {
@@ -99,14 +107,16 @@ func logins() (credentials.Store, error) {
 
 // helmLoginFile looks where Helm and the Kubernetes plugin do.
 func helmLoginFile() string {
-	if file := cmp.Or(os.Getenv("PULUMI_K8S_HELM_REGISTRY_CONFIG_PATH"), os.Getenv("HELM_REGISTRY_CONFIG")); file != "" {
-		return file
+	named := cmp.Or(os.Getenv("PULUMI_K8S_HELM_REGISTRY_CONFIG_PATH"), os.Getenv("HELM_REGISTRY_CONFIG"))
+	if named != "" {
+		return named
 	}
 	settings := filepath.Join(os.Getenv("HOME"), ".config")
 	if runtime.GOOS == "darwin" {
 		settings = filepath.Join(os.Getenv("HOME"), "Library", "Preferences")
 	}
-	dir := cmp.Or(os.Getenv("HELM_CONFIG_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), settings), "helm"))
+	settings = cmp.Or(os.Getenv("XDG_CONFIG_HOME"), settings)
+	dir := cmp.Or(os.Getenv("HELM_CONFIG_HOME"), filepath.Join(settings, "helm"))
 	legacy := filepath.Join(dir, "registry.json")
 	if _, err := os.Stat(legacy); err == nil {
 		return legacy

@@ -75,9 +75,9 @@ func Images(charts config.Charts, images map[string]string) Values {
 }
 
 // Resources is a container's requests and limits.
-func Resources(r config.Resources) Values {
-	values := Values{"requests": workload.Quantities(r.Requests)}
-	if limits := workload.Quantities(r.Limits); len(limits) > 0 {
+func Resources(resources config.Resources) Values {
+	values := Values{"requests": workload.Quantities(resources.Requests)}
+	if limits := workload.Quantities(resources.Limits); len(limits) > 0 {
 		values["limits"] = limits
 	}
 	return values

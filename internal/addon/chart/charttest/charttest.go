@@ -28,11 +28,11 @@ type Server struct {
 
 // NewServer serves over TLS until the test ends or it is closed.
 func NewServer(t testing.TB) *Server {
-	s := &Server{}
-	s.Server = httptest.NewTLSServer(s)
-	t.Cleanup(s.Close)
-	s.Host = s.Listener.Addr().String()
-	return s
+	server := &Server{}
+	server.Server = httptest.NewTLSServer(server)
+	t.Cleanup(server.Close)
+	server.Host = server.Listener.Addr().String()
+	return server
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
