@@ -47,10 +47,12 @@ func program(settings map[string]config.Addon, edits ...func(*addons.Args)) plan
 		args := &addons.Args{
 			Settings: settings,
 			Cluster: cluster.Info{
-				Kubeconfig: pulumi.String("{}"), Facts: map[string]string{"SLIPWAY_CLUSTER_NAME": "test"},
+				Kubeconfig: pulumi.String("{}"),
+				Facts:      map[string]string{"SLIPWAY_CLUSTER_NAME": "test"},
 			},
 			Facts: []pulumi.StringMap{{
-				"SLIPWAY_DOMAIN": pulumi.String("example.com"), "SLIPWAY_INGRESS_CLASS": pulumi.String("edge"),
+				"SLIPWAY_DOMAIN":          pulumi.String("example.com"),
+				"SLIPWAY_INGRESS_CLASS":   pulumi.String("edge"),
 				"SLIPWAY_INGRESS_ADDRESS": balancer.Address,
 				"SLIPWAY_ISSUER":          pulumi.String("local-ca").ToStringOutput(),
 			}},
@@ -70,8 +72,10 @@ func manifest(apiVersion, kind, metadata string, more ...string) string {
 		apiVersion, kind, metadata, strings.Join(more, "\n"))
 }
 
-func after(r plan.Resource) (kinds []string) {
-	for _, urn := range r.DependsOn {
+// kindsBefore lists the kinds of the resources that one depends on.
+func kindsBefore(dependent plan.Resource) []string {
+	var kinds []string
+	for _, urn := range dependent.DependsOn {
 		kinds = append(kinds, resource.URN(urn).Type().Name().String())
 	}
 	return kinds
@@ -90,7 +94,7 @@ func TestTheExample(t *testing.T) {
 	assert.Equal(t,
 		protocol.Answer{URL: "https://hello.example.com", IngressURL: "https://127.0.0.1:8443", TimeoutSeconds: 300},
 		plantest.Inputs[protocol.Answer](r, "Answer", "addons-hello"))
-	assert.Equal(t, []string{"Workloads"}, after(r.Get("Answer", "addons-hello")))
+	assert.Equal(t, []string{"Workloads"}, kindsBefore(r.Get("Answer", "addons-hello")))
 
 	r = plantest.Run(t, program(hello, func(args *addons.Args) { args.Cluster.Simulated = true }))
 	assert.Empty(t, r.OfKind("Answer"))
@@ -118,7 +122,7 @@ func TestOrder(t *testing.T) {
 		"Widget":                         {"Namespace", "CustomResourceDefinition", "Deployment"},
 		"ValidatingWebhookConfiguration": {"Widget"},
 	} {
-		assert.ElementsMatch(t, want, after(r.OfKind(kind)[0]), kind)
+		assert.ElementsMatch(t, want, kindsBefore(r.OfKind(kind)[0]), kind)
 	}
 }
 
@@ -135,7 +139,10 @@ func TestVariables(t *testing.T) {
 		manifest("v1", "Secret", "name: s", `stringData: {host: "${SLIPWAY_INGRESS_ADDRESS}"}`),
 	})))
 	assert.Equal(t, map[string]any{
-		"count": 3.0, "tier": "dev", "script": "echo ${HOME} $HOME", "hosts": []any{"fixed", plan.Unknown},
+		"count":  3.0,
+		"tier":   "dev",
+		"script": "echo ${HOME} $HOME",
+		"hosts":  []any{"fixed", plan.Unknown},
 	}, r.Get("Widget", "addons-default/w-test").Inputs["spec"])
 	assert.Equal(t, plan.Unknown, r.Get("Secret", "addons-default/s").Inputs["stringData"])
 	assert.Equal(t, "local", r.Spec("Widget", "addons-default/issued", "issuer"))

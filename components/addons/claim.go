@@ -41,22 +41,30 @@ func (b *builder) registerClaim() error {
 		}
 		return b.checkFree(b.ctx.Context(), client, &unstructured.Unstructured{Object: args.NewInputs.Mappable()})
 	}, nil)
+	if err != nil {
+		return err
+	}
 	b.claim = []*pulumi.ResourceHook{claim}
-	return err
+	return nil
 }
 
-func (b *builder) checkFree(ctx context.Context, client *kube.Client, wanted *unstructured.Unstructured) error {
-	ref := kube.RefTo(wanted)
-	found, err := settled(ctx, client, ref)
-	if err != nil || found == nil {
+// checkFree returns an error if the object exists and this resource did not make it.
+func (b *builder) checkFree(ctx context.Context, client *kube.Client, desired *unstructured.Unstructured) error {
+	ref := kube.RefTo(desired)
+	found, err := getUnlessDeleting(ctx, client, ref)
+	if err != nil {
 		return err
+	}
+	if found == nil {
+		return nil
 	}
 	ref = kube.RefTo(found)
 	owner := found.GetAnnotations()[scope.OwnerAnnotation]
-	wantedOwner, _, _ := unstructured.NestedString(wanted.Object, "metadata", "annotations", scope.OwnerAnnotation)
+	desiredOwner, _, _ := unstructured.NestedString(desired.Object, "metadata", "annotations", scope.OwnerAnnotation)
 	switch {
-	case owner != "" && owner == wantedOwner:
-		return nil // an interrupted run made it
+	case owner != "" && owner == desiredOwner:
+		// An interrupted run made it.
+		return nil
 	case strings.HasPrefix(owner, b.ownerPrefix()):
 		return fmt.Errorf("%s is in this stack under another apiVersion or namespace, and would be deleted with that; "+
 			"undo the edit, or remove the object in one run and add it in the next", ref)
@@ -68,9 +76,9 @@ func (b *builder) checkFree(ctx context.Context, client *kube.Client, wanted *un
 		"rename it, remove it from the add-on, or delete it yourself", ref)
 }
 
-// settled returns an object, or nil if there is none. It waits for one that is being deleted, as in a replacement:
-// the plugin would apply onto that one, which then vanishes.
-func settled(ctx context.Context, client *kube.Client, ref kube.Ref) (*unstructured.Unstructured, error) {
+// getUnlessDeleting returns an object, or nil if there is none. If the object is being deleted, as in a replacement,
+// it waits until that is gone. The plugin would otherwise apply onto an object that then vanishes.
+func getUnlessDeleting(ctx context.Context, client *kube.Client, ref kube.Ref) (*unstructured.Unstructured, error) {
 	var found *unstructured.Unstructured
 	err := wait.For(ctx, "the name of "+ref.String()+" to be free", deletionTimeout, func(ctx context.Context) error {
 		object, err := client.Get(ctx, ref)
@@ -94,7 +102,7 @@ func (b *builder) ownerPrefix() string {
 }
 
 // comesWithOwnNamespace is true of the ServiceAccount that Kubernetes puts in an add-on's namespace.
-func (b *builder) comesWithOwnNamespace(o *object) bool {
-	_, own := b.foundations[identity{namespace: o.GetNamespace()}]
-	return own && o.kind() == schema.GroupKind{Kind: "ServiceAccount"} && o.GetName() == "default"
+func (b *builder) comesWithOwnNamespace(account *object) bool {
+	_, own := b.foundations[identity{namespace: account.GetNamespace()}]
+	return own && account.kind() == schema.GroupKind{Kind: "ServiceAccount"} && account.GetName() == "default"
 }

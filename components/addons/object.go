@@ -43,15 +43,16 @@ var (
 	crdKind       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
+// newObject fills in the variables of a manifest and checks the result. Its error names the file and the object.
 func newObject(manifest manifests.Manifest, vars variables) (*object, error) {
 	var head metav1.PartialObjectMetadata
-	// What does not fit is reported by check, once the variables are filled in.
+	// An error here may be due to a variable, so it is left to check, which runs once those are filled in.
 	_ = json.Unmarshal(manifest.JSON, &head)
-	o, err := fillObject(manifest.JSON, head, vars)
+	filled, err := fillObject(manifest.JSON, head, vars)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s %q: %w", manifest.File, head.Kind, head.Name, err)
 	}
-	return o, nil
+	return filled, nil
 }
 
 func fillObject(text []byte, head metav1.PartialObjectMetadata, vars variables) (*object, error) {
@@ -62,21 +63,21 @@ func fillObject(text []byte, head metav1.PartialObjectMetadata, vars variables) 
 	if head.Labels[manifests.SubstituteKey] == "disabled" || head.Annotations[manifests.SubstituteKey] == "disabled" {
 		fill = parseVerbatim
 	}
-	o, err := fill(text)
+	filled, err := fill(text)
 	if err != nil {
 		return nil, err
 	}
-	if err := o.check(); err != nil {
+	if err := filled.check(); err != nil {
 		return nil, err
 	}
-	// The namespace is spelt out, or the kubeconfig's context would choose it. On a custom resource that has
-	// none, Kubernetes ignores it.
-	namespace := cmp.Or(o.GetNamespace(), metav1.NamespaceDefault)
-	if openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: o.GetAPIVersion(), Kind: o.GetKind()}) {
+	// The namespace is spelt out, or the kubeconfig's context would choose it. Kubernetes ignores it on a
+	// custom resource that is cluster-wide.
+	namespace := cmp.Or(filled.GetNamespace(), metav1.NamespaceDefault)
+	if openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: filled.GetAPIVersion(), Kind: filled.GetKind()}) {
 		namespace = ""
 	}
-	o.SetNamespace(namespace)
-	return o, nil
+	filled.SetNamespace(namespace)
+	return filled, nil
 }
 
 var (
@@ -84,15 +85,15 @@ var (
 	kindPattern       = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
 )
 
-// check finds what would otherwise fail in the middle of a run, without a file's name.
+// check finds mistakes that would otherwise fail in the middle of a run, with an error that names no file.
 func (o *object) check() error {
 	if !apiVersionPattern.MatchString(o.GetAPIVersion()) || !kindPattern.MatchString(o.GetKind()) {
 		return errors.New("its apiVersion or kind is misspelt; write them like apps/v1 and Deployment")
 	}
-	var shape struct {
+	var withMetadata struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
 	}
-	if err := o.decode(&shape); err != nil {
+	if err := o.decode(&withMetadata); err != nil {
 		return err
 	}
 	if o.GetName() == "" {
@@ -102,7 +103,7 @@ func (o *object) check() error {
 		return fmt.Errorf("%q is not a valid namespace; use lower-case letters, digits and inner hyphens", namespace)
 	}
 	if o.kind() == secretKind {
-		// The API server would quote the value that it refuses.
+		// A Secret is checked here, since the API server would quote the value that it refuses.
 		if err := o.decode(&corev1.Secret{}); err != nil {
 			return err
 		}
@@ -117,7 +118,7 @@ func (o *object) checkFieldNames() error {
 	delete(fields, "status")
 	typed, err := scheme.Scheme.New(o.GroupVersionKind())
 	if runtime.IsNotRegisteredError(err) {
-		// The API server sees all of another kind but its metadata, of which only known fields are sent.
+		// For a custom resource, the plugin drops unknown fields only from the metadata. The API server checks the rest.
 		typed = &metav1.PartialObjectMetadata{}
 		fields = map[string]any{"metadata": o.Object["metadata"]}
 	}
@@ -149,14 +150,17 @@ func (o *object) kind() schema.GroupKind { return o.GroupVersionKind().GroupKind
 
 func (o *object) ref() kube.Ref { return kube.RefTo(&o.Unstructured) }
 
-func (o *object) identity() identity { return identity{o.kind(), o.GetNamespace(), o.GetName()} }
+func (o *object) identity() identity {
+	return identity{GroupKind: o.kind(), namespace: o.GetNamespace(), name: o.GetName()}
+}
 
 // provides returns the namespace that a Namespace is, or the kind that a CRD defines.
-func (o *object) provides() (provided identity, ok bool) {
+func (o *object) provides() (identity, bool) {
 	switch o.kind() {
 	case namespaceKind:
 		return identity{namespace: o.GetName()}, true
 	case crdKind:
+		var provided identity
 		provided.Group, _, _ = unstructured.NestedString(o.Object, "spec", "group")
 		provided.Kind, _, _ = unstructured.NestedString(o.Object, "spec", "names", "kind")
 		return provided, true

@@ -11,68 +11,78 @@ import (
 type stage int
 
 const (
-	// foundation holds namespaces and CRDs.
-	foundation stage = iota
-	// setup holds what pods need, and all that has no other stage.
-	setup
+	// foundationStage holds namespaces and CRDs.
+	foundationStage stage = iota
+	// setupStage holds what pods need, and all that has no other stage.
+	setupStage
+	// workloadStage holds the objects that run pods.
 	workloadStage
-	// instance holds objects of the add-on's own CRDs. They are deleted while their controller still runs.
-	instance
-	// webhook comes last, since one whose pods are not ready refuses other objects.
-	webhook
+	// instanceStage holds objects of the add-on's own CRDs. They are deleted while their controller still runs.
+	instanceStage
+	// webhookStage comes last, since a webhook whose pods are not ready refuses other objects.
+	webhookStage
 )
 
 var workloadKinds = []schema.GroupKind{
-	{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "DaemonSet"},
-	{Group: "batch", Kind: "Job"}, {Kind: "Pod"},
+	{Group: "apps", Kind: "Deployment"},
+	{Group: "apps", Kind: "StatefulSet"},
+	{Group: "apps", Kind: "DaemonSet"},
+	{Group: "batch", Kind: "Job"},
+	{Kind: "Pod"},
 }
 
-// stages sorts the add-on's objects.
+// stages groups the add-on's objects by stage.
 func (a addon) stages() map[stage][]*object {
 	provided := map[identity]bool{}
-	for _, o := range a.objects {
-		if what, ok := o.provides(); ok {
+	for _, object := range a.objects {
+		if what, ok := object.provides(); ok {
 			provided[what] = true
 		}
 	}
 	stages := map[stage][]*object{}
-	for _, o := range a.objects {
-		s := setup
-		switch kind := o.kind(); {
-		case kind == namespaceKind || kind == crdKind:
-			s = foundation
-		case slices.Contains(workloadKinds, kind):
-			s = workloadStage
-		case provided[identity{GroupKind: kind}]:
-			s = instance
-		case kind.Group == "admissionregistration.k8s.io":
-			s = webhook
-		}
-		stages[s] = append(stages[s], o)
+	for _, object := range a.objects {
+		stage := stageOf(object.kind(), provided)
+		stages[stage] = append(stages[stage], object)
 	}
 	return stages
 }
 
-func (b *builder) registerFoundations(a addon) error {
-	for _, o := range a.stages()[foundation] {
-		resource, err := b.register(o, nil)
+// stageOf returns the stage of a kind, in an add-on that provides these namespaces and kinds.
+func stageOf(kind schema.GroupKind, provided map[identity]bool) stage {
+	switch {
+	case kind == namespaceKind || kind == crdKind:
+		return foundationStage
+	case slices.Contains(workloadKinds, kind):
+		return workloadStage
+	case provided[identity{GroupKind: kind}]:
+		return instanceStage
+	case kind.Group == "admissionregistration.k8s.io":
+		return webhookStage
+	default:
+		return setupStage
+	}
+}
+
+func (b *builder) registerFoundations(addon addon) error {
+	for _, object := range addon.stages()[foundationStage] {
+		resource, err := b.register(object, nil)
 		if err != nil {
 			return err
 		}
-		provided, _ := o.provides()
+		provided, _ := object.provides()
 		b.foundations[provided] = resource
 	}
 	return nil
 }
 
 // registerObjects registers the stages after the foundations, and returns the last one's resources.
-func (b *builder) registerObjects(a addon) ([]pulumi.Resource, error) {
+func (b *builder) registerObjects(addon addon) ([]pulumi.Resource, error) {
 	var previous []pulumi.Resource
-	stages := a.stages()
-	for s := setup; s <= webhook; s++ {
+	stages := addon.stages()
+	for stage := setupStage; stage <= webhookStage; stage++ {
 		var current []pulumi.Resource
-		for _, o := range stages[s] {
-			resource, err := b.register(o, slices.Concat(previous, b.foundationsOf(o)))
+		for _, object := range stages[stage] {
+			resource, err := b.register(object, slices.Concat(previous, b.foundationsOf(object)))
 			if err != nil {
 				return nil, err
 			}
@@ -86,9 +96,9 @@ func (b *builder) registerObjects(a addon) ([]pulumi.Resource, error) {
 }
 
 // foundationsOf returns the object's namespace and CRD, if an add-on holds them.
-func (b *builder) foundationsOf(o *object) []pulumi.Resource {
+func (b *builder) foundationsOf(object *object) []pulumi.Resource {
 	var found []pulumi.Resource
-	for _, needed := range []identity{{namespace: o.GetNamespace()}, {GroupKind: o.kind()}} {
+	for _, needed := range []identity{{namespace: object.GetNamespace()}, {GroupKind: object.kind()}} {
 		if resource, ok := b.foundations[needed]; ok {
 			found = append(found, resource)
 		}

@@ -29,33 +29,41 @@ func run(t *testing.T, args certmanager.Args) plantest.Result {
 }
 
 func TestEachPartIsPlacedAndSpread(t *testing.T) {
-	for name, c := range map[string]struct {
-		args     certmanager.Args
+	prefixes := map[string]string{"controller": "", "webhook": "webhook.", "cainjector": "cainjector."}
+	for name, test := range map[string]struct {
+		info     cluster.Info
+		settings config.CertManager
 		replicas float64
 		pinned   bool
 	}{
-		"one control plane":    {certmanager.Args{Cluster: cluster.Info{ControlPlanes: 1, Nodes: 5}}, 1, true},
-		"three control planes": {certmanager.Args{Cluster: cluster.Info{ControlPlanes: 3}}, 2, true},
-		"managed":              {certmanager.Args{Cluster: cluster.Info{Nodes: 5}}, 2, false},
-		"opted out":            {certmanager.Args{Cluster: cluster.Info{ControlPlanes: 3, Nodes: 1}, Settings: config.CertManager{OnControlPlanes: new(false)}}, 1, false},
+		"one control plane":    {info: cluster.Info{ControlPlanes: 1, Nodes: 5}, replicas: 1, pinned: true},
+		"three control planes": {info: cluster.Info{ControlPlanes: 3}, replicas: 2, pinned: true},
+		"managed":              {info: cluster.Info{Nodes: 5}, replicas: 2},
+		"opted out": {
+			info:     cluster.Info{ControlPlanes: 3, Nodes: 1},
+			settings: config.CertManager{OnControlPlanes: new(false)},
+			replicas: 1,
+		},
 	} {
-		r := run(t, c.args)
+		r := run(t, certmanager.Args{Cluster: test.info, Settings: test.settings})
 		r.AssertWellFormed()
-		for prefix, component := range map[string]string{"": "controller", "webhook.": "webhook", "cainjector.": "cainjector"} {
-			assert.InDelta(t, c.replicas, r.Value("certs", prefix+"replicaCount"), 0, name)
-			assert.Equal(t, c.pinned, r.Value("certs", prefix+"nodeSelector") != nil, name)
-			assert.Equal(t, c.pinned, r.Value("certs", prefix+"tolerations") != nil, name)
-			assert.Equal(t, map[string]any{"enabled": true, "maxUnavailable": 1.0}, r.Value("certs", prefix+"podDisruptionBudget"))
-			spread := r.Value("certs", prefix+"topologySpreadConstraints").([]any)
+		for component, prefix := range prefixes {
+			value := func(path string) any { return r.Value("certs", prefix+path) }
+			assert.InDelta(t, test.replicas, value("replicaCount"), 0, name)
+			assert.Equal(t, test.pinned, value("nodeSelector") != nil, name)
+			assert.Equal(t, test.pinned, value("tolerations") != nil, name)
+			assert.Equal(t, map[string]any{"enabled": true, "maxUnavailable": 1.0}, value("podDisruptionBudget"))
+			spread := value("topologySpreadConstraints").([]any)
 			require.Len(t, spread, 2)
 			for _, constraint := range spread {
-				assert.Subset(t, chart.Lookup(constraint.(chart.Values), "labelSelector.matchLabels"), map[string]any{"app.kubernetes.io/component": component})
+				labels := chart.Lookup(constraint.(chart.Values), "labelSelector.matchLabels")
+				assert.Subset(t, labels, map[string]any{"app.kubernetes.io/component": component})
 			}
 		}
 	}
 }
 
-func TestGates(t *testing.T) {
+func TestFeaturesFollowTheClusterAndTheIngress(t *testing.T) {
 	const exactPaths = "config.featureGates.ACMEHTTP01IngressPathTypeExact"
 	r := run(t, certmanager.Args{Cluster: cluster.Info{GatewayAPI: true}})
 	assert.Equal(t, true, r.Value("certs", "config.gatewayAPI.enabled"))
@@ -68,25 +76,47 @@ func TestGates(t *testing.T) {
 }
 
 func TestIssuers(t *testing.T) {
-	for name, c := range map[string]struct {
-		acme                       *config.ACME
-		issuers                    int
-		standard, wildcard, solver string
+	for name, test := range map[string]struct {
+		acme                            *config.ACME
+		issuers                         int
+		defaultIssuer, wildcard, solver string
 	}{
-		"local":   {nil, 1, "local-ca", "local-ca", ""},
-		"HTTP-01": {&config.ACME{Email: "a@b.io"}, 3, "letsencrypt", "local-ca", "http01"},
-		"DNS-01":  {&config.ACME{Email: "a@b.io", CloudflareToken: "planted"}, 3, "letsencrypt", "letsencrypt", "dns01"},
-		"own CA":  {&config.ACME{Email: "a@b.io", Server: "https://ca.io/dir", KeyID: "k", HMACKey: "planted"}, 2, "acme", "local-ca", "http01"},
+		"local": {issuers: 1, defaultIssuer: "local-ca", wildcard: "local-ca"},
+		"HTTP-01": {
+			acme:          &config.ACME{Email: "a@b.io"},
+			issuers:       3,
+			defaultIssuer: "letsencrypt",
+			wildcard:      "local-ca",
+			solver:        "http01",
+		},
+		"DNS-01": {
+			acme:          &config.ACME{Email: "a@b.io", CloudflareToken: "planted"},
+			issuers:       3,
+			defaultIssuer: "letsencrypt",
+			wildcard:      "letsencrypt",
+			solver:        "dns01",
+		},
+		"own CA": {
+			acme:          &config.ACME{Email: "a@b.io", Server: "https://ca.io/dir", KeyID: "k", HMACKey: "planted"},
+			issuers:       2,
+			defaultIssuer: "acme",
+			wildcard:      "local-ca",
+			solver:        "http01",
+		},
 	} {
-		r := run(t, certmanager.Args{Settings: config.CertManager{ACME: c.acme}, Ingress: config.Ingress{Domain: "example.com"}})
-		assert.Len(t, r.OfKind("ClusterIssuer"), c.issuers, name)
-		assert.Equal(t, c.standard, r.Value("certs", "ingressShim.defaultIssuerName"), name)
-		assert.Equal(t, c.wildcard, r.Spec("Certificate", "web-wildcard", "issuerRef.name"), name)
-		assert.Equal(t, c.standard != c.wildcard, len(r.Warnings) > 0, name)
-		assert.Contains(t, r.Get("ClusterIssuer", "certs-"+c.standard).DependsOn, r.Get("Release", "certs").URN)
+		r := run(t, certmanager.Args{
+			Settings: config.CertManager{ACME: test.acme},
+			Ingress:  config.Ingress{Domain: "example.com"},
+		})
+		issuer := "certs-" + test.defaultIssuer
+		assert.Len(t, r.OfKind("ClusterIssuer"), test.issuers, name)
+		assert.Equal(t, test.defaultIssuer, r.Value("certs", "ingressShim.defaultIssuerName"), name)
+		assert.Equal(t, test.wildcard, r.Spec("Certificate", "web-wildcard", "issuerRef.name"), name)
+		assert.Equal(t, test.defaultIssuer != test.wildcard, len(r.Warnings) > 0, name)
+		assert.Contains(t, r.Get("ClusterIssuer", issuer).DependsOn, r.Get("Release", "certs").URN)
 		assert.NotContains(t, r.JSON(), "planted")
-		if c.acme != nil {
-			assert.Contains(t, r.Spec("ClusterIssuer", "certs-"+c.standard, "acme.solvers").([]any)[0], c.solver, name)
+		if test.acme != nil {
+			assert.Contains(t, r.Spec("ClusterIssuer", issuer, "acme.solvers").([]any)[0], test.solver, name)
 		}
 	}
 }
@@ -101,11 +131,11 @@ func TestOffKeepsOnlyTheAuthority(t *testing.T) {
 func TestTwoInOneStack(t *testing.T) {
 	r := plantest.Run(t, func(ctx *pulumi.Context, _ pulumi.ResourceOption) error {
 		for _, name := range []string{"a", "b"} {
-			c, err := cluster.New(ctx, name, &cluster.Args{Settings: config.Cluster{Provider: "sandbox"}})
-			if err == nil {
-				_, err = certmanager.New(ctx, name, nil, c.Inside())
-			}
+			k8s, err := cluster.New(ctx, name, &cluster.Args{Settings: config.Cluster{Provider: "sandbox"}})
 			if err != nil {
+				return err
+			}
+			if _, err := certmanager.New(ctx, name, nil, k8s.Inside()); err != nil {
 				return err
 			}
 		}

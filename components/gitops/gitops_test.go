@@ -34,9 +34,9 @@ func program(args gitops.Args, names ...string) plantest.Program {
 	}
 }
 
-func run(t *testing.T, s config.GitOps) plantest.Result {
+func run(t *testing.T, settings config.GitOps) plantest.Result {
 	t.Helper()
-	r := plantest.Run(t, program(gitops.Args{Settings: s}, "git"))
+	r := plantest.Run(t, program(gitops.Args{Settings: settings}, "git"))
 	r.AssertWellFormed()
 	return r
 }
@@ -56,29 +56,44 @@ func TestWhatFluxFollows(t *testing.T) {
 	assert.Equal(t, "Orphan", r.Spec("Kustomization", "git-kustomization", "deletionPolicy"))
 	assert.Contains(t, r.Get("Kustomization", "git-kustomization").DependsOn, r.Get("Release", "git-flux").URN)
 
-	r = run(t, config.GitOps{URL: httpsURL, Semver: "1.x", Path: "clusters/prod", Interval: 5 * time.Minute, Prune: new(false)})
+	r = run(t, config.GitOps{
+		URL:      httpsURL,
+		Semver:   "1.x",
+		Path:     "clusters/prod",
+		Interval: 5 * time.Minute,
+		Prune:    new(false),
+	})
 	assert.Equal(t, map[string]any{"semver": "1.x"}, r.Spec("GitRepository", "git-repository", "ref"))
 	assert.Nil(t, r.Spec("GitRepository", "git-repository", "secretRef"))
-	assert.Subset(t, r.Get("Kustomization", "git-kustomization").Inputs["spec"], map[string]any{"path": "./clusters/prod", "interval": "5m0s", "prune": false})
+	spec := r.Get("Kustomization", "git-kustomization").Inputs["spec"]
+	assert.Subset(t, spec, map[string]any{"path": "./clusters/prod", "interval": "5m0s", "prune": false})
 }
 
 func TestCredentials(t *testing.T) {
 	block, err := ssh.MarshalPrivateKey(ed25519.NewKeyFromSeed(make([]byte, 32)), "")
 	require.NoError(t, err)
 	key := string(pem.EncodeToMemory(block))
-	for name, c := range map[string]struct {
+	fromWindows := "\ufeff" + strings.ReplaceAll(key, "\n", "\r\n")
+	for name, test := range map[string]struct {
 		settings           config.GitOps
 		generated, secrets int
 	}{
-		"generated key":  {config.GitOps{URL: sshURL}, 1, 1},
-		"given key":      {config.GitOps{URL: sshURL, DeployKey: config.Secret(key)}, 0, 1},
-		"key in a file":  {config.GitOps{URL: sshURL, DeployKeyFile: file(t, "\ufeff"+strings.ReplaceAll(key, "\n", "\r\n"))}, 0, 1},
-		"token":          {config.GitOps{URL: httpsURL, Token: "planted"}, 0, 1},
-		"SOPS and extra": {config.GitOps{URL: httpsURL, SOPS: config.SOPS{AgeKey: "AGE-SECRET-KEY-planted"}, Secrets: map[string]config.ExtraSecret{"a": {Files: map[string]string{"k": file(t, "planted\xff")}}}}, 0, 2},
+		"generated key": {settings: config.GitOps{URL: sshURL}, generated: 1, secrets: 1},
+		"given key":     {settings: config.GitOps{URL: sshURL, DeployKey: config.Secret(key)}, secrets: 1},
+		"key in a file": {settings: config.GitOps{URL: sshURL, DeployKeyFile: file(t, fromWindows)}, secrets: 1},
+		"token":         {settings: config.GitOps{URL: httpsURL, Token: "planted"}, secrets: 1},
+		"SOPS and extra": {
+			settings: config.GitOps{
+				URL:     httpsURL,
+				SOPS:    config.SOPS{AgeKey: "AGE-SECRET-KEY-planted"},
+				Secrets: map[string]config.ExtraSecret{"a": {Files: map[string]string{"k": file(t, "planted\xff")}}},
+			},
+			secrets: 2,
+		},
 	} {
-		r := run(t, c.settings)
-		assert.Len(t, r.OfKind("SSH"), c.generated, name)
-		require.Len(t, r.OfKind("Secret"), c.secrets, name)
+		r := run(t, test.settings)
+		assert.Len(t, r.OfKind("SSH"), test.generated, name)
+		require.Len(t, r.OfKind("Secret"), test.secrets, name)
 		for _, secret := range r.OfKind("Secret") {
 			assert.Equal(t, plan.Secret, secret.Inputs["data"], name)
 			assert.Contains(t, r.Get("GitRepository", "git-repository").DependsOn, secret.URN, name)
@@ -93,23 +108,45 @@ func TestVariables(t *testing.T) {
 		Cluster:  cluster.Info{Facts: map[string]string{"SLIPWAY_PROVIDER": "kind"}},
 		Facts:    []pulumi.StringMap{nil, {"SLIPWAY_DOMAIN": pulumi.String("a.io")}},
 	}, "one", "two"))
-	assert.Equal(t, map[string]any{"TIER": "prod: $x", "SLIPWAY_PROVIDER": "kind", "SLIPWAY_DOMAIN": "a.io"}, r.Get("ConfigMap", "two-variables").Inputs["data"])
+	want := map[string]any{"TIER": "prod: $x", "SLIPWAY_PROVIDER": "kind", "SLIPWAY_DOMAIN": "a.io"}
+	assert.Equal(t, want, r.Get("ConfigMap", "two-variables").Inputs["data"])
 }
 
 func TestAPlanNeedsNoKeyFile(t *testing.T) {
-	assert.Contains(t, run(t, config.GitOps{URL: sshURL, DeployKeyFile: "absent"}).Warnings[0], `gitops.deployKeyFile: "absent" does not exist here`)
+	r := run(t, config.GitOps{URL: sshURL, DeployKeyFile: "absent"})
+	assert.Contains(t, r.Warnings[0], `gitops.deployKeyFile: "absent" does not exist here`)
 }
 
 func TestBadArgs(t *testing.T) {
 	reachable := cluster.Info{Kubeconfig: pulumi.String("{}")}
 	for message, args := range map[string]gitops.Args{
-		"give the file without .pub":  {Settings: config.GitOps{URL: sshURL, DeployKeyFile: file(t, "ssh-ed25519 planted")}},
-		"is not an age private key":   {Settings: config.GitOps{URL: sshURL, SOPS: config.SOPS{AgeKeyFile: file(t, "age1planted")}}},
-		"set Args.Cluster.Kubeconfig": {Settings: config.GitOps{URL: sshURL, Wait: true}},
-		"is not a flux-system folder": {Settings: config.GitOps{KustomizationPath: "../../examples/hello"}, Cluster: reachable},
+		"give the file without .pub": {
+			Settings: config.GitOps{URL: sshURL, DeployKeyFile: file(t, "ssh-ed25519 planted")},
+		},
+		"is not an age private key": {
+			Settings: config.GitOps{URL: sshURL, SOPS: config.SOPS{AgeKeyFile: file(t, "age1planted")}},
+		},
+		"set Args.Cluster.Kubeconfig": {
+			Settings: config.GitOps{URL: sshURL, Wait: true},
+		},
+		"is not a flux-system folder": {
+			Settings: config.GitOps{KustomizationPath: "../../examples/hello"},
+			Cluster:  reachable,
+		},
+		"gitops.url: does not apply with kustomizationPath": {
+			Settings: config.GitOps{KustomizationPath: "flux-system"},
+			URL:      pulumi.String(httpsURL),
+		},
 	} {
 		_, err := plantest.Try(program(args, "git"))
 		require.ErrorContains(t, err, message)
 		assert.NotContains(t, err.Error(), "planted")
 	}
+}
+
+func TestAURLForSettingsThatAreOffIsWarnedOf(t *testing.T) {
+	args := gitops.Args{Settings: config.GitOps{Enabled: new(false)}, URL: pulumi.String(httpsURL)}
+	r := plantest.Run(t, program(args, "git"))
+	assert.Empty(t, r.OfKind("Release"))
+	assert.Contains(t, strings.Join(r.Warnings, "\n"), "set Settings.Enabled to nil")
 }

@@ -25,23 +25,39 @@ func run(t *testing.T, args ingress.Args, names ...string) plantest.Result {
 	})
 }
 
-var laptop = cluster.Info{Nodes: 1, Entry: &cluster.Entry{Address: pulumi.String("127.0.0.1"), HTTPSPort: 8443, OneNode: true}}
+var laptop = cluster.Info{
+	Nodes: 1,
+	Entry: &cluster.Entry{Address: pulumi.String("127.0.0.1"), HTTPSPort: 8443, OneNode: true},
+}
 
 func TestService(t *testing.T) {
-	for name, c := range map[string]struct {
+	internal := config.Ingress{Service: config.IngressService{Type: "ClusterIP"}}
+	for name, test := range map[string]struct {
 		args     ingress.Args
 		kind     corev1.ServiceType
 		policy   corev1.ServiceExternalTrafficPolicy
 		nodePort int32
 	}{
-		"load balancer":  {ingress.Args{}, "LoadBalancer", "Local", 0},
-		"one-node entry": {ingress.Args{Cluster: laptop}, "NodePort", "Cluster", config.HTTPSNodePort},
-		"entry not used": {ingress.Args{Cluster: laptop, Settings: config.Ingress{Service: config.IngressService{Type: "ClusterIP"}}}, "ClusterIP", "", 0},
+		"load balancer": {kind: "LoadBalancer", policy: "Local"},
+		"one-node entry": {
+			args:     ingress.Args{Cluster: laptop},
+			kind:     "NodePort",
+			policy:   "Cluster",
+			nodePort: config.HTTPSNodePort,
+		},
+		"entry not used": {
+			args: ingress.Args{Cluster: laptop, Settings: internal},
+			kind: "ClusterIP",
+		},
+		"the cluster's default": {
+			args: ingress.Args{Cluster: cluster.Info{IngressServiceType: "ClusterIP"}},
+			kind: "ClusterIP",
+		},
 	} {
-		spec := plantest.Inputs[corev1.Service](run(t, c.args, "web"), "Service", "web-service").Spec
-		assert.Equal(t, c.kind, spec.Type, name)
-		assert.Equal(t, c.policy, spec.ExternalTrafficPolicy, name)
-		assert.Equal(t, c.nodePort, spec.Ports[1].NodePort, name)
+		spec := plantest.Inputs[corev1.Service](run(t, test.args, "web"), "Service", "web-service").Spec
+		assert.Equal(t, test.kind, spec.Type, name)
+		assert.Equal(t, test.policy, spec.ExternalTrafficPolicy, name)
+		assert.Equal(t, test.nodePort, spec.Ports[1].NodePort, name)
 	}
 }
 
@@ -49,11 +65,15 @@ func TestTwoInOneStack(t *testing.T) {
 	r := run(t, ingress.Args{Settings: config.Ingress{Controller: config.Nginx}}, "public", "internal")
 	r.AssertWellFormed()
 	classes := r.OfKind("IngressClass")
-	assert.NotEqual(t, classes[0].Inputs["spec"], classes[1].Inputs["spec"], "each controller must serve only its own class")
+	assert.NotEqual(t, classes[0].Inputs["spec"], classes[1].Inputs["spec"], "a controller must serve only its own class")
 
 	r = run(t, ingress.Args{Cluster: cluster.Info{GatewayAPI: true}}, "public", "internal")
 	r.AssertWellFormed()
-	for _, path := range []string{"providers.kubernetesIngress.ingressClass", "providers.kubernetesGateway.labelSelector", "gatewayClass.name"} {
+	for _, path := range []string{
+		"providers.kubernetesIngress.ingressClass",
+		"providers.kubernetesGateway.labelSelector",
+		"gatewayClass.name",
+	} {
 		assert.NotEqual(t, r.Value("public-traefik", path), r.Value("internal-traefik", path), path)
 	}
 }

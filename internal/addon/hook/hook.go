@@ -12,26 +12,34 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube"
 )
 
+// timeout bounds one step.
 const timeout = 5 * time.Minute
 
 // Step is what a hook does.
 type Step func(ctx context.Context, client *kube.Client) error
 
-// Possible tells whether hooks can run: they need the kubeconfig, and the SDK's mocks have none.
+// Possible tells whether hooks can run. They need a kubeconfig, and the SDK's mocks do not support them.
 func Possible(ctx *pulumi.Context, kubeconfig pulumi.StringInput) bool {
 	return kubeconfig != nil && !ctx.RunningWithMocks()
 }
 
 // Register makes a step into a hook, to bind before a create or update. Never bind one to a delete: that breaks a
 // plain `pulumi destroy`.
-func Register(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput, step Step) ([]*pulumi.ResourceHook, error) {
-	registered, err := ctx.RegisterResourceHook(name, func(*pulumi.ResourceHookArgs) error { return Run(ctx, kubeconfig, step) }, nil)
-	return []*pulumi.ResourceHook{registered}, err
+func Register(
+	ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput, step Step,
+) ([]*pulumi.ResourceHook, error) {
+	run := func(*pulumi.ResourceHookArgs) error { return Run(ctx, kubeconfig, step) }
+	registered, err := ctx.RegisterResourceHook(name, run, nil)
+	if err != nil {
+		return nil, err
+	}
+	return []*pulumi.ResourceHook{registered}, nil
 }
 
-// Run connects and runs a step.
+// Run connects to the cluster and runs a step.
 func Run(program *pulumi.Context, kubeconfig pulumi.StringInput, step Step) error {
-	text, err := Value(program.Context(), kubeconfig) // the cluster's resource has its own deadline
+	// This wait needs no deadline, since the resource that makes the kubeconfig has its own.
+	text, err := Value(program.Context(), kubeconfig)
 	if err != nil {
 		return err
 	}
@@ -47,8 +55,12 @@ func Run(program *pulumi.Context, kubeconfig pulumi.StringInput, step Step) erro
 // Value returns an input that the resource depends on, which is known by the time its hook runs.
 func Value(ctx context.Context, input pulumi.StringInput) (string, error) {
 	result, err := internals.UnsafeAwaitOutput(ctx, input.ToStringOutput())
-	if text, known := result.Value.(string); known || err != nil {
-		return text, err
+	if err != nil {
+		return "", err
 	}
-	return "", errors.New("a hook ran before its cluster was known")
+	text, known := result.Value.(string)
+	if !known {
+		return "", errors.New("a hook ran before its cluster was known")
+	}
+	return text, nil
 }

@@ -32,6 +32,7 @@ const (
 )
 
 var (
+	stack       = plan.Stack{Project: "slipway", Name: "test"}
 	tunnelToken = base64.StdEncoding.EncodeToString([]byte(`{"a":"account","t":"` + tunnelID + `","s":"cGxhbnRlZA=="}`))
 	info        = cluster.Info{
 		Kubeconfig: pulumi.String("{}"),
@@ -163,9 +164,7 @@ func withHostname(ctx *pulumi.Context, setting string, input pulumi.StringInput)
 // run plans a deployed stack, in which a secret shows as a digest, so that secrets can be compared too.
 func run(deploy deployFunc, setting string, input pulumi.StringInput) (*plan.Plan, error) {
 	program := func(ctx *pulumi.Context) error { return deploy(ctx, setting, input) }
-	return plan.RunDeployed(program, plan.Stack{Project: "slipway", Name: "test"}, func(plan.Resource) bool {
-		return false
-	})
+	return plan.RunDeployed(program, stack, func(plan.Resource) bool { return false })
 }
 
 // inputForms gives a value as a plain input and as an output.
@@ -239,10 +238,19 @@ func TestAnUnknownInputHidesNoResource(t *testing.T) {
 		t.Run(field.name, func(t *testing.T) {
 			want, err := run(field.deploy, field.good, nil)
 			require.NoError(t, err)
-			unknown := pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
-			got, err := run(field.deploy, "", unknown)
+			got, err := plan.Run(func(ctx *pulumi.Context) error {
+				var source struct {
+					pulumi.CustomResourceState
+
+					Value pulumi.StringOutput `pulumi:"value"`
+				}
+				if err := ctx.RegisterResource("test:index:Source", "source", nil, &source); err != nil {
+					return err
+				}
+				return field.deploy(ctx, "", source.Value)
+			}, stack)
 			require.NoError(t, err)
-			assert.Equal(t, urns(want), urns(got))
+			assert.ElementsMatch(t, append(urns(want), "urn:pulumi:test::slipway::test:index:Source::source"), urns(got))
 		})
 	}
 }

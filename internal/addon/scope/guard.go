@@ -24,19 +24,21 @@ const (
 	pluginManager = "pulumi-kubernetes"
 )
 
-// Guard returns the option for each resource that [CreatesObject], under a provider that adopts existing objects.
-// With it, Slipway's components adopt what an interrupted run can have left, and any other existing object is refused.
+// Guard returns the option for each resource that [CreatesObject]. The cluster's provider adopts objects that are
+// already there, because an interrupted run leaves some that the state lacks. The guard limits that to what such a
+// run of Slipway's own components can have left, and refuses any other existing object.
 func Guard(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput) (pulumi.ResourceOption, error) {
 	if !hook.Possible(ctx, kubeconfig) {
 		return pulumi.Composite(), nil
 	}
 	check, err := ctx.RegisterResourceHook(name+"-guard", func(args *pulumi.ResourceHookArgs) error {
-		wanted := &unstructured.Unstructured{Object: args.NewInputs.MapRepl(nil, reveal)}
-		if wanted.GetAnnotations()[OwnerAnnotation] != "" { // a hook of its own checks for that owner
+		desired := &unstructured.Unstructured{Object: args.NewInputs.MapRepl(nil, reveal)}
+		if desired.GetAnnotations()[OwnerAnnotation] != "" {
+			// Such an object has a hook of its own, which checks for that owner.
 			return nil
 		}
 		return hook.Run(ctx, kubeconfig, func(ctx context.Context, client *kube.Client) error {
-			return checkFree(ctx, client, wanted, inOurComponent(resource.URN(args.URN)))
+			return checkFree(ctx, client, desired, inOurComponent(resource.URN(args.URN)))
 		})
 	}, nil)
 	if err != nil {
@@ -45,17 +47,22 @@ func Guard(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput) (pul
 	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{check}}), nil
 }
 
+// inOurComponent tells whether a resource may adopt an object. Only those inside Slipway's components may, since
+// their resource names never change. If a user renamed a resource and it adopted its own object, Pulumi would then
+// delete that object together with the old name.
 func inOurComponent(urn resource.URN) bool {
 	return strings.Contains(string(urn.QualifiedType()), "slipway:index:")
 }
 
-// CreatesObject leaves out releases, which have a check of their own, and patches, which are meant for others' objects.
+// CreatesObject tells whether a resource creates one Kubernetes object. That leaves out Helm releases, which have a
+// check of their own, and patches, which are meant for objects that exist.
 func CreatesObject(args *pulumi.ResourceTransformationArgs) bool {
 	_, custom := args.Resource.(pulumi.CustomResource)
 	return custom && strings.HasPrefix(args.Type, "kubernetes:") &&
 		!strings.HasPrefix(args.Type, "kubernetes:helm.sh/") && !strings.HasSuffix(args.Type, "Patch")
 }
 
+// reveal unwraps a secret input, so that an object with a secret name can be looked up.
 func reveal(value resource.PropertyValue) (any, bool) {
 	if !value.IsSecret() {
 		return nil, false
@@ -63,9 +70,11 @@ func reveal(value resource.PropertyValue) (any, bool) {
 	return value.SecretValue().Element.MapRepl(nil, reveal), true
 }
 
-func checkFree(ctx context.Context, client *kube.Client, wanted *unstructured.Unstructured, mayAdopt bool) error {
-	ref := kube.RefTo(wanted)
-	if ref.Name == "" { // the API server will choose one
+// checkFree returns an error if the object exists and must not be adopted.
+func checkFree(ctx context.Context, client *kube.Client, desired *unstructured.Unstructured, mayAdopt bool) error {
+	ref := kube.RefTo(desired)
+	if ref.Name == "" {
+		// The API server will choose a name that is free.
 		return nil
 	}
 	ref.Namespace = cmp.Or(ref.Namespace, metav1.NamespaceDefault)
@@ -74,9 +83,8 @@ func checkFree(ctx context.Context, client *kube.Client, wanted *unstructured.Un
 		return nil
 	}
 	if err != nil {
-		return fmt.Errorf("checking that the name of %s is free: %w", kube.RefTo(wanted), err)
+		return fmt.Errorf("checking that the name of %s is free: %w", kube.RefTo(desired), err)
 	}
-	// The user's own object may be in the state under its old name, and would be deleted with that.
 	if !mayAdopt {
 		return fmt.Errorf("%s is already in the cluster; if you renamed its resource, give that an alias, "+
 			"or else import or delete the object", kube.RefTo(found))
@@ -84,13 +92,13 @@ func checkFree(ctx context.Context, client *kube.Client, wanted *unstructured.Un
 	byPlugin := slices.ContainsFunc(found.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		return strings.HasPrefix(entry.Manager, pluginManager)
 	})
-	if !byPlugin || found.GetLabels()[managedByLabel] != wanted.GetLabels()[managedByLabel] {
-		return taken(kube.RefTo(found))
+	if !byPlugin || found.GetLabels()[managedByLabel] != desired.GetLabels()[managedByLabel] {
+		return errTaken(kube.RefTo(found))
 	}
 	return nil
 }
 
-func taken(ref kube.Ref) error {
+func errTaken(ref kube.Ref) error {
 	return fmt.Errorf("%s is already in the cluster, and this stack did not make it; "+
 		"choose another name, turn the add-on off, or delete it yourself", ref)
 }

@@ -43,39 +43,45 @@ type Namespace struct {
 	Level string
 	// Labels go on every object.
 	Labels map[string]string
-	// Kubeconfig may be nil. See Claim.
+	// Kubeconfig lets [Scope.Claim] check that a name is free. It may be nil.
 	Kubeconfig pulumi.StringInput
 }
 
-// childOf deletes before it replaces. Names here are fixed, so after a rename that failed and was undone, deleting
-// the old object late would delete the new one.
+// childOf makes an object a child of the add-on, and has a replacement delete the old object first. Objects here have
+// fixed names. If a rename failed and was undone, a late delete of the old object would hit the new one.
 func childOf(parent pulumi.Resource) pulumi.ResourceOption {
 	return pulumi.Composite(pulumi.Parent(parent), pulumi.DeleteBeforeReplace(true))
 }
 
-// NewScope creates an add-on's namespace.
+// NewScope creates an add-on's namespace, and returns the scope of the objects in it.
 func NewScope(ctx *pulumi.Context, component string, parent pulumi.Resource, namespace Namespace) (*Scope, error) {
-	s := &Scope{
-		Ctx: ctx, Parent: childOf(parent), component: component, labels: namespace.Labels, kubeconfig: namespace.Kubeconfig,
+	scope := &Scope{
+		Ctx:        ctx,
+		Parent:     childOf(parent),
+		component:  component,
+		labels:     namespace.Labels,
+		kubeconfig: namespace.Kubeconfig,
 		// The namespace is ours, so the stack file wins over a `kubectl scale` or edit, which would block every run.
 		annotations: map[string]string{"pulumi.com/patchForce": "true"},
 	}
-	meta, claim, err := s.Claim(kube.Ref{APIVersion: "v1", Kind: "Namespace", Name: namespace.Name}, nil)
+	meta, claim, err := scope.Claim(kube.Ref{APIVersion: "v1", Kind: "Namespace", Name: namespace.Name}, nil)
 	if err != nil {
 		return nil, err
 	}
-	meta.Labels = merged(s.labels, map[string]string{"pod-security.kubernetes.io/enforce": namespace.Level})
+	meta.Labels = merged(scope.labels, map[string]string{"pod-security.kubernetes.io/enforce": namespace.Level})
 	created, err := corev1.NewNamespace(ctx, component, &corev1.NamespaceArgs{Metadata: meta}, claim)
 	if err != nil {
 		return nil, err
 	}
-	s.Namespace = created.Metadata.Name().Elem()
-	return s, nil
+	scope.Namespace = created.Metadata.Name().Elem()
+	return scope, nil
 }
 
 // After is the scope of objects in a namespace that another resource, such as a Helm release, makes and keeps.
 // They are created after it and deleted before it.
-func After(ctx *pulumi.Context, component string, parent pulumi.Resource, namespace string, first ...pulumi.Resource) *Scope {
+func After(
+	ctx *pulumi.Context, component string, parent pulumi.Resource, namespace string, first ...pulumi.Resource,
+) *Scope {
 	return &Scope{
 		Ctx:       ctx,
 		Parent:    pulumi.Composite(childOf(parent), pulumi.DependsOn(first)),
@@ -85,14 +91,15 @@ func After(ctx *pulumi.Context, component string, parent pulumi.Resource, namesp
 	}
 }
 
-// Name is the Pulumi name of a child. A URN holds the parent's type but not its name, so this starts with it.
+// Name is the Pulumi name of a child. It starts with the component's name, since a URN holds only the parent's type.
 func (s *Scope) Name(role string) string { return s.component + "-" + role }
 
 // Meta names an object in the namespace. Of the annotations, later ones win.
 func (s *Scope) Meta(name string, annotations ...map[string]string) *metav1.ObjectMetaArgs {
 	meta := s.ClusterMeta(name)
 	meta.Namespace = s.Namespace
-	if all := merged(append([]map[string]string{s.annotations}, annotations...)...); len(all) > 0 {
+	layers := append([]map[string]string{s.annotations}, annotations...)
+	if all := merged(layers...); len(all) > 0 {
 		meta.Annotations = all
 	}
 	return meta
@@ -129,15 +136,23 @@ func (s *Scope) Budget(name string, selector map[string]string, nodes int) error
 }
 
 // Custom creates a custom resource.
-func (s *Scope) Custom(role, apiVersion, kind string, meta *metav1.ObjectMetaArgs, spec pulumi.Map, opts ...pulumi.ResourceOption) (*apiextensions.CustomResource, error) {
+func (s *Scope) Custom(
+	role, apiVersion, kind string, meta *metav1.ObjectMetaArgs, spec pulumi.Map, opts ...pulumi.ResourceOption,
+) (*apiextensions.CustomResource, error) {
 	return apiextensions.NewCustomResource(s.Ctx, s.Name(role), &apiextensions.CustomResourceArgs{
-		ApiVersion: pulumi.String(apiVersion), Kind: pulumi.String(kind), Metadata: meta, OtherFields: kubernetes.UntypedArgs{"spec": spec},
+		ApiVersion:  pulumi.String(apiVersion),
+		Kind:        pulumi.String(kind),
+		Metadata:    meta,
+		OtherFields: kubernetes.UntypedArgs{"spec": spec},
 	}, append(opts, s.Parent)...)
 }
 
 // Secret creates a Secret, and returns its name as an output of it.
 func (s *Scope) Secret(name string, data pulumi.StringMap) (pulumi.StringOutput, error) {
-	secret, err := corev1.NewSecret(s.Ctx, s.Name(name), &corev1.SecretArgs{Metadata: s.Meta(name), StringData: data}, s.Parent)
+	secret, err := corev1.NewSecret(s.Ctx, s.Name(name), &corev1.SecretArgs{
+		Metadata:   s.Meta(name),
+		StringData: data,
+	}, s.Parent)
 	if err != nil {
 		return pulumi.StringOutput{}, err
 	}

@@ -29,7 +29,7 @@ func SpreadOverHosts(selector map[string]string) corev1.TopologySpreadConstraint
 		TopologyKey:       pulumi.String(HostKey),
 		WhenUnsatisfiable: pulumi.String("ScheduleAnyway"),
 		LabelSelector:     Selector(selector),
-		// Counts one revision at a time, or a rolling update could end with the pods bunched.
+		// This counts one revision at a time, or a rolling update could end with the pods bunched.
 		MatchLabelKeys: pulumi.ToStringArray([]string{"pod-template-hash"}),
 	}}
 }
@@ -67,26 +67,30 @@ func Probe(path, port string, failures int) *corev1.ProbeArgs {
 
 // Port is a named port of a container.
 func Port(name string, port int, protocol string) *corev1.ContainerPortArgs {
-	return &corev1.ContainerPortArgs{Name: pulumi.String(name), ContainerPort: pulumi.Int(port), Protocol: pulumi.String(protocol)}
+	return &corev1.ContainerPortArgs{
+		Name:          pulumi.String(name),
+		ContainerPort: pulumi.Int(port),
+		Protocol:      pulumi.String(protocol),
+	}
 }
 
 // Resources is a container's requests and limits.
-func Resources(r config.Resources) *corev1.ResourceRequirementsArgs {
-	args := &corev1.ResourceRequirementsArgs{Requests: pulumi.ToStringMap(Quantities(r.Requests))}
-	if limits := Quantities(r.Limits); len(limits) > 0 {
+func Resources(resources config.Resources) *corev1.ResourceRequirementsArgs {
+	args := &corev1.ResourceRequirementsArgs{Requests: pulumi.ToStringMap(Quantities(resources.Requests))}
+	if limits := Quantities(resources.Limits); len(limits) > 0 {
 		args.Limits = pulumi.ToStringMap(limits)
 	}
 	return args
 }
 
 // Quantities lists the amounts that are set.
-func Quantities(q config.Quantities) map[string]string {
+func Quantities(amounts config.Quantities) map[string]string {
 	set := map[string]string{}
-	if q.CPU != "" {
-		set["cpu"] = q.CPU
+	if amounts.CPU != "" {
+		set["cpu"] = amounts.CPU
 	}
-	if q.Memory != "" {
-		set["memory"] = q.Memory
+	if amounts.Memory != "" {
+		set["memory"] = amounts.Memory
 	}
 	return set
 }
