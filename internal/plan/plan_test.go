@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 	"github.com/stretchr/testify/assert"
@@ -17,25 +18,109 @@ var stack = plan.Stack{Project: "acme", Name: "prod"}
 func TestAStackReferenceIsUnknown(t *testing.T) {
 	_, err := plan.Run(func(ctx *pulumi.Context) error {
 		other, err := pulumi.NewStackReference(ctx, "org/dns/prod", nil)
+		if err != nil {
+			return err
+		}
 		ctx.Export("zone", other.GetStringOutput(pulumi.String("zone")))
-		return err
+		return nil
 	}, stack)
 	require.NoError(t, err)
 }
 
 func TestAFailureSaysWhetherMocksMayBeTheCause(t *testing.T) {
-	for name, c := range map[string]struct {
+	tests := map[string]struct {
 		program     pulumi.RunFunc
 		needsEngine bool
 	}{
-		"its own error": {func(*pulumi.Context) error { return errors.New("no zone") }, false},
-		"a panic":       {func(ctx *pulumi.Context) error { config.Require(ctx, "zone"); return nil }, true},
-		"after a lookup": {func(ctx *pulumi.Context) error {
-			return errors.Join(ctx.Invoke("dns:index:getZone", nil, &struct{}{}), errors.New("no zone"))
-		}, true},
-	} {
-		_, err := plan.Run(c.program, stack)
-		require.ErrorContains(t, err, "zone", name)
-		assert.Equal(t, c.needsEngine, errors.Is(err, plan.ErrNeedsEngine), name)
+		"its own error": {
+			program: func(*pulumi.Context) error { return errors.New("no zone") },
+		},
+		"a panic": {
+			program: func(ctx *pulumi.Context) error {
+				config.Require(ctx, "zone")
+				return nil
+			},
+			needsEngine: true,
+		},
+		"after a lookup": {
+			program: func(ctx *pulumi.Context) error {
+				if err := ctx.Invoke("dns:index:getZone", nil, &struct{}{}); err != nil {
+					return err
+				}
+				return errors.New("no zone")
+			},
+			needsEngine: true,
+		},
 	}
+	for name, test := range tests {
+		_, err := plan.Run(test.program, stack)
+		require.ErrorContains(t, err, "zone", name)
+		assert.Equal(t, test.needsEngine, errors.Is(err, plan.ErrNeedsEngine), name)
+	}
+}
+
+// droplet is a resource of a cloud that no table knows.
+type droplet struct {
+	pulumi.CustomResourceState
+	Address pulumi.StringOutput    `pulumi:"address"`
+	Network pulumi.StringMapOutput `pulumi:"network"`
+}
+
+func TestOutputsOfAnUnknownTypeAreUnknown(t *testing.T) {
+	program := func(ctx *pulumi.Context) error {
+		var server droplet
+		serverInputs := pulumi.Map{"network": pulumi.StringMap{"name": pulumi.String("private")}}
+		if err := ctx.RegisterResource("ocean:index:Droplet", "a", serverInputs, &server); err != nil {
+			return err
+		}
+		_, err := corev1.NewSecret(ctx, "uses", &corev1.SecretArgs{StringData: pulumi.StringMap{"a": server.Address}})
+		if err != nil {
+			return err
+		}
+		inputs := pulumi.Map{
+			"id":          server.ID(),
+			"address":     server.Address,
+			"filledIn":    server.Network.MapIndex(pulumi.String("address")),
+			"secret":      pulumi.StringArray{pulumi.ToSecret(server.Address).(pulumi.StringOutput)},
+			"knownSecret": pulumi.ToSecret("planted"),
+		}
+		return ctx.RegisterResource("slipway:test:User", "user", inputs, &pulumi.CustomResourceState{})
+	}
+	fresh, err := plan.Run(program, stack)
+	require.NoError(t, err)
+	deployed, err := plan.RunDeployed(program, stack, func(plan.Resource) bool { return false })
+	require.NoError(t, err)
+
+	want := map[string]any{
+		"id":          plan.Unknown,
+		"address":     plan.Unknown,
+		"filledIn":    plan.Unknown,
+		"secret":      []any{plan.Unknown},
+		"knownSecret": plan.Secret,
+	}
+	for _, result := range []*plan.Plan{fresh, deployed} {
+		require.Len(t, result.Resources, 3)
+		server, user := result.Resources[1], result.Resources[2]
+		assert.Equal(t, want, plan.Mask(user.Inputs))
+		assert.Equal(t, []string{server.URN}, user.DependsOn)
+	}
+}
+
+func TestASnapshotKeepsItsForm(t *testing.T) {
+	const written = `{
+		"resources": [{"urn": "u", "type": "a:b:C", "name": "c", "inputs": {"size": 1}, "dependsOn": []}],
+		"warnings": ["Mind this."],
+		"options": [{
+			"Component": false, "Parent": "p", "Provider": "", "DeletedWith": "", "IgnoreChanges": ["size"],
+			"SecretOutputs": null, "ReplaceOnChanges": null, "Protect": true, "RetainOnDelete": false
+		}]
+	}`
+	decoded, err := plan.Decode([]byte(written))
+	require.NoError(t, err)
+	assert.True(t, decoded.Resources[0].Options.Protect)
+
+	decoded.Refusals = []plan.Refusal{{Reason: "no"}}
+	encoded, err := decoded.Encode()
+	require.NoError(t, err)
+	assert.JSONEq(t, written, string(encoded))
 }

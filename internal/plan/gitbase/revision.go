@@ -1,81 +1,97 @@
-// Package gitbase unpacks and builds another Git revision of the project, away from the work tree.
+// Package gitbase unpacks and builds another Git revision of the project, away from the work tree, so that a plan can
+// be compared with it.
 package gitbase
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/slipway-platform/slipway/internal/toolchain"
 )
 
-// timeout outlasts a cold build on two cores.
-const timeout = 30 * time.Minute
-
-// Tree is a copy of a revision. Close it.
+// Tree is a copy of a revision. Its user must close it.
 type Tree struct {
 	// Dir is the project's folder in the copy.
 	Dir string
 
-	// temp holds the copy, at root, and an index of its own, so that Git writes nothing in the user's.
-	temp, root string
-	index      []string
-	// top is the work tree.
-	top string
+	// tempDir holds the copy, its Git index and its built program.
+	tempDir string
+	// copyRoot and workTree are the top folders of the copy and of the user's repository.
+	copyRoot string
+	workTree string
+	// indexEnv points Git to the copy's own index, so that it writes nothing to the user's.
+	indexEnv []string
 }
 
 // Checkout copies the revision that ref names. What Git ignores, such as a folder of charts, is linked in.
-func Checkout(ctx context.Context, project, ref string) (_ *Tree, err error) {
-	t := &Tree{}
-	if t.top, err = git(ctx, project, nil, "rev-parse", "--show-toplevel"); err != nil {
+func Checkout(ctx context.Context, project, ref string) (*Tree, error) {
+	workTree, err := git(ctx, project, nil, "rev-parse", "--show-toplevel")
+	if err != nil {
 		return nil, fmt.Errorf("the project must be in a Git repository, or use --base-config-file: %w", err)
 	}
 	commit, err := git(ctx, project, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a commit here; check the name, or fetch it first", ref)
 	}
-	if t.temp, err = os.MkdirTemp("", "slipway-base-"); err != nil {
+	tempDir, err := os.MkdirTemp("", "slipway-base-")
+	if err != nil {
 		return nil, err
 	}
-	if err := t.fill(ctx, project, commit); err != nil {
-		return nil, errors.Join(err, t.Close())
+	tree := &Tree{tempDir: tempDir, workTree: workTree}
+	if err := tree.fill(ctx, project, commit); err != nil {
+		return nil, errors.Join(err, tree.Close())
 	}
-	return t, nil
+	return tree, nil
 }
 
 func (t *Tree) fill(ctx context.Context, project, commit string) error {
-	temp, err := filepath.EvalSymlinks(t.temp)
+	// Programs print the resolved path, and Run must recognise it.
+	tempDir, err := filepath.EvalSymlinks(t.tempDir)
 	if err != nil {
 		return err
 	}
-	t.root, t.index = filepath.Join(temp, "tree"), []string{"GIT_INDEX_FILE=" + filepath.Join(temp, "index")}
-	prefix, prefixErr := git(ctx, project, nil, "rev-parse", "--show-prefix")
-	_, readErr := git(ctx, t.top, t.index, "read-tree", commit)
-	_, writeErr := git(ctx, t.top, t.index, "checkout-index", "--all", "--prefix="+t.root+"/")
-	ignored, listErr := git(ctx, t.top, nil, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	if err := errors.Join(prefixErr, readErr, writeErr, listErr); err != nil {
+	projectInRepository, err := git(ctx, project, nil, "rev-parse", "--show-prefix")
+	if err != nil {
 		return err
 	}
-	t.Dir = filepath.Join(t.root, prefix)
-	for _, name := range paths(ignored) {
+	t.copyRoot = filepath.Join(tempDir, "tree")
+	t.Dir = filepath.Join(t.copyRoot, projectInRepository)
+	t.indexEnv = []string{"GIT_INDEX_FILE=" + filepath.Join(tempDir, "index")}
+
+	if _, err := git(ctx, t.workTree, t.indexEnv, "read-tree", commit); err != nil {
+		return err
+	}
+	if _, err := git(ctx, t.workTree, t.indexEnv, "checkout-index", "--all", "--prefix="+t.copyRoot+"/"); err != nil {
+		return err
+	}
+	return t.linkIgnoredFiles(ctx)
+}
+
+func (t *Tree) linkIgnoredFiles(ctx context.Context) error {
+	ignored, err := git(ctx, t.workTree, nil,
+		"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return err
+	}
+	for _, name := range splitPaths(ignored) {
+		err := os.Symlink(filepath.Join(t.workTree, name), filepath.Join(t.copyRoot, name))
 		// Where the revision has a file of that name, or lacks its folder, the revision wins.
-		if err := os.Symlink(filepath.Join(t.top, name), filepath.Join(t.root, name)); err != nil && !errors.Is(err, fs.ErrExist) && !errors.Is(err, fs.ErrNotExist) {
+		if err != nil && !errors.Is(err, fs.ErrExist) && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
 	return nil
 }
 
-// Holds tells whether a path from the project's folder stays inside the repository.
+// Holds tells whether a path, relative to the project's folder, stays inside the repository.
 func (t *Tree) Holds(path string) bool {
-	return strings.HasPrefix(filepath.Join(t.Dir, path), t.root+string(filepath.Separator))
+	return strings.HasPrefix(filepath.Join(t.Dir, path), t.copyRoot+string(filepath.Separator))
 }
 
 // SameProgram tells that the work tree differs from the revision in stack files and Markdown at most, or that the
@@ -84,57 +100,39 @@ func (t *Tree) SameProgram(ctx context.Context) (bool, error) {
 	if _, err := os.Stat(filepath.Join(t.Dir, "main.go")); errors.Is(err, fs.ErrNotExist) {
 		return true, nil
 	}
-	edited, editedErr := git(ctx, t.top, t.index, "diff", "-z", "--name-only")
-	added, addedErr := git(ctx, t.top, t.index, "ls-files", "-z", "--others", "--exclude-standard", "*.go")
-	for _, name := range append(paths(edited), paths(added)...) {
-		if isStackFile, _ := filepath.Match("Pulumi.*.yaml", filepath.Base(name)); !isStackFile && filepath.Ext(name) != ".md" {
-			return false, nil
-		}
+	edited, err := git(ctx, t.workTree, t.indexEnv, "diff", "-z", "--name-only")
+	if err != nil {
+		return false, err
 	}
-	return true, errors.Join(editedErr, addedErr)
+	added, err := git(ctx, t.workTree, t.indexEnv, "ls-files", "-z", "--others", "--exclude-standard", "*.go")
+	if err != nil {
+		return false, err
+	}
+	changed := slices.Concat(splitPaths(edited), splitPaths(added))
+	return !slices.ContainsFunc(changed, mayChangeProgram), nil
+}
+
+func mayChangeProgram(path string) bool {
+	isStackFile, _ := filepath.Match("Pulumi.*.yaml", filepath.Base(path)) // The pattern is valid.
+	return !isStackFile && filepath.Ext(path) != ".md"
 }
 
 // Build compiles the revision's program and returns its path.
 func (t *Tree) Build(ctx context.Context) (string, error) {
-	program := filepath.Join(t.temp, "program")
+	program := filepath.Join(t.tempDir, "program")
 	_, err := t.Run(ctx, "go", toolchain.BuildArgs("", program, ".")...)
 	return program, err
 }
 
 // Run runs a program in the copy. In what it prints, paths of the copy become those of the work tree.
 func (t *Tree) Run(ctx context.Context, program string, args ...string) (string, error) {
-	back := strings.NewReplacer(t.root, t.top)
-	out, err := run(ctx, t.Dir, nil, program, args...)
+	toWorkTree := strings.NewReplacer(t.copyRoot, t.workTree)
+	output, err := run(ctx, t.Dir, nil, program, args...)
 	if err != nil {
-		return "", errors.New(back.Replace(err.Error()))
+		return "", errors.New(toWorkTree.Replace(err.Error()))
 	}
-	return back.Replace(out), nil
+	return toWorkTree.Replace(output), nil
 }
 
 // Close removes the copy.
-func (t *Tree) Close() error { return os.RemoveAll(t.temp) }
-
-func paths(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == 0 })
-}
-
-func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
-	return run(ctx, dir, env, "git", args...)
-}
-
-func run(ctx context.Context, dir string, env []string, program string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not end within %s", timeout))
-	defer cancel()
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
-	cmd.Env = append(cmd.Environ(), env...)
-	out, err := cmd.Output()
-	if message := strings.TrimPrefix(strings.TrimSpace(stderr.String()), "error: "); err != nil && message != "" {
-		err = errors.New(message)
-	}
-	if err != nil {
-		return "", errors.Join(context.Cause(ctx), err)
-	}
-	return strings.TrimSuffix(string(out), "\n"), nil
-}
+func (t *Tree) Close() error { return os.RemoveAll(t.tempDir) }

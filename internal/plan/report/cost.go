@@ -2,62 +2,79 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/slipway-platform/slipway/internal/plan/cost"
 )
 
-// billed tells whether there is a cost to show.
-func (r *Report) billed() bool { return r.Cost != nil && len(r.Cost.Items)+len(r.Cost.Unpriced) > 0 }
+// hasCost tells whether anything in the stack is billed, or may be.
+func (r *Report) hasCost() bool {
+	return r.Cost != nil && len(r.Cost.Items)+len(r.Cost.Unpriced) > 0
+}
 
 func (r *Report) costHeadline() string {
-	c := r.Cost
-	if c.Change == nil && !r.isNew() {
+	estimate := r.Cost
+	if estimate.Change == nil && !r.isNewStack() {
 		// The sum of the rest would fall when a server moves to a larger plan that has no price.
 		return "Estimated cost: unknown, as unpriced items change."
 	}
-	text := fmt.Sprintf("Estimated cost: %.2f %s a month", c.Monthly, c.Currency)
-	if len(c.Unpriced) > 0 {
+	if len(estimate.Items) == 0 && slices.ContainsFunc(r.set.After, r.set.Tables.IsForeign) {
+		// A sum of zero would read as if the stack were free.
+		return "Estimated cost: unknown, as these resources are not priced."
+	}
+	text := fmt.Sprintf("Estimated cost: %.2f %s a month", estimate.Monthly, estimate.Currency)
+	if len(estimate.Unpriced) > 0 {
 		text += " plus what is unpriced"
 	}
-	if !r.isNew() {
-		text += fmt.Sprintf(", a change of %+.2f", *c.Change)
+	if !r.isNewStack() {
+		text += fmt.Sprintf(", a change of %+.2f", *estimate.Change)
 	}
 	return text + "."
 }
 
+// costBasis returns the sentences that say where the prices come from, and what they leave out.
 func (r *Report) costBasis() string {
 	source := "of " + r.Cost.PricesDate
 	if r.Cost.AccountPrices {
-		source = "the account's where UpCloud lists them, and otherwise " + source
+		source = "the account's where " + r.Cost.Cloud + " lists them, and otherwise " + source
 	}
 	return "Prices are " + source + ", before VAT. Traffic and the volumes of pods are not counted."
 }
 
-// costRows is a table with its heading.
-func (r *Report) costRows() [][4]string {
-	rows := [][4]string{{"Item", "Quantity", "A month", "Change"}}
+// costRow is one row of the table of costs.
+type costRow struct {
+	item     string
+	quantity string
+	monthly  string
+	change   string
+}
+
+func (r *Report) costRows() []costRow {
+	var rows []costRow
 	for _, item := range r.Cost.Items {
-		row := [4]string{item.Name, r.quantity(item.Count), fmt.Sprintf("%.2f", item.Monthly)}
-		if item.Change != 0 && !r.isNew() {
-			row[3] = fmt.Sprintf("%+.2f", item.Change)
+		row := costRow{item: item.Name, quantity: r.quantity(item.Count), monthly: fmt.Sprintf("%.2f", item.Monthly)}
+		if item.Change != 0 && !r.isNewStack() {
+			row.change = fmt.Sprintf("%+.2f", item.Change)
 		}
 		rows = append(rows, row)
 	}
 	for _, count := range r.Cost.Unpriced {
-		row := [4]string{count.Name, r.quantity(count), "unpriced"}
-		if count.Quantity != count.BaseQuantity && !r.isNew() {
-			row[3] = "unknown"
+		row := costRow{item: count.Name, quantity: r.quantity(count), monthly: "unpriced"}
+		if count.Quantity != count.BaseQuantity && !r.isNewStack() {
+			row.change = "unknown"
 		}
 		rows = append(rows, row)
 	}
 	return rows
 }
 
-func (r *Report) quantity(c cost.Count) string {
-	now := strconv.FormatFloat(c.Quantity, 'f', -1, 64)
-	if r.isNew() || c.Quantity == c.BaseQuantity {
-		return now
+// quantity returns a text such as "3", or "3 to 5" for one that changes.
+func (r *Report) quantity(count cost.Count) string {
+	after := strconv.FormatFloat(count.Quantity, 'f', -1, 64)
+	if r.isNewStack() || count.Quantity == count.BaseQuantity {
+		return after
 	}
-	return strconv.FormatFloat(c.BaseQuantity, 'f', -1, 64) + " to " + now
+	before := strconv.FormatFloat(count.BaseQuantity, 'f', -1, 64)
+	return before + " to " + after
 }

@@ -13,113 +13,138 @@ import (
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// signs are those that a diff is coloured by.
-var signs = map[change.Action]string{change.Create: "+", change.Update: "!", change.Restart: "!", change.Replace: "!", change.Delete: "-"}
-
-// components gives each resource's topmost component.
-func (r *Report) components() func(plan.Resource) string {
-	byURN := map[string]plan.Resource{}
-	for _, res := range slices.Concat(r.set.Before, r.set.After) {
-		byURN[res.URN] = res
-	}
-	return func(res plan.Resource) string {
-		name := "stack"
-		for parent, ok := byURN[res.Options.Parent]; ok; parent, ok = byURN[parent.Options.Parent] {
-			name = parent.Name
-		}
-		return name
-	}
+// signs start the lines of each action. GitHub colours the lines of a diff by them.
+var signs = map[change.Action]string{
+	change.Create:  "+",
+	change.Update:  "!",
+	change.Restart: "!",
+	change.Replace: "!",
+	change.Delete:  "-",
 }
 
-// changeLines lists changes by component. Resources that change alike share an entry.
-func (r *Report) changeLines(changes []change.Change) (lines []string) {
-	type entry struct{ component, heading, fields string }
-	var order []entry
-	names, componentOf := map[entry][]string{}, r.components()
+const (
+	namesPerLine = 4
+	// maxValueLength is how much of a value is shown. The JSON report has all of it.
+	maxValueLength = 300
+	maxLineLength  = 1000
+)
+
+// changeGroup is what resources that change alike have in common.
+type changeGroup struct {
+	component string
+	heading   string
+	// fields holds the lines about the changed fields as one text, so that a group can be a map's key.
+	fields string
+}
+
+// changeLines lists changes by component. Resources that change alike are listed together.
+func (r *Report) changeLines(changes []change.Change) []string {
+	tree := r.tree()
+	var groups []changeGroup
+	names := map[changeGroup][]string{}
 	for _, c := range changes {
 		if c.Resource.Options.Component {
 			continue
 		}
-		e := entry{componentOf(c.Resource), fmt.Sprintf("%s %s %s", signs[c.Action], c.Action, c.Resource.Kind()), fieldLines(c)}
-		if names[e] == nil {
-			order = append(order, e)
+		group := changeGroup{
+			component: tree.componentOf(c.Resource),
+			heading:   fmt.Sprintf("%s %s %s", signs[c.Action], c.Action, c.Resource.Kind()),
+			fields:    strings.Join(fieldLines(c), "\n"),
 		}
-		names[e] = append(names[e], c.Resource.Name)
+		if names[group] == nil {
+			groups = append(groups, group)
+		}
+		names[group] = append(names[group], c.Resource.Name)
 	}
-	slices.SortStableFunc(order, func(a, b entry) int { return cmp.Compare(a.component, b.component) })
-	for i, e := range order {
-		if i == 0 || e.component != order[i-1].component {
-			lines = append(lines, "# "+oneLine(e.component))
+	slices.SortStableFunc(groups, func(a, b changeGroup) int { return cmp.Compare(a.component, b.component) })
+
+	var lines []string
+	for i, group := range groups {
+		if i == 0 || group.component != groups[i-1].component {
+			lines = append(lines, "# "+oneLine(group.component))
 		}
-		for some := range slices.Chunk(names[e], namesPerLine) {
-			lines = append(lines, oneLine(e.heading+" "+strings.Join(some, ", ")))
+		for someNames := range slices.Chunk(names[group], namesPerLine) {
+			lines = append(lines, oneLine(group.heading+" "+strings.Join(someNames, ", ")))
 		}
-		lines = slices.AppendSeq(lines, strings.FieldsFuncSeq(e.fields, func(r rune) bool { return r == '\n' }))
+		if group.fields != "" {
+			lines = append(lines, strings.Split(group.fields, "\n")...)
+		}
 	}
 	return lines
 }
 
-const namesPerLine = 4
-
-func fieldLines(c change.Change) string {
-	var b strings.Builder
+func fieldLines(c change.Change) []string {
+	// The guard only repeats settings, and its refusals are among the risks.
+	if c.Resource.Type == protocol.GuardType {
+		return nil
+	}
+	var lines []string
 	if c.Action == change.Delete && !c.Destroys() {
-		b.WriteString("-     only from the state: the resource itself stays\n")
+		lines = append(lines, "-     only from the state: the resource itself stays")
 	}
-	if c.Resource.Type == protocol.GuardType { // it only repeats settings, and the risks have its refusals
-		return ""
+	for _, field := range c.Fields {
+		sign, text := describeField(field)
+		lines = append(lines, fmt.Sprintf("%s     %s: %s", sign, oneLine(field.Path.String()), oneLine(text)))
 	}
-	for _, f := range c.Fields {
-		sign, text := "!", fromTo(encode(f.Before), encode(f.After))
-		switch {
-		case f.Before == nil && f.After == nil, f.Before == plan.Secret && f.After == plan.Secret:
-			text = "changes"
-		case f.Before == nil:
-			sign, text = "+", shorten(encode(f.After), longest)
-		case f.After == nil:
-			sign, text = "-", shorten(encode(f.Before), longest)
-		}
-		fmt.Fprintf(&b, "%s     %s: %s\n", sign, oneLine(f.Path.String()), oneLine(text))
-	}
-	return b.String()
+	return lines
 }
 
-// longest is how much of a value is shown. The JSON report has all of it.
-const longest = 300
-
-// fromTo skips the start of long values up to near their first difference.
-func fromTo(before, after string) string {
-	was, is, same := []rune(before), []rune(after), 0
-	for same < min(len(was), len(is)) && was[same] == is[same] {
-		same++
+// describeField returns the sign and the text of a field's line.
+func describeField(field change.Field) (string, string) {
+	switch {
+	case field.Before == nil && field.After == nil:
+		return "!", "changes"
+	case field.Before == plan.Secret && field.After == plan.Secret:
+		return "!", "changes"
+	case field.Before == nil:
+		return "+", shorten(encode(field.After), maxValueLength)
+	case field.After == nil:
+		return "-", shorten(encode(field.Before), maxValueLength)
 	}
-	if skip := same - longest/2; skip > 0 {
-		before, after = "..."+string(was[skip:]), "..."+string(is[skip:])
-	}
-	return shorten(before, longest) + " -> " + shorten(after, longest)
+	return "!", beforeAndAfter(encode(field.Before), encode(field.After))
 }
 
+// beforeAndAfter skips the start of long values, so that their first difference is in the part that is shown.
+func beforeAndAfter(before, after string) string {
+	oldRunes := []rune(before)
+	newRunes := []rune(after)
+	shared := 0
+	for shared < min(len(oldRunes), len(newRunes)) && oldRunes[shared] == newRunes[shared] {
+		shared++
+	}
+	skipped := shared - maxValueLength/2
+	if skipped > 0 {
+		before = "..." + string(oldRunes[skipped:])
+		after = "..." + string(newRunes[skipped:])
+	}
+	return shorten(before, maxValueLength) + " -> " + shorten(after, maxValueLength)
+}
+
+// encode writes a value as JSON, with characters such as < left as they are.
 func encode(value any) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it is a plain JSON value
-	return strings.TrimSpace(b.String())
+	_ = encoder.Encode(value) // A plain JSON value always encodes.
+	return strings.TrimSpace(text.String())
 }
 
-func shorten(text string, most int) string {
-	if short := fmt.Sprintf("%.*s", most, text); short != text {
-		return short + "..."
+// shorten cuts a text to a number of characters, and marks the cut.
+func shorten(text string, maxLength int) string {
+	runes := []rune(text)
+	if len(runes) <= maxLength {
+		return text
 	}
-	return text
+	return string(runes[:maxLength]) + "..."
 }
 
 // oneLine keeps users' text from starting a line, and from steering a terminal.
 func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
+	blankControl := func(character rune) rune {
+		if !unicode.IsGraphic(character) {
 			return ' '
 		}
-		return r
-	}, shorten(text, 1000))
+		return character
+	}
+	return strings.Map(blankControl, shorten(text, maxLineLength))
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -11,89 +12,139 @@ const (
 	MaxBytes = 65536
 )
 
-// markdown shortens its lists until it fits. The changes go first, and the risks last.
+// markdown shortens the report until it fits. The changes go first, then the picture, and the risks last.
 func (r *Report) markdown(maxBytes int) string {
-	m := markdown{Report: r, drift: r.changeLines(r.Drift), changes: r.changeLines(r.Changes), picture: r.picture()}
-	m.mostLines, m.mostEntries = maxBytes, maxBytes
+	page := markdownPage{
+		report:     r,
+		drift:      r.changeLines(r.Drift),
+		changes:    r.changeLines(r.Changes),
+		picture:    r.picture(),
+		maxEntries: maxBytes,
+	}
+	page.maxDiffLines = max(len(page.changes), len(page.drift))
 	for {
-		text := m.String()
+		text := page.render()
 		switch {
 		case len(text) <= maxBytes:
 			return text
-		case m.mostLines > 0:
-			m.mostLines = min(m.mostLines, max(len(m.changes), len(m.drift))) * 3 / 4
-		case m.picture != "":
-			m.picture = ""
-		case m.mostEntries > 0:
-			m.mostEntries = m.mostEntries * 3 / 4
+		case page.maxDiffLines > 0:
+			page.maxDiffLines = min(page.maxDiffLines, maxBytes) * 3 / 4
+		case page.picture != "":
+			page.picture = ""
+		case page.maxEntries > 0:
+			page.maxEntries = page.maxEntries * 3 / 4
 		default:
 			return text
 		}
 	}
 }
 
-type markdown struct {
-	*Report
-	drift, changes         []string
-	picture                string
-	mostLines, mostEntries int
+// markdownPage is a report with the limits that it is cut to.
+type markdownPage struct {
+	report  *Report
+	drift   []string
+	changes []string
+	picture string
+	// maxDiffLines limits the drift and the changes.
+	maxDiffLines int
+	// maxEntries limits the risks, the costs and the warnings.
+	maxEntries int
 }
 
-func (m markdown) String() string {
-	var b strings.Builder
-	what := "Plan"
-	if m.set.Live {
-		what = "Preview"
+func (p markdownPage) render() string {
+	sections := []string{
+		p.heading(),
+		p.risks(),
+		p.cost(),
+		p.diff("### Drift\n\n", p.drift, ""),
+		p.diff("<details><summary>Changes, field by field</summary>\n\n", p.changes, "\n</details>\n"),
+		p.diagram(),
+		p.warnings(),
+		"_" + p.report.basis() + "_\n",
 	}
-	fmt.Fprintf(&b, "## %s of stack %s\n\n%s\n\n", what, literal(shorten(m.stack, 100)), m.summary())
+	return strings.Join(sections, "")
+}
 
-	var risks, warnings []string
-	for _, found := range m.Risks {
-		risks = append(risks, fmt.Sprintf("- **%s:** %s", found.Kind, literal(found.Message)))
+func (p markdownPage) heading() string {
+	title := "Plan"
+	if p.report.set.Live {
+		title = "Preview"
 	}
-	if len(risks) == 0 && !m.isNew() {
-		b.WriteString("No risk found.\n\n")
-	}
-	block(&b, "### Risks\n\n", cut(risks, m.mostEntries, "- "), "")
-	if m.billed() {
-		var rows []string
-		for _, row := range m.costRows()[1:] {
-			rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s |", literal(row[0]), row[1], row[2], row[3]))
+	stack := literal(shorten(p.report.stack, 100))
+	return fmt.Sprintf("## %s of stack %s\n\n%s\n\n", title, stack, p.report.summary())
+}
+
+func (p markdownPage) risks() string {
+	if len(p.report.Risks) == 0 && !p.report.isNewStack() {
+		if p.report.hasUnjudged {
+			return "No risk found, but some changes were not judged; see the warnings.\n\n"
 		}
-		heading := fmt.Sprintf("### Cost\n\n%s\n\n| Item | Quantity | A month | Change |\n|---|--:|--:|--:|\n", literal(shorten(m.costHeadline(), 200)))
-		block(&b, heading, cut(rows, m.mostEntries, "| "), "\n"+literal(shorten(m.costBasis(), 150))+"\n")
+		return "No risk found.\n\n"
 	}
-	// Every line starts with a sign of ours, so none can end the code block.
-	block(&b, "### Drift\n\n```diff\n", cut(m.drift, m.mostLines, "# "), "```\n")
-	block(&b, "<details><summary>Changes, field by field</summary>\n\n```diff\n", cut(m.changes, m.mostLines, "# "), "```\n\n</details>\n")
-	if m.picture != "" {
-		fmt.Fprintf(&b, "```mermaid\n%s```\n\n", m.picture)
+	var entries []string
+	for _, found := range p.report.Risks {
+		entries = append(entries, fmt.Sprintf("- **%s:** %s", found.Kind, literal(found.Message)))
 	}
-	for _, warning := range m.Warnings {
-		warnings = append(warnings, "- "+literal(warning))
-	}
-	block(&b, "### Warnings\n\n", cut(warnings, m.mostEntries, "- "), "")
-	fmt.Fprintf(&b, "_%s_\n", m.basis())
-	return b.String()
+	return block("### Risks\n\n", cut(entries, p.maxEntries, "- "), "")
 }
 
-func block(b *strings.Builder, opening string, lines []string, closing string) {
-	if len(lines) > 0 {
-		fmt.Fprintf(b, "%s%s\n%s\n", opening, strings.Join(lines, "\n"), closing)
+func (p markdownPage) cost() string {
+	if !p.report.hasCost() {
+		return ""
 	}
+	var rows []string
+	for _, row := range p.report.costRows() {
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s |", literal(row.item), row.quantity, row.monthly, row.change))
+	}
+	headline := literal(shorten(p.report.costHeadline(), 200))
+	opening := "### Cost\n\n" + headline + "\n\n| Item | Quantity | A month | Change |\n|---|--:|--:|--:|\n"
+	closing := "\n" + literal(shorten(p.report.costBasis(), 150)) + "\n"
+	return block(opening, cut(rows, p.maxEntries, "| "), closing)
 }
 
-// cut keeps the first lines, and says how many are left out.
-func cut(lines []string, most int, prefix string) []string {
-	if len(lines) <= most {
+// diff needs no escaping: every line starts with a sign of ours, so none can end the code block.
+func (p markdownPage) diff(opening string, lines []string, closing string) string {
+	return block(opening+"```diff\n", cut(lines, p.maxDiffLines, "# "), "```\n"+closing)
+}
+
+func (p markdownPage) diagram() string {
+	if p.picture == "" {
+		return ""
+	}
+	return "```mermaid\n" + p.picture + "```\n\n"
+}
+
+func (p markdownPage) warnings() string {
+	var entries []string
+	for _, warning := range p.report.Warnings {
+		entries = append(entries, "- "+literal(warning))
+	}
+	return block("### Warnings\n\n", cut(entries, p.maxEntries, "- "), "")
+}
+
+// block puts lines between an opening and a closing. Without lines, it is empty.
+func block(opening string, lines []string, closing string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return opening + strings.Join(lines, "\n") + "\n" + closing + "\n"
+}
+
+// cut keeps the first lines. It adds one, which starts with the prefix, that says how many are left out.
+func cut(lines []string, maxLines int, prefix string) []string {
+	if len(lines) <= maxLines {
 		return lines
 	}
-	return append(lines[:most:most], fmt.Sprintf("%s%d more lines do not fit; --format text has all", prefix, len(lines)-most))
+	note := fmt.Sprintf("%s%d more lines do not fit; --format text has all", prefix, len(lines)-maxLines)
+	return slices.Concat(lines[:maxLines], []string{note})
 }
 
-// The zero-width spaces keep GitHub from making mentions, references and links.
 var escaper = strings.NewReplacer(
-	"&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
+	// These would start HTML.
+	"&", "&amp;", "<", "&lt;", ">", "&gt;",
+	// These would start Markdown.
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
+	// The zero-width spaces keep GitHub from making mentions, references and links.
 	"@", "@&#8203;", "#", "\\#&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.",
 )
 

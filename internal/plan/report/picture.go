@@ -9,78 +9,152 @@ import (
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
-// mostBoxes keeps the picture of a program with many components small.
-const mostBoxes = 12
+// maxBoxes keeps the picture of a program with many components small.
+const maxBoxes = 12
 
-var notPlain = regexp.MustCompile(`[^\pL\pN ,./-]`)
+// The kinds of component that the picture treats apart.
+const (
+	clusterKind  = "Cluster"
+	machinesKind = "Machines"
+	// A Gate is a safeguard and no part of the platform, so it is not drawn.
+	gateKind = "Gate"
+)
 
-// label writes all that Mermaid could take for syntax as its entity code.
-func label(text string) string {
-	return notPlain.ReplaceAllStringFunc(shorten(text, 40), func(s string) string { return fmt.Sprintf("#%d;", []rune(s)[0]) })
+// arrows join the components that a stack has, by their kinds.
+var arrows = []struct{ from, label, to string }{
+	{from: "Firewall", label: "guards", to: machinesKind},
+	{from: machinesKind, label: "run", to: clusterKind},
+	{from: "Tunnel", label: "leads to", to: "Ingress"},
+	{from: "CertManager", label: "certifies", to: "Ingress"},
+	{from: "Ingress", label: "serves", to: clusterKind},
+	{from: "GitOps", label: "deploys to", to: clusterKind},
 }
 
-// picture draws the platform after the update, with a thick border on each component that changes.
+// contents is what a topmost component holds, apart from other components.
+type contents struct {
+	hasResources      bool
+	hasCloudResources bool
+	hasServers        bool
+	hasObjects        bool
+	changes           bool
+}
+
+// picture draws the platform after the update as a Mermaid flowchart. A component that changes gets a thick border.
 func (r *Report) picture() string {
 	if r.set.Partial {
 		return ""
 	}
-	componentOf, used, changed := r.components(), map[string]bool{}, map[string]bool{}
-	for _, res := range r.set.After {
-		used[componentOf(res)] = used[componentOf(res)] || !res.Options.Component
-	}
-	for _, c := range r.Changes {
-		changed[componentOf(c.Resource)] = changed[componentOf(c.Resource)] || !c.Resource.Options.Component && !r.isNew()
-	}
+	tree := r.tree()
+	held := r.contentsByComponent(tree)
+
 	var outside, inside strings.Builder
-	ids, drawn := map[string]string{}, map[string]bool{}
-	for _, res := range r.set.After {
-		if !res.Options.Component || componentOf(res) != "stack" || res.Kind() == "Gate" || !used[res.Name] || drawn[res.Name] || len(drawn) == mostBoxes {
+	idByKind := map[string]string{}
+	drawn := map[string]bool{}
+	for _, component := range r.set.After {
+		holds := held[component.Name]
+		isTopmost := component.Options.Component && tree.componentOf(component) == noComponent
+		if !isTopmost || !holds.hasResources || component.Kind() == gateKind || drawn[component.Name] {
 			continue
 		}
-		drawn[res.Name] = true
-		id, text, where := fmt.Sprint("c", len(drawn)), label(res.Name), &inside
-		ids[res.Kind()] = id
-		switch res.Kind() {
-		case "Machines", "Firewall":
-			where = &outside
-		case "Cluster":
-			text += nodeCounts(r.set.After, r.set.Tables)
+		if len(drawn) == maxBoxes {
+			break
 		}
-		fmt.Fprintf(where, "  %s[\"%s\"]\n", id, text)
-		if changed[res.Name] {
-			fmt.Fprintf(where, "  style %s stroke:#d73a49,stroke-width:4px\n", id)
+		drawn[component.Name] = true
+		id := fmt.Sprintf("c%d", len(drawn))
+		idByKind[component.Kind()] = id
+
+		text := label(component.Name)
+		area := &inside
+		switch {
+		case component.Kind() == clusterKind:
+			text += r.nodeCounts()
+		case holds.hasServers:
+			// Any cloud's component that makes the servers has the place of Machines.
+			idByKind[machinesKind] = id
+			area = &outside
+		case holds.hasCloudResources && !holds.hasObjects:
+			area = &outside
+		}
+		fmt.Fprintf(area, "  %s[\"%s\"]\n", id, text)
+		if holds.changes && !r.isNewStack() {
+			fmt.Fprintf(area, "  style %s stroke:#d73a49,stroke-width:4px\n", id)
 		}
 	}
-	return fmt.Sprintf("flowchart LR\n%s  subgraph Kubernetes\n%s  end\n%s", &outside, &inside, arrows(ids))
+	return "flowchart LR\n" + outside.String() +
+		"  subgraph Kubernetes\n" + inside.String() + "  end\n" +
+		drawArrows(idByKind)
 }
 
-func nodeCounts(resources []plan.Resource, tables plan.Tables) (text string) {
+func (r *Report) contentsByComponent(tree resourceTree) map[string]contents {
+	tables := r.set.Tables
+	held := map[string]contents{}
+	for _, resource := range r.set.After {
+		if resource.Options.Component {
+			continue
+		}
+		component := tree.componentOf(resource)
+		holds := held[component]
+		holds.hasResources = true
+		switch {
+		case resource.Package() == plan.KubernetesPackage:
+			holds.hasObjects = true
+		case tables.Row(resource.Type).Server != nil:
+			holds.hasServers = true
+		case tables.Of(resource.Type) != nil, tables.IsForeign(resource):
+			holds.hasCloudResources = true
+		}
+		held[component] = holds
+	}
+	for _, c := range r.Changes {
+		if c.Resource.Options.Component {
+			continue
+		}
+		component := tree.componentOf(c.Resource)
+		holds := held[component]
+		holds.changes = true
+		held[component] = holds
+	}
+	return held
+}
+
+// nodeCounts returns the lines of the cluster's box that count its nodes.
+func (r *Report) nodeCounts() string {
 	counts := map[config.Role]int{}
-	for _, role := range plan.Roles(resources) {
+	for _, role := range plan.Roles(r.set.After) {
 		counts[role]++
 	}
-	for _, r := range resources {
-		if tables.Row(r.Type).NodeCountInput != "" {
-			counts[config.Worker] += plan.Inputs[struct{ NodeCount int }](r).NodeCount
+	for _, resource := range r.set.After {
+		if input := r.set.Tables.Row(resource.Type).NodeCountInput; input != "" {
+			managedNodes, _ := resource.Inputs[input].(float64)
+			counts[config.Worker] += int(managedNodes)
 		}
 	}
+	var lines string
 	for _, role := range []config.Role{config.ControlPlane, config.Worker} {
 		if counts[role] > 0 {
-			text += fmt.Sprintf("<br>%d x %s", counts[role], role)
+			lines += fmt.Sprintf("<br>%d x %s", counts[role], role)
 		}
 	}
-	return text
+	return lines
 }
 
-// arrows joins the components that are there, by their kind.
-func arrows(ids map[string]string) (text string) {
-	for _, a := range [][3]string{
-		{"Firewall", "guards", "Machines"}, {"Machines", "run", "Cluster"}, {"Tunnel", "leads to", "Ingress"},
-		{"CertManager", "certifies", "Ingress"}, {"Ingress", "serves", "Cluster"}, {"GitOps", "deploys to", "Cluster"},
-	} {
-		if from, to := ids[a[0]], ids[a[2]]; from != "" && to != "" {
-			text += fmt.Sprintf("  %s -->|%s| %s\n", from, a[1], to)
+func drawArrows(idByKind map[string]string) string {
+	var lines strings.Builder
+	for _, arrow := range arrows {
+		from := idByKind[arrow.from]
+		to := idByKind[arrow.to]
+		if from != "" && to != "" {
+			fmt.Fprintf(&lines, "  %s -->|%s| %s\n", from, arrow.label, to)
 		}
 	}
-	return text
+	return lines.String()
+}
+
+var maybeSyntax = regexp.MustCompile(`[^\pL\pN ,./-]`)
+
+// label writes each character that Mermaid could take for syntax as its entity code.
+func label(text string) string {
+	return maybeSyntax.ReplaceAllStringFunc(shorten(text, 40), func(character string) string {
+		return fmt.Sprintf("#%d;", []rune(character)[0])
+	})
 }

@@ -1,4 +1,4 @@
-// Package report tells a reviewer what an update will break, cost and change.
+// Package report tells a reviewer what an update will break, cost and change, as text, Markdown or JSON.
 package report
 
 import (
@@ -14,40 +14,57 @@ import (
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// Report is about one stack. Its JSON form is a contract.
+// Report is about one stack. Users' tools read its JSON form, so that must stay as it is.
 type Report struct {
 	Resources []plan.Resource `json:"resources"`
 	Changes   []change.Change `json:"changes"`
 	Drift     []change.Change `json:"drift,omitempty"`
 	Risks     []risk.Risk     `json:"risks"`
 	Warnings  []string        `json:"warnings"`
-	Cost      *cost.Estimate  `json:"cost"`
+	// Cost is nil if the preview stopped halfway, since half of a stack has no meaningful cost.
+	Cost *cost.Estimate `json:"cost"`
 
 	stack string
 	set   *change.Set
+	// hasUnjudged tells that resources of unknown types change.
+	hasUnjudged bool
 }
 
 // New judges and prices an update.
 func New(stack string, set *change.Set, prices *cost.Table) *Report {
+	// The lists start as empty ones, so that the JSON has no null for them.
 	r := &Report{
-		Resources: append([]plan.Resource{}, set.After...), Changes: withoutFingerprints(set.Changes), Drift: set.Drift,
-		Risks: risk.Find(set), Warnings: append([]string{}, set.Warnings...), stack: stack, set: set,
+		Resources: append([]plan.Resource{}, set.After...),
+		Changes:   withoutFingerprints(set.Changes),
+		Drift:     set.Drift,
+		Risks:     risk.Find(set),
+		Warnings:  append([]string{}, set.Warnings...),
+		stack:     stack,
+		set:       set,
 	}
-	if !set.Partial { // half of a stack has no meaningful cost
+	if notJudged := risk.NotJudged(set); notJudged != "" {
+		r.hasUnjudged = true
+		r.Warnings = append(r.Warnings, notJudged)
+	}
+	if !set.Partial {
 		r.Cost = prices.Estimate(set)
-		if unused := r.Cost.UnusedNames; len(unused) > 0 && r.billed() {
-			r.Warnings = append(r.Warnings, "--prices names what this stack does not have: "+strings.Join(unused, ", ")+".")
-		}
+	}
+	if r.hasCost() && len(r.Cost.UnusedNames) > 0 {
+		unused := strings.Join(r.Cost.UnusedNames, ", ")
+		r.Warnings = append(r.Warnings, "--prices names what this stack does not have: "+unused+".")
 	}
 	return r
 }
 
-// withoutFingerprints leaves out what a ClusterCheck only notes about restarts, since those are listed themselves.
+// withoutFingerprints leaves out the input in which a ClusterCheck notes which servers restart. The report lists those
+// servers themselves.
 func withoutFingerprints(changes []change.Change) []change.Change {
+	const input = "restarts"
+	isFingerprint := func(field change.Field) bool { return field.Path[0] == input }
 	shown := []change.Change{}
 	for _, c := range changes {
-		if c.Resource.Type == protocol.ClusterCheckType && c.Touches("restarts") {
-			c.Fields = slices.DeleteFunc(slices.Clone(c.Fields), func(f change.Field) bool { return f.Path[0] == "restarts" })
+		if c.Resource.Type == protocol.ClusterCheckType && c.Touches(input) {
+			c.Fields = slices.DeleteFunc(slices.Clone(c.Fields), isFingerprint)
 			if len(c.Fields) == 0 {
 				continue
 			}
@@ -72,44 +89,26 @@ func (r *Report) Render(format string, maxBytes int) (string, error) {
 	return r.text(), nil
 }
 
-// anyChange is the gate that every action trips.
-const anyChange = "change"
+func (r *Report) isNewStack() bool { return len(r.set.Before) == 0 }
 
-// Gates lists what Trips takes: the actions, the kinds of risk, and any change at all.
-func Gates() (all []string) {
-	for _, action := range change.Actions {
-		all = append(all, string(action))
-	}
-	for _, kind := range risk.Kinds {
-		all = append(all, string(kind))
-	}
-	return append(all, anyChange)
-}
-
-// Trips returns those of the gates that the update runs into.
-func (r *Report) Trips(gates []string) []string {
-	return slices.DeleteFunc(slices.Clone(gates), func(gate string) bool {
-		return !slices.ContainsFunc(r.Risks, func(found risk.Risk) bool { return string(found.Kind) == gate }) &&
-			!slices.ContainsFunc(r.Changes, func(c change.Change) bool {
-				return !c.Resource.Options.Component && (string(c.Action) == gate || gate == anyChange)
-			})
-	})
-}
-
-func (r *Report) isNew() bool { return len(r.set.Before) == 0 }
-
-// summary counts the changes. Components are only folders, so they do not count.
-func (r *Report) summary() string {
+// countActions does not count components, as they only group other resources.
+func (r *Report) countActions() map[change.Action]int {
 	counts := map[change.Action]int{}
 	for _, c := range r.Changes {
 		if !c.Resource.Options.Component {
 			counts[c.Action]++
 		}
 	}
+	return counts
+}
+
+// summary returns the sentence that counts the changes.
+func (r *Report) summary() string {
+	counts := r.countActions()
 	switch {
 	case r.set.Partial:
 		return "The preview failed, so this report is not whole."
-	case r.isNew():
+	case r.isNewStack():
 		return fmt.Sprintf("A new stack would create %d resources.", counts[change.Create])
 	case len(counts) == 0:
 		return "No resource changes."
@@ -123,7 +122,7 @@ func (r *Report) summary() string {
 	return "Resources: " + strings.Join(parts, ", ") + "."
 }
 
-// basis says what the report rests on.
+// basis returns the sentence that says where the report's facts come from.
 func (r *Report) basis() string {
 	if r.set.Live {
 		return "This is the engine's preview against the deployed stack."

@@ -10,51 +10,105 @@ import (
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/plan/cost"
+	"github.com/slipway-platform/slipway/internal/plan/plantest"
 )
 
-func TestUsersTextStaysText(t *testing.T) {
-	const hostile = "x\n```\n</details> <img src=x> [a](http://e.example) @team #1 | \"]; click a \x1b[2J"
-	component := plan.Resource{URN: "c", Type: "slipway:index:Ingress", Name: hostile, Options: plan.Options{Component: true}}
-	server := plan.Resource{
-		URN: "s", Type: "upcloud:index/server:Server", Name: hostile, Inputs: map[string]any{"plan": hostile}, Options: plan.Options{Parent: "c"},
-	}
-	all := []plan.Resource{component, server}
+func reportOf(t *testing.T, stack string, set *change.Set) *Report {
+	t.Helper()
 	prices, err := cost.ReadTable("")
 	require.NoError(t, err)
-	r := New(hostile, &change.Set{
-		Before: all, After: all, Warnings: []string{hostile}, Refusals: []string{hostile},
-		Changes: []change.Change{{URN: "s", Action: change.Replace, Resource: server, Fields: []change.Field{{Path: []any{hostile}, After: hostile}}}},
-	}, prices)
+	set.Tables = plan.Tables{plantest.Sample}
+	return New(stack, set, prices)
+}
 
-	assert.NotContains(t, r.text(), "\x1b")
+func component(typeToken, name string) plan.Resource {
+	return plan.Resource{URN: name, Type: typeToken, Name: name, Options: plan.Options{Component: true}}
+}
+
+func childOf(parent plan.Resource, typeToken string) plan.Resource {
+	child := plantest.Resource(typeToken, parent.Name, "")
+	child.Options.Parent = parent.URN
+	return child
+}
+
+// splitMarkdown returns the text outside of code blocks, and the picture.
+func splitMarkdown(t *testing.T, markdown string) (string, string) {
+	t.Helper()
 	var prose, picture strings.Builder
-	block := ""
-	for line := range strings.Lines(r.markdown(MaxBytes)) {
-		switch fence, isFence := strings.CutPrefix(strings.TrimSpace(line), "```"); {
+	openBlock := ""
+	for line := range strings.Lines(markdown) {
+		language, isFence := strings.CutPrefix(strings.TrimSpace(line), "```")
+		switch {
 		case isFence:
-			require.NotEqual(t, block == "", fence == "", "a block opens with a language and closes without: %s", line)
-			block = fence
-		case block == "":
+			require.NotEqual(t, openBlock == "", language == "", "only an opening fence has a language: %s", line)
+			openBlock = language
+		case openBlock == "":
 			prose.WriteString(line)
-		case block == "mermaid":
+		case openBlock == "mermaid":
 			picture.WriteString(line)
 		}
 	}
-	assert.Contains(t, prose.String(), "&lt;img src=x&gt;")
-	assert.Equal(t, 1, strings.Count(prose.String(), "</details>"))
-	assert.NotRegexp(t, `<img|[^\\]\]\(|http://|@team|[^&]#1|[^\\]\| "`, prose.String())
-	assert.Regexp(t, `(?m)^  c1\["[^"<\x60]+"\]$`, picture.String())
+	return prose.String(), picture.String()
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	const markup = "x\n```\n</details> <img src=x> [a](http://e.example) @team #1 | \"]; click a \x1b[2J"
+	parent := component("slipway:index:Ingress", markup)
+	server := childOf(parent, plantest.SampleServer)
+	server.Inputs = map[string]any{"size": markup}
+	field := change.Field{Path: []any{markup}, After: markup}
+	report := reportOf(t, markup, &change.Set{
+		Before:   []plan.Resource{parent, server},
+		After:    []plan.Resource{parent, server},
+		Changes:  []change.Change{{URN: server.URN, Action: change.Replace, Resource: server, Fields: []change.Field{field}}},
+		Warnings: []string{markup},
+		Refusals: []string{markup},
+	})
+
+	assert.NotContains(t, report.text(), "\x1b")
+	prose, picture := splitMarkdown(t, report.markdown(MaxBytes))
+	assert.Contains(t, prose, "&lt;img src=x&gt;")
+	assert.Equal(t, 1, strings.Count(prose, "</details>"))
+	assert.NotRegexp(t, `<img|[^\\]\]\(|http://|@team|[^&]#1|[^\\]\| "`, prose)
+	assert.Regexp(t, `(?m)^  c1\["[^"<\x60]+"\]$`, picture)
 }
 
 func TestALargerPlanWithoutAPriceDoesNotShowAsCheaper(t *testing.T) {
 	servers := func(size string) []plan.Resource {
 		return []plan.Resource{
-			{URN: "a", Type: "upcloud:index/server:Server", Inputs: map[string]any{"plan": "PREMIUM-2xCPU-4GB"}},
-			{URN: "b", Type: "upcloud:index/server:Server", Inputs: map[string]any{"plan": size}},
+			plantest.Resource(plantest.SampleServer, "a", "size: small"),
+			plantest.Resource(plantest.SampleServer, "b", "size: "+size),
 		}
 	}
-	prices, err := cost.ReadTable("")
-	require.NoError(t, err)
-	r := New("prod", &change.Set{Before: servers("PREMIUM-4xCPU-8GB"), After: servers("PREMIUM-8xCPU-32GB")}, prices)
-	assert.Equal(t, "Estimated cost: unknown, as unpriced items change.", r.costHeadline())
+	report := reportOf(t, "prod", &change.Set{Before: servers("large"), After: servers("huge")})
+	assert.Equal(t, "Estimated cost: unknown, as unpriced items change.", report.costHeadline())
+}
+
+func TestAnUnknownTypeIsNeitherFreeNorFine(t *testing.T) {
+	network := plantest.Resource(plantest.SampleNetwork, "n", "")
+	droplet := plantest.Resource(plantest.ForeignServer, "a", "")
+	set := change.New(&plan.Plan{Resources: []plan.Resource{droplet}})
+	text := reportOf(t, "prod", set).text()
+	assert.Contains(t, text, "Estimated cost: unknown, as these resources are not priced.")
+	assert.Contains(t, text, "The risks of these were not judged, as Slipway does not know their types: Droplet a.")
+
+	set.Before = []plan.Resource{network}
+	assert.NotContains(t, reportOf(t, "prod", set).markdown(MaxBytes), "No risk found.")
+}
+
+func TestAnyCloudsServersAreDrawnOutsideOfKubernetes(t *testing.T) {
+	servers := component("acme:index:Servers", "servers")
+	cluster := component("slipway:index:Cluster", "cluster")
+	resources := []plan.Resource{
+		servers, childOf(servers, plantest.SampleServer),
+		cluster, childOf(cluster, "kubernetes:core/v1:Namespace"),
+	}
+	const want = `flowchart LR
+  c1["servers"]
+  subgraph Kubernetes
+  c2["cluster"]
+  end
+  c1 -->|run| c2
+`
+	assert.Equal(t, want, reportOf(t, "prod", &change.Set{After: resources}).picture())
 }

@@ -10,35 +10,51 @@ import (
 
 var trailingSpace = regexp.MustCompile(` +\n`)
 
+// text writes the report for a terminal.
 func (r *Report) text() string {
-	var b strings.Builder
-	section := func(heading string, lines []string) {
-		if len(lines) > 0 {
-			fmt.Fprintf(&b, "%s\n  %s\n\n", heading, strings.Join(lines, "\n  "))
-		}
-	}
-	var risks, warnings []string
+	var risks []string
 	for _, found := range r.Risks {
 		risks = append(risks, fmt.Sprintf("[%s] %s", found.Kind, oneLine(found.Message)))
 	}
-	section("Risks:", risks)
-	if r.billed() {
-		fmt.Fprintln(&b, oneLine(r.costHeadline()))
-		table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-		for _, row := range r.costRows() {
-			fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", oneLine(row[0]), row[1], row[2], row[3])
-		}
-		_ = table.Flush() // a Builder does not fail
-		fmt.Fprintf(&b, "  %s\n\n", oneLine(r.costBasis()))
-	}
-	section("Drift:", r.changeLines(r.Drift))
-	section("Changes:", r.changeLines(r.Changes))
+	var warnings []string
 	for _, warning := range r.Warnings {
-		if !r.set.Live || !slices.Contains(r.set.Warnings, warning) { // the engine has shown its own
+		shownByEngine := r.set.Live && slices.Contains(r.set.Warnings, warning)
+		if !shownByEngine {
 			warnings = append(warnings, oneLine(warning))
 		}
 	}
-	section("Warnings:", warnings)
-	fmt.Fprintf(&b, "%s\n%s\n", r.summary(), r.basis())
-	return trailingSpace.ReplaceAllString(b.String(), "\n")
+	sections := []string{
+		textSection("Risks:", risks),
+		r.costText(),
+		textSection("Drift:", r.changeLines(r.Drift)),
+		textSection("Changes:", r.changeLines(r.Changes)),
+		textSection("Warnings:", warnings),
+		r.summary() + "\n",
+		r.basis() + "\n",
+	}
+	return trailingSpace.ReplaceAllString(strings.Join(sections, ""), "\n")
+}
+
+// textSection indents lines under a heading. Without lines, it is empty.
+func textSection(heading string, lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return heading + "\n  " + strings.Join(lines, "\n  ") + "\n\n"
+}
+
+func (r *Report) costText() string {
+	if !r.hasCost() {
+		return ""
+	}
+	var text strings.Builder
+	fmt.Fprintln(&text, oneLine(r.costHeadline()))
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, "  Item\tQuantity\tA month\tChange\n")
+	for _, row := range r.costRows() {
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", oneLine(row.item), row.quantity, row.monthly, row.change)
+	}
+	_ = table.Flush() // Writing to a strings.Builder does not fail.
+	fmt.Fprintf(&text, "  %s\n\n", oneLine(r.costBasis()))
+	return text.String()
 }

@@ -14,9 +14,12 @@ type Zone struct {
 	Public string
 }
 
-// Zones lists those that the account can use.
+// Zones lists the zones that the account can use.
 func (c *Client) Zones(ctx context.Context) ([]Zone, error) {
-	reply, err := get[struct{ Zones struct{ Zone []Zone } }](ctx, c, "/zone")
+	type zonesReply struct {
+		Zones struct{ Zone []Zone }
+	}
+	reply, err := get[zonesReply](ctx, c, "/zone")
 	return reply.Zones.Zone, err
 }
 
@@ -27,15 +30,19 @@ type Plan struct {
 	DiskTier string `json:"storage_tier"`
 }
 
-// Plans lists those of servers.
+// Plans lists the plans of servers.
 func (c *Client) Plans(ctx context.Context) ([]Plan, error) {
-	reply, err := get[struct{ Plans struct{ Plan []Plan } }](ctx, c, "/plan")
+	type plansReply struct {
+		Plans struct{ Plan []Plan }
+	}
+	reply, err := get[plansReply](ctx, c, "/plan")
 	return reply.Plans.Plan, err
 }
 
 // PlanNames lists the plans of servers, load balancers, gateways or managed clusters.
-func (c *Client) PlanNames(ctx context.Context, kind Kind) (names []string, err error) {
+func (c *Client) PlanNames(ctx context.Context, kind Kind) ([]string, error) {
 	var plans []Plan
+	var err error
 	switch kind {
 	case Server:
 		plans, err = c.Plans(ctx)
@@ -44,6 +51,7 @@ func (c *Client) PlanNames(ctx context.Context, kind Kind) (names []string, err 
 	default:
 		plans, err = getPages[Plan](ctx, c, kind.path()+"/plans", url.Values{})
 	}
+	var names []string
 	for _, plan := range plans {
 		names = append(names, plan.Name)
 	}
@@ -53,14 +61,22 @@ func (c *Client) PlanNames(ctx context.Context, kind Kind) (names []string, err 
 // Template is an operating system that a server can be made from.
 type Template struct{ UUID, Title string }
 
-// Templates lists UpCloud's and the account's own.
+// Templates lists UpCloud's templates and the account's own.
 func (c *Client) Templates(ctx context.Context) ([]Template, error) {
-	reply, err := get[struct{ Storages struct{ Storage []Template } }](ctx, c, "/storage/template")
+	type templatesReply struct {
+		Storages struct{ Storage []Template }
+	}
+	reply, err := get[templatesReply](ctx, c, "/storage/template")
 	return reply.Storages.Storage, err
 }
 
-// Price is that of an hour of Amount units, in hundredths of the currency.
-type Price struct{ Amount, Price float64 }
+// Price is what an item costs.
+type Price struct {
+	// Amount is the number of units that the price is for.
+	Amount float64
+	// Price is for one hour, in hundredths of the currency.
+	Price float64
+}
 
 // PriceList is what the account pays in one zone.
 type PriceList struct {
@@ -69,21 +85,22 @@ type PriceList struct {
 	Items map[string]Price
 }
 
-// Prices returns those of a zone.
+// Prices returns the prices of a zone.
 func (c *Client) Prices(ctx context.Context, zone string) (PriceList, error) {
-	reply, err := get[struct {
+	type pricesReply struct {
 		Prices struct {
 			Currency string
 			Zone     []map[string]json.RawMessage
 		}
-	}](ctx, c, "/price")
+	}
+	reply, err := get[pricesReply](ctx, c, "/price")
 	if err != nil {
 		return PriceList{}, err
 	}
 	for _, fields := range reply.Prices.Zone {
 		// A zone's name stands among its prices.
 		var name string
-		_ = json.Unmarshal(fields["name"], &name) // a zone without one is not ours
+		_ = json.Unmarshal(fields["name"], &name) // A zone without a name is not the one that was asked for.
 		if name == zone {
 			return PriceList{Currency: reply.Prices.Currency, Items: pricesAmong(fields)}, nil
 		}
@@ -91,6 +108,7 @@ func (c *Client) Prices(ctx context.Context, zone string) (PriceList, error) {
 	return PriceList{}, fmt.Errorf("UpCloud's price list has no zone %q", zone)
 }
 
+// pricesAmong skips the fields that are no price, such as the name of the zone.
 func pricesAmong(fields map[string]json.RawMessage) map[string]Price {
 	items := map[string]Price{}
 	for name, field := range fields {

@@ -24,8 +24,8 @@ const (
 	defaultBaseURL = "https://api.upcloud.com"
 	// requestTimeout covers all tries of one request.
 	requestTimeout = 30 * time.Second
-	tries          = 3
-	pause          = 250 * time.Millisecond
+	maxTries       = 3
+	retryPause     = 250 * time.Millisecond
 	maxReplyBytes  = 32 << 20
 	pageSize       = 100
 	maxPages       = 50
@@ -44,7 +44,8 @@ func Connect(configured Credentials) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewAt(cmp.Or(os.Getenv(BaseURLVariable), defaultBaseURL), credentials)
+	baseURL := cmp.Or(os.Getenv(BaseURLVariable), defaultBaseURL)
+	return NewAt(baseURL, credentials)
 }
 
 // NewAt returns a client of the API at an address.
@@ -64,11 +65,12 @@ func (c *Client) As(credentials Credentials) *Client {
 // Source names the setting that the client's credentials came from.
 func (c *Client) Source() string { return c.credentials.Source }
 
-// Error is a reply that is no success.
+// Error is a reply with a status other than success.
 type Error struct {
 	Status int
-	// Code, such as SERVER_NOT_FOUND, and Message may be empty.
-	Code, Message string
+	// Code is UpCloud's name for the error, such as SERVER_NOT_FOUND. It may be empty, and so may Message.
+	Code    string
+	Message string
 }
 
 func (e *Error) Error() string {
@@ -97,9 +99,13 @@ func errorOf(status int, body []byte) *Error {
 		}
 		Type, Title string
 	}
-	_ = json.Unmarshal(body, &reply) // a proxy's page has only its status
+	_ = json.Unmarshal(body, &reply) // A page from a proxy is no JSON, and leaves only the status.
 	_, problem, _ := strings.Cut(reply.Type, "#ERROR_")
-	return &Error{Status: status, Code: cmp.Or(reply.Error.Code, problem), Message: cmp.Or(reply.Error.Message, reply.Title)}
+	return &Error{
+		Status:  status,
+		Code:    cmp.Or(reply.Error.Code, problem),
+		Message: cmp.Or(reply.Error.Message, reply.Title),
+	}
 }
 
 func get[T any](ctx context.Context, c *Client, path string) (T, error) {
@@ -132,26 +138,29 @@ func getPages[T any](ctx context.Context, c *Client, path string, query url.Valu
 	return nil, fmt.Errorf("UpCloud's list %s has more than %d entries", path, maxPages*pageSize)
 }
 
-// call tries again after a failure that may pass. Each of this package's requests is safe to repeat.
+// call tries again after a transient failure. Each of this package's requests is safe to repeat.
 func (c *Client) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	for try := 1; ; try++ {
 		reply, err := c.send(ctx, method, path, body)
-		if err == nil || try == tries || !mayPass(err) {
+		if err == nil || try == maxTries || !isTransient(err) {
 			return reply, err
 		}
 		select {
-		case <-time.After(time.Duration(try) * pause):
+		case <-time.After(time.Duration(try) * retryPause):
 		case <-ctx.Done():
 			return nil, err
 		}
 	}
 }
 
-func mayPass(err error) bool {
+func isTransient(err error) bool {
 	reply, answered := errors.AsType[*Error](err)
-	return !answered || reply.Status == http.StatusTooManyRequests || reply.Status >= http.StatusInternalServerError
+	if !answered {
+		return true
+	}
+	return reply.Status == http.StatusTooManyRequests || reply.Status >= http.StatusInternalServerError
 }
 
 func (c *Client) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {

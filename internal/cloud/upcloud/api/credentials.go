@@ -20,13 +20,15 @@ type Credentials struct {
 	Source string `json:"-"`
 }
 
-// ErrNoCredentials tells that none of the places holds any.
-var ErrNoCredentials = errors.New("UPCLOUD_TOKEN is not set; make an API token in UpCloud's control panel, and export it")
+// ErrNoCredentials tells that neither the config, the environment nor the keyring has credentials.
+var ErrNoCredentials = errors.New(
+	"UPCLOUD_TOKEN is not set; make an API token in UpCloud's control panel, and export it",
+)
 
 // keyringService is where UpCloud's own command keeps a login.
 const keyringService = "UpCloud"
 
-// Configured returns the credentials in a stack's config, which value gives by full key.
+// Configured returns the credentials in a stack's config, from a function that looks up a full key.
 func Configured(value func(key string) string) Credentials {
 	return Credentials{
 		Token:    config.Secret(value("upcloud:token")),
@@ -39,26 +41,26 @@ func Configured(value func(key string) string) Credentials {
 // system's keyring.
 func Find(configured Credentials) (Credentials, error) {
 	found := configured
-	if found.complete() {
-		return found.from("upcloud:token", "upcloud:username and upcloud:password"), nil
+	if found.isComplete() {
+		return found.withSource("upcloud:token", "upcloud:username and upcloud:password"), nil
 	}
 	found.Token = config.Secret(os.Getenv("UPCLOUD_TOKEN"))
 	found.Username = cmp.Or(found.Username, os.Getenv("UPCLOUD_USERNAME"))
 	found.Password = cmp.Or(found.Password, config.Secret(os.Getenv("UPCLOUD_PASSWORD")))
-	if found.complete() {
-		return found.from("UPCLOUD_TOKEN", "UPCLOUD_USERNAME and UPCLOUD_PASSWORD"), nil
+	if found.isComplete() {
+		return found.withSource("UPCLOUD_TOKEN", "UPCLOUD_USERNAME and UPCLOUD_PASSWORD"), nil
 	}
 	// What the keyring holds is a real login, which must not go to a stand-in for the API.
 	if os.Getenv(BaseURLVariable) == "" {
 		found = fromKeyring(found.Username)
 	}
-	if found.complete() {
-		return found.from("the token in the system's keyring", "the password in the system's keyring"), nil
+	if found.isComplete() {
+		return found.withSource("the token in the system's keyring", "the password in the system's keyring"), nil
 	}
 	return Credentials{}, ErrNoCredentials
 }
 
-// fromKeyring takes a machine without a keyring for one with an empty keyring.
+// fromKeyring returns the user's password, or else a token. A machine without a keyring counts as having an empty one.
 func fromKeyring(username string) Credentials {
 	if username != "" {
 		password, _ := keyring.Get(keyringService, username)
@@ -70,13 +72,16 @@ func fromKeyring(username string) Credentials {
 	return Credentials{Token: config.Secret(token)}
 }
 
-func (c Credentials) complete() bool { return c.Token != "" || c.Username != "" && c.Password != "" }
+func (c Credentials) isComplete() bool {
+	return c.Token != "" || (c.Username != "" && c.Password != "")
+}
 
-func (c Credentials) from(ofToken, ofPassword string) Credentials {
+// withSource keeps only the token or only the password, and names where that came from.
+func (c Credentials) withSource(tokenSource, passwordSource string) Credentials {
 	if c.Token != "" {
-		return Credentials{Token: c.Token, Source: ofToken}
+		return Credentials{Token: c.Token, Source: tokenSource}
 	}
-	return Credentials{Username: c.Username, Password: c.Password, Source: ofPassword}
+	return Credentials{Username: c.Username, Password: c.Password, Source: passwordSource}
 }
 
 func (c Credentials) sign(request *http.Request) {

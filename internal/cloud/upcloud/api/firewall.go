@@ -25,6 +25,7 @@ type FirewallRule struct {
 	DestinationPortEnd      string `json:"destination_port_end,omitempty"`
 }
 
+// firewall is a list of rules, as the API takes and returns it.
 type firewall struct {
 	Rules struct {
 		List []FirewallRule `json:"firewall_rule"`
@@ -35,7 +36,7 @@ func firewallPath(server string) string {
 	return "/server/" + url.PathEscape(server) + "/firewall_rule"
 }
 
-// FirewallRules returns those of a server, in order.
+// FirewallRules returns the rules of a server, in order.
 func (c *Client) FirewallRules(ctx context.Context, server string) ([]FirewallRule, error) {
 	reply, err := get[firewall](ctx, c, firewallPath(server))
 	return reply.Rules.List, err

@@ -27,13 +27,13 @@ const (
 var Billed = []Kind{Server, Storage, LoadBalancer, Gateway, KubernetesCluster, ObjectStorage}
 
 var kinds = map[Kind]struct{ path, noun string }{
-	Server:            {"/server", "server"},
-	Storage:           {"/storage", "disk"},
-	LoadBalancer:      {"/load-balancer", "load balancer"},
-	Gateway:           {"/gateway", "gateway"},
-	KubernetesCluster: {"/kubernetes", "managed cluster"},
-	ObjectStorage:     {"/object-storage-2", "object storage"},
-	Network:           {"/network", "network"},
+	Server:            {path: "/server", noun: "server"},
+	Storage:           {path: "/storage", noun: "disk"},
+	LoadBalancer:      {path: "/load-balancer", noun: "load balancer"},
+	Gateway:           {path: "/gateway", noun: "gateway"},
+	KubernetesCluster: {path: "/kubernetes", noun: "managed cluster"},
+	ObjectStorage:     {path: "/object-storage-2", noun: "object storage"},
+	Network:           {path: "/network", noun: "network"},
 }
 
 func (k Kind) path() string { return kinds[k].path }
@@ -44,17 +44,19 @@ func (k Kind) Noun() string { return kinds[k].noun }
 // Object is one thing in the account.
 type Object struct {
 	Kind Kind
-	// Name is the title of a server or a disk.
-	UUID, Name string
-	Labels     map[string]string
-	// Host is the machine that a server runs on, or 0. Stopped is only ever true of a server.
-	Host    int64
+	UUID string
+	// Name is the title, for a server or a disk.
+	Name   string
+	Labels map[string]string
+	// Host is the machine that a server runs on, or 0.
+	Host int64
+	// Stopped is only ever true of a server.
 	Stopped bool
 }
 
 type label struct{ Key, Value string }
 
-// listed is an entry of any list but that of servers, which wraps its labels.
+// listed is an entry of a list. The list of servers has another form, which listServers converts to this one.
 type listed struct {
 	UUID, Name, Title string
 	Labels            []label
@@ -73,21 +75,25 @@ func (c *Client) List(ctx context.Context, kind Kind, labels map[string]string) 
 	var objects []Object
 	for _, entry := range entries {
 		object := Object{
-			Kind: kind, UUID: entry.UUID, Name: cmp.Or(entry.Name, entry.Title), Labels: map[string]string{},
-			Host: entry.host, Stopped: entry.stopped,
+			Kind:    kind,
+			UUID:    entry.UUID,
+			Name:    cmp.Or(entry.Name, entry.Title),
+			Labels:  map[string]string{},
+			Host:    entry.host,
+			Stopped: entry.stopped,
 		}
-		for _, l := range entry.Labels {
-			object.Labels[l.Key] = l.Value
+		for _, label := range entry.Labels {
+			object.Labels[label.Key] = label.Value
 		}
-		// Not every list has a filter.
-		if object.has(labels) {
+		// Not every list of the API takes a filter, so the labels are checked here too.
+		if object.hasLabels(labels) {
 			objects = append(objects, object)
 		}
 	}
 	return objects, err
 }
 
-func (o Object) has(labels map[string]string) bool {
+func (o Object) hasLabels(labels map[string]string) bool {
 	for key, value := range labels {
 		if o.Labels[key] != value {
 			return false
@@ -101,7 +107,10 @@ func (c *Client) list(ctx context.Context, kind Kind, filter url.Values) ([]list
 	case Server:
 		return c.listServers(ctx, filter)
 	case Storage:
-		reply, err := get[struct{ Storages struct{ Storage []listed } }](ctx, c, "/storage/normal?"+filter.Encode())
+		type storagesReply struct {
+			Storages struct{ Storage []listed }
+		}
+		reply, err := get[storagesReply](ctx, c, "/storage/normal?"+filter.Encode())
 		return reply.Storages.Storage, err
 	case KubernetesCluster:
 		return get[[]listed](ctx, c, kind.path()+"?"+filter.Encode())
@@ -118,17 +127,24 @@ func (c *Client) listServers(ctx context.Context, filter url.Values) ([]listed, 
 		Host               int64
 		Labels             struct{ Label []label }
 	}
-	reply, err := get[struct{ Servers struct{ Server []server } }](ctx, c, "/server?"+filter.Encode())
+	type serversReply struct {
+		Servers struct{ Server []server }
+	}
+	reply, err := get[serversReply](ctx, c, "/server?"+filter.Encode())
 	var entries []listed
-	for _, s := range reply.Servers.Server {
+	for _, server := range reply.Servers.Server {
 		entries = append(entries, listed{
-			UUID: s.UUID, Title: s.Title, Labels: s.Labels.Label, host: s.Host, stopped: s.State == "stopped",
+			UUID:    server.UUID,
+			Title:   server.Title,
+			Labels:  server.Labels.Label,
+			host:    server.Host,
+			stopped: server.State == "stopped",
 		})
 	}
 	return entries, err
 }
 
-// Exists asks for one object. Only an answer of 404 means that it does not.
+// Exists asks for one object. Only an answer of 404 means that it does not exist.
 func (c *Client) Exists(ctx context.Context, kind Kind, uuid string) (bool, error) {
 	_, err := c.call(ctx, http.MethodGet, kind.path()+"/"+url.PathEscape(uuid), nil)
 	if IsNotFound(err) {

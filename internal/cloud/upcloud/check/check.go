@@ -1,153 +1,124 @@
-// Package check holds a stack against its UpCloud account, before anything is bought.
+// Package check compares a stack with its account at UpCloud, so that a run stops before it buys what cannot work.
 package check
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"slices"
-	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"github.com/slipway-platform/slipway/config"
-	"github.com/slipway-platform/slipway/internal/cloud/account"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
-// Override names the variable that turns this package's refusals into warnings.
-const Override = account.Override
-
-// Findings are what the checks have to say. Each names a key or an object, and the remedy.
-type Findings struct {
-	// Refusals stop the run. Warnings include all that could not be checked.
-	Refusals, Warnings []string
-	// Stale holds the URNs that must be refreshed first, as the plugin fails or errs on what the state says of them.
-	Stale []string
-}
-
-func (f *Findings) warn(format string, args ...any) {
-	f.Warnings = append(f.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (f *Findings) refuse(format string, args ...any) {
-	if os.Getenv(Override) != "" {
-		f.warn(format, args...)
-		return
-	}
-	f.Refusals = append(f.Refusals, fmt.Sprintf(format, args...))
-}
-
-// refuseIf only warns of a problem that does not concern what the run buys.
-func (f *Findings) refuseIf(concerned bool, format string, args ...any) {
-	if concerned {
-		f.refuse(format, args...)
-		return
-	}
-	f.warn(format, args...)
-}
-
-func (f *Findings) unchecked(what string, cause error) {
-	f.warn("%s could not be checked: %v", what, cause)
-}
-
-// Unchecked is the finding about an account that cannot be asked at all.
-func Unchecked(cause error) (f Findings) {
-	f.unchecked("the account at UpCloud", cause)
-	return f
-}
-
-// together runs checks at once, and adds their findings in the order given.
-func (f *Findings) together(checks ...func(*Findings)) {
-	found := make([]Findings, len(checks))
-	var running sync.WaitGroup
-	for i, check := range checks {
-		running.Go(func() { check(&found[i]) })
-	}
-	running.Wait()
-	for _, one := range found {
-		f.Refusals = append(f.Refusals, one.Refusals...)
-		f.Warnings = append(f.Warnings, one.Warnings...)
-	}
-}
-
-// Stack is what a run is about.
+// Stack is what the checks know about a stack.
 type Stack struct {
-	// Settings are resolved, with the sub-account's password decrypted. Managed tells that they are for uks.
+	// Settings have their defaults, and the sub-account's password is decrypted. They are nil if they are not known.
 	Settings *config.UpCloud
-	Managed  bool
-	// Planned is what the program registers. It and Settings are nil if only the engine can tell.
+	// Managed tells that the cluster is one of UpCloud's managed Kubernetes.
+	Managed bool
+	// Planned is what the program registers. It is nil if only the engine can tell.
 	Planned []plan.Resource
 	State   []apitype.ResourceV3
 }
 
-// BeforeUp refuses what would fail a purchase of this run, and warns of the rest.
-func BeforeUp(ctx context.Context, client *api.Client, stack Stack) (f Findings) {
-	user, loggedIn := f.login(ctx, client)
+// BeforeUp refuses what would make a purchase of this run fail, and warns of the rest.
+func BeforeUp(ctx context.Context, client *api.Client, stack Stack) Findings {
+	var f Findings
+	user, loggedIn := f.logIn(ctx, client)
 	if !loggedIn {
 		return f
 	}
-	held, planned := objectsOfState(stack.State), objectsOfPlan(stack.Planned)
-	live := f.list(ctx, client, slices.Concat(planned, held))
-	deleted := f.deleted(ctx, client, held, live)
-	replaced := f.forgetServers(ctx, client, stack.State, deleted)
-	f.lostQuorum(stack.State, replaced)
-	f.movedServers(held, live)
-	bought := purchasesOf(planned, without(held, replaced))
+	recorded := objectsOfState(stack.State)
+	planned := objectsOfPlan(stack.Planned)
+	live := f.listLive(ctx, client, slices.Concat(planned, recorded))
+
+	deleted := f.findDeleted(ctx, client, recorded, live)
+	recreated := f.forgetDeletedServers(ctx, client, recorded, deleted)
+	f.checkQuorum(stack.State, recreated)
+	f.findMovedServers(recorded, live)
+
+	bought := purchasesOf(planned, without(recorded, recreated))
 	if stack.Planned == nil {
 		f.warn("what this run buys could not be checked beforehand, as only the engine can read the stack")
 	}
-	f.strays(live, held, bought.anything)
+	f.checkOrphans(live, recorded, bought.anything)
 	if stack.Settings != nil {
-		f.settings(ctx, client, user, stack, bought)
+		f.checkSettings(ctx, client, user, stack, bought)
 	}
 	return f
 }
 
-// BeforeFirstUp is BeforeUp for a stack whose state holds nothing yet, so it needs neither that nor a plan.
-func BeforeFirstUp(ctx context.Context, client *api.Client, stack Stack) (f Findings) {
-	user, loggedIn := f.login(ctx, client)
+// BeforeFirstUp is BeforeUp for a stack whose state holds nothing yet, so it needs neither the state nor a plan.
+func BeforeFirstUp(ctx context.Context, client *api.Client, stack Stack) Findings {
+	var f Findings
+	user, loggedIn := f.logIn(ctx, client)
 	if !loggedIn {
 		return f
 	}
+	bought := purchases{everything: true, anything: true, node: true}
 	live := f.listLabelled(ctx, client, stack.Settings.Prefix)
-	f.strays(live, nil, true)
-	f.settings(ctx, client, user, stack, purchases{everything: true, node: true})
+	f.checkOrphans(live, nil, bought.anything)
+	f.checkSettings(ctx, client, user, stack, bought)
+	return f
+}
+
+// BeforeCreate looks for an object like the one that is about to be made from the given inputs. It needs no state, so
+// it can run inside the program. A server of another generation is the one being replaced, and does not count.
+func BeforeCreate(ctx context.Context, client *api.Client, kind api.Kind, properties map[string]any) Findings {
+	var f Findings
+	planned := object{inputs: decode[inputs](properties), kind: kind}
+	live, err := client.List(ctx, kind, planned.Labels)
+	if err != nil {
+		f.unchecked("whether a failed run left "+planned.name()+" at UpCloud", err)
+	}
+	duplicates := slices.DeleteFunc(live, func(o api.Object) bool { return o.Name != planned.name() })
+	f.checkOrphans(duplicates, nil, true)
 	return f
 }
 
 // BeforeDestroy names what a destroy would leave, and finds what was deleted by hand. It refuses nothing.
-func BeforeDestroy(ctx context.Context, client *api.Client, state []apitype.ResourceV3) (f Findings) {
-	_, loggedIn := f.login(ctx, client)
+func BeforeDestroy(ctx context.Context, client *api.Client, state []apitype.ResourceV3) Findings {
+	var f Findings
+	_, loggedIn := f.logIn(ctx, client)
 	if loggedIn {
-		held := objectsOfState(state)
-		live := f.list(ctx, client, held)
-		f.forgetAll(ctx, client, state, f.deleted(ctx, client, held, live))
-		f.leftovers(live, held)
+		recorded := objectsOfState(state)
+		live := f.listLive(ctx, client, recorded)
+		deleted := f.findDeleted(ctx, client, recorded, live)
+		f.forgetAll(ctx, client, recorded, deleted)
+		f.warnOfLeftovers(live, recorded)
 	}
 	return Findings{Warnings: slices.Concat(f.Refusals, f.Warnings), Stale: f.Stale}
 }
 
-func (f *Findings) login(ctx context.Context, client *api.Client) (user string, loggedIn bool) {
+// logIn returns the name of the account, and whether the login worked.
+func (f *Findings) logIn(ctx context.Context, client *api.Client) (string, bool) {
 	user, err := client.Username(ctx)
 	switch {
 	case api.IsWrongLogin(err):
 		f.refuse("%s: the login failed, so nothing else was checked (%v); "+
-			"make a new API token in UpCloud's control panel, and allow this machine's address for it", client.Source(), err)
+			"make a new API token in UpCloud's control panel, and allow this machine's address for it",
+			client.Source(), err)
 	case err != nil:
-		*f = Unchecked(err)
+		f.unchecked(wholeAccount, err)
 	}
 	return user, err == nil
 }
 
-func (f *Findings) settings(ctx context.Context, client *api.Client, user string, stack Stack, bought purchases) {
-	checks := []func(*Findings){func(f *Findings) { f.subAccount(ctx, client, user, stack, bought.node) }}
-	for _, choices := range choicesOf(*stack.Settings, stack.Managed) {
-		checks = append(checks, func(f *Findings) { f.offered(ctx, client, choices, bought) })
+// checkSettings asks whether the account has all that the settings name. user is the account that runs `up`.
+func (f *Findings) checkSettings(ctx context.Context, client *api.Client, user string, stack Stack, bought purchases) {
+	checks := []func(*Findings){
+		func(f *Findings) { f.checkSubAccount(ctx, client, user, stack, bought.node) },
+	}
+	chosen := choicesOf(*stack.Settings, stack.Managed)
+	for _, from := range catalogs {
+		if len(chosen[from]) > 0 {
+			checks = append(checks, func(f *Findings) { f.checkChoices(ctx, client, from, chosen[from], bought) })
+		}
 	}
 	if stack.Settings.PublicZone != "" {
-		checks = append(checks, func(f *Findings) { f.publicZone(ctx, client, *stack.Settings, bought) })
+		checks = append(checks, func(f *Findings) { f.checkPublicZone(ctx, client, *stack.Settings, bought) })
 	}
-	f.together(checks...)
+	f.runConcurrently(checks)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
 )
 
-// catalog is one of UpCloud's lists of what can be had. Its value is what a message calls an entry.
+// catalog is one of UpCloud's lists of what it offers. Its value is what a message calls an entry.
 type catalog string
 
 const (
@@ -23,9 +23,16 @@ const (
 	clusterPlans  catalog = "Kubernetes plan"
 )
 
+// catalogs has the order in which findings are reported.
+var catalogs = []catalog{zones, serverPlans, templates, balancerPlans, gatewayPlans, clusterPlans}
+
+// planCatalogs has the catalog that each kind of object takes its plan from.
 var planCatalogs = map[api.Kind]catalog{
-	api.Server: serverPlans, nodeGroup: serverPlans, api.LoadBalancer: balancerPlans,
-	api.Gateway: gatewayPlans, api.KubernetesCluster: clusterPlans,
+	api.Server:            serverPlans,
+	nodeGroup:             serverPlans,
+	api.LoadBalancer:      balancerPlans,
+	api.Gateway:           gatewayPlans,
+	api.KubernetesCluster: clusterPlans,
 }
 
 // offer is one entry of a catalog.
@@ -34,97 +41,97 @@ type offer struct {
 	name    string
 }
 
-// choices are what the settings pick from one catalog, by key.
-type choices struct {
-	catalog catalog
-	byKey   map[string]string
+// choices has the names that the settings pick from each catalog, by the key of the setting.
+type choices map[catalog]map[string]string
+
+// add skips a setting that is not set.
+func (c choices) add(from catalog, key, name string) {
+	if name == "" {
+		return
+	}
+	if c[from] == nil {
+		c[from] = map[string]string{}
+	}
+	c[from]["upcloud."+key] = name
 }
 
-func choicesOf(s config.UpCloud, managed bool) []choices {
-	byCatalog := map[catalog]map[string]string{}
-	add := func(from catalog, key, name string) {
-		if name == "" {
-			return
-		}
-		if byCatalog[from] == nil {
-			byCatalog[from] = map[string]string{}
-		}
-		byCatalog[from]["upcloud."+key] = name
-	}
-	add(zones, "zone", s.Zone)
-	add(zones, "publicZone", s.PublicZone)
-	add(balancerPlans, "loadBalancer.plan", s.LoadBalancer.Plan)
-	for name, gateway := range s.AllGateways() {
+// choicesOf leaves out the settings that the stack makes no use of.
+func choicesOf(settings config.UpCloud, managed bool) choices {
+	chosen := choices{}
+	chosen.add(zones, "zone", settings.Zone)
+	chosen.add(zones, "publicZone", settings.PublicZone)
+	chosen.add(balancerPlans, "loadBalancer.plan", settings.LoadBalancer.Plan)
+	for name, gateway := range settings.AllGateways() {
+		// The gateway that Slipway adds for NAT has a key of its own.
 		key := "natPlan"
-		if _, configured := s.Gateways[name]; configured {
+		if _, configured := settings.Gateways[name]; configured {
 			key = "gateways." + name + ".plan"
 		}
-		add(gatewayPlans, key, gateway.Plan)
+		chosen.add(gatewayPlans, key, gateway.Plan)
 	}
-	hasBastion := !managed && s.Access == config.AccessPrivate
-	usesTemplate := hasBastion
-	for name, pool := range s.Pools {
+	for name, pool := range settings.Pools {
 		if !managed && pool.Shape().Size() == 0 {
 			continue
 		}
-		add(serverPlans, "pools."+name+".plan", pool.Plan)
-		add(templates, "pools."+name+".template", pool.Template)
-		usesTemplate = usesTemplate || !managed && pool.Template == ""
-	}
-	if hasBastion {
-		add(serverPlans, "bastionPlan", s.BastionPlan)
-	}
-	if usesTemplate {
-		add(templates, "template", s.Template)
-	}
-	if managed {
-		add(clusterPlans, "kubernetesPlan", s.KubernetesPlan)
-	}
-	var all []choices
-	for _, from := range []catalog{zones, serverPlans, templates, balancerPlans, gatewayPlans, clusterPlans} {
-		if len(byCatalog[from]) > 0 {
-			all = append(all, choices{from, byCatalog[from]})
+		chosen.add(serverPlans, "pools."+name+".plan", pool.Plan)
+		chosen.add(templates, "pools."+name+".template", pool.Template)
+		if !managed && pool.Template == "" {
+			chosen.add(templates, "template", settings.Template)
 		}
 	}
-	return all
+	hasBastion := !managed && settings.Access == config.AccessPrivate
+	if hasBastion {
+		chosen.add(serverPlans, "bastionPlan", settings.BastionPlan)
+		chosen.add(templates, "template", settings.Template)
+	}
+	if managed {
+		chosen.add(clusterPlans, "kubernetesPlan", settings.KubernetesPlan)
+	}
+	return chosen
 }
 
-// offered finds the choices that UpCloud does not list.
-func (f *Findings) offered(ctx context.Context, client *api.Client, c choices, bought purchases) {
-	keys := slices.Sorted(maps.Keys(c.byKey))
-	names, err := c.catalog.list(ctx, client)
+// checkChoices finds the names, by the keys of their settings, that a catalog does not have.
+func (f *Findings) checkChoices(
+	ctx context.Context, client *api.Client, from catalog, chosen map[string]string, bought purchases,
+) {
+	keys := slices.Sorted(maps.Keys(chosen))
+	offered, err := from.list(ctx, client)
 	if err != nil {
 		f.unchecked(strings.Join(keys, ", "), err)
 		return
 	}
 	for _, key := range keys {
-		name := c.byKey[key]
-		found := slices.Contains(names, name)
-		if c.catalog == templates && uuid.MatchString(name) {
-			found, err = isClonable(ctx, client, name)
+		name := chosen[key]
+		isOffered := slices.Contains(offered, name)
+		if from == templates && uuid.MatchString(name) {
+			isOffered, err = isClonable(ctx, client, name)
 			if err != nil {
 				f.unchecked(key, err)
 				continue
 			}
 		}
-		switch {
-		case found:
-		case bought.includes(offer{c.catalog, name}):
-			f.refuse("%s: UpCloud has no %s %q; %s", key, c.catalog, name, alternatives(name, names))
-		default:
-			f.warn("%s: UpCloud has no %s %q, which this run does not buy; before one does, %s",
-				key, c.catalog, name, alternatives(name, names))
+		if isOffered {
+			continue
+		}
+		advice := alternatives(name, offered)
+		if bought.includes(offer{catalog: from, name: name}) {
+			f.refuse("%s: UpCloud has no %s %q; %s", key, from, name, advice)
+		} else {
+			f.warn("%s: UpCloud has no %s %q, which this run does not buy; before one does, %s", key, from, name, advice)
 		}
 	}
 }
 
-// publicZone finds a load balancer that would be outside the zone of its network.
-func (f *Findings) publicZone(ctx context.Context, client *api.Client, s config.UpCloud, bought purchases) {
-	all, _ := client.Zones(ctx) // the check of the zones reports a failure
-	if s.PublicZone != s.Zone && slices.Contains(all, api.Zone{ID: s.Zone, Public: "yes"}) {
-		f.refuseIf(bought.includes(offer{zones, s.PublicZone}), "upcloud.publicZone: %q is only for a private cloud, and %q "+
-			"is a public zone, so the load balancer could not reach the network; remove the key", s.PublicZone, s.Zone)
+// checkPublicZone finds a load balancer that would be outside the zone of its network.
+func (f *Findings) checkPublicZone(ctx context.Context, client *api.Client, settings config.UpCloud, bought purchases) {
+	all, _ := client.Zones(ctx) // The check of the zones reports a failure.
+	zoneIsPublic := slices.Contains(all, api.Zone{ID: settings.Zone, Public: "yes"})
+	if !zoneIsPublic || settings.PublicZone == settings.Zone {
+		return
 	}
+	isBought := bought.includes(offer{catalog: zones, name: settings.PublicZone})
+	f.refuseOrWarn(isBought, "upcloud.publicZone: %q is only for a private cloud, and %q is a public zone, "+
+		"so the load balancer could not reach the network; remove the key", settings.PublicZone, settings.Zone)
 }
 
 var uuid = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
@@ -135,12 +142,13 @@ func isClonable(ctx context.Context, client *api.Client, id string) (bool, error
 	if err != nil {
 		return false, err
 	}
-	if slices.ContainsFunc(all, func(t api.Template) bool { return t.UUID == id }) {
+	if slices.ContainsFunc(all, func(template api.Template) bool { return template.UUID == id }) {
 		return true, nil
 	}
 	return client.Exists(ctx, api.Storage, id)
 }
 
+// list returns the names in a catalog.
 func (c catalog) list(ctx context.Context, client *api.Client) ([]string, error) {
 	switch c {
 	case zones:
@@ -171,18 +179,24 @@ func (c catalog) list(ctx context.Context, client *api.Client) ([]string, error)
 const maxAlternatives = 8
 
 // alternatives names the entries that begin most like a wrong one, as UpCloud has over a hundred plans.
-func alternatives(wrong string, names []string) string {
-	alike := func(name string) (length int) {
-		a, b := strings.ToLower(wrong), strings.ToLower(name)
-		for length < min(len(a), len(b)) && a[length] == b[length] {
-			length++
-		}
-		return length
-	}
-	names = slices.Clone(names)
-	slices.SortStableFunc(names, func(a, b string) int { return alike(b) - alike(a) })
+func alternatives(wrong string, offered []string) string {
+	names := slices.Clone(offered)
+	slices.SortStableFunc(names, func(a, b string) int {
+		return commonPrefixLength(wrong, b) - commonPrefixLength(wrong, a)
+	})
 	if len(names) > maxAlternatives {
 		return "use another, such as: " + strings.Join(names[:maxAlternatives], ", ")
 	}
 	return "use one of: " + strings.Join(names, ", ")
+}
+
+// commonPrefixLength ignores letter case.
+func commonPrefixLength(a, b string) int {
+	a = strings.ToLower(a)
+	b = strings.ToLower(b)
+	length := 0
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
+	}
+	return length
 }

@@ -9,40 +9,46 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
-	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// deleted returns the billed objects of the state that no longer exist. One that is missing from the lists may only
-// have lost its labels, so each is asked for by itself.
-func (f *Findings) deleted(ctx context.Context, client *api.Client, held []object, live []api.Object) (gone []object) {
+// This file finds where the state is out of date, because something was deleted, stopped or moved outside of Pulumi.
+
+// findDeleted returns the billed objects of the state that do not exist any more. One that is missing from the lists
+// may only have lost its labels, so each is asked for by itself.
+func (f *Findings) findDeleted(ctx context.Context, client *api.Client, recorded []object, live []api.Object) []object {
 	listed := map[string]bool{}
 	for _, o := range live {
 		listed[o.UUID] = true
 	}
-	for _, o := range held {
+	var deleted []object
+	for _, o := range recorded {
 		if listed[o.id] || o.prefix() == "" || !slices.Contains(api.Billed, o.kind) {
 			continue
 		}
 		exists, err := client.Exists(ctx, o.kind, o.id)
 		if err != nil {
-			// The others would take as long to fail.
+			// The requests for the others would take as long to fail.
 			f.unchecked("whether "+o.String()+" and others still exist", err)
 			break
 		}
 		if !exists {
-			gone = append(gone, o)
+			deleted = append(deleted, o)
 		}
 	}
-	if len(gone) > 0 && !f.seesNetwork(ctx, client, held) {
+	if len(deleted) == 0 {
 		return nil
 	}
-	return gone
+	isRightAccount := f.checkNetworkExists(ctx, client, recorded)
+	if !isRightAccount {
+		return nil
+	}
+	return deleted
 }
 
-// seesNetwork keeps the token of another account from passing for a stack that was deleted by hand.
-func (f *Findings) seesNetwork(ctx context.Context, client *api.Client, held []object) bool {
-	for _, o := range held {
+// checkNetworkExists keeps the token of another account from passing for a stack that was deleted by hand.
+func (f *Findings) checkNetworkExists(ctx context.Context, client *api.Client, recorded []object) bool {
+	for _, o := range recorded {
 		if o.kind != api.Network || o.prefix() == "" {
 			continue
 		}
@@ -60,79 +66,90 @@ func (f *Findings) seesNetwork(ctx context.Context, client *api.Client, held []o
 	return true
 }
 
-// forgetServers lets `up` make deleted servers anew, with the extra disks that went with them, and returns those.
-// Anything else would come back empty or under another address, so that stays the operator's decision.
-func (f *Findings) forgetServers(ctx context.Context, client *api.Client, state []apitype.ResourceV3, gone []object) []object {
-	disks := map[string]bool{}
-	for _, o := range gone {
+// forgetDeletedServers marks deleted servers as stale, with the extra disks that went with them, so that `up` makes
+// them anew. It returns those. Anything else would come back empty or under another address, so that stays the
+// operator's decision.
+func (f *Findings) forgetDeletedServers(ctx context.Context, client *api.Client, recorded, deleted []object) []object {
+	attachedDisks := map[string]bool{}
+	for _, o := range deleted {
 		for _, device := range o.StorageDevices {
-			disks[device.Storage] = true
+			attachedDisks[device.Storage] = true
 		}
 	}
 	var forgotten []object
-	for _, o := range gone {
-		if o.kind != api.Server && !disks[o.id] {
+	for _, o := range deleted {
+		if o.kind != api.Server && !attachedDisks[o.id] {
 			f.warn("%s was deleted outside of Pulumi; `slipway preview` shows what `up --refresh` would do about it", o)
 			continue
 		}
 		f.warn("%s was deleted outside of Pulumi; if the stack file still has it, `up` makes a new, empty one", o)
 		forgotten = append(forgotten, o)
 	}
-	ids := map[string]bool{}
-	for _, o := range forgotten {
-		ids[o.id] = true
-	}
-	for _, o := range objectsOfState(state) {
+	forgottenIDs := idsOf(forgotten)
+	for _, o := range recorded {
 		// A server's firewall rules go with it.
-		if ids[o.id] || ids[o.ServerID] {
+		if forgottenIDs[o.id] || forgottenIDs[o.ServerID] {
 			f.Stale = append(f.Stale, o.urn)
 		}
 	}
-	f.rootDisks(ctx, client, forgotten)
+	f.warnOfRootDisks(ctx, client, forgotten)
 	return forgotten
 }
 
-// lostQuorum keeps `up` from buying servers that no cluster could take in.
-func (f *Findings) lostQuorum(state []apitype.ResourceV3, gone []object) {
+// checkQuorum keeps `up` from buying servers that could not join, because etcd has lost its quorum.
+func (f *Findings) checkQuorum(state []apitype.ResourceV3, deleted []object) {
+	deletedServers := map[string]bool{}
+	for _, o := range deleted {
+		if o.kind == api.Server {
+			deletedServers[o.name()] = true
+		}
+	}
 	for _, r := range state {
 		if r.Type != protocol.BootstrapType {
 			continue
 		}
-		var planes, lost []string
-		for _, m := range plan.Inputs[protocol.Bootstrap](plan.Resource{Inputs: r.Inputs}).ClusterSpec.Members {
-			if m.Role != config.ControlPlane {
+		controlPlanes := 0
+		var lost []string
+		for _, member := range decode[bootstrapInputs](r.Inputs).Spec.Members {
+			if member.Role != config.ControlPlane {
 				continue
 			}
-			planes = append(planes, m.Name)
-			if slices.ContainsFunc(gone, func(o object) bool { return o.kind == api.Server && o.name() == m.Name }) {
-				lost = append(lost, m.Name)
+			controlPlanes++
+			if deletedServers[member.Name] {
+				lost = append(lost, member.Name)
 			}
 		}
-		if len(lost) > 0 && 2*len(lost) >= len(planes) {
+		if len(lost) > 0 && 2*len(lost) >= controlPlanes {
 			f.refuse("%d of %d control planes were deleted (%s), so etcd has lost its quorum and new "+
 				"servers could not join; run `slipway restore`, which makes new ones",
-				len(lost), len(planes), strings.Join(lost, ", "))
+				len(lost), controlPlanes, strings.Join(lost, ", "))
 		}
 	}
 }
 
-// forgetAll has all of the cloud read again, since a load balancer or a cluster takes its parts with it.
-func (f *Findings) forgetAll(ctx context.Context, client *api.Client, state []apitype.ResourceV3, gone []object) {
-	if len(gone) == 0 {
-		return
-	}
-	for _, o := range gone {
-		f.warn("%s was deleted outside of Pulumi", o)
-	}
-	for _, o := range objectsOfState(state) {
-		f.Stale = append(f.Stale, o.urn)
-	}
-	f.rootDisks(ctx, client, gone)
+// bootstrapInputs is the part of a protocol.Bootstrap that holds no secret, so it can be read from any state.
+type bootstrapInputs struct {
+	Spec protocol.ClusterSpec `json:"wanted"`
 }
 
-// rootDisks names those that outlived their servers. They have no labels, so nothing finds them later.
-func (f *Findings) rootDisks(ctx context.Context, client *api.Client, gone []object) {
-	for _, o := range gone {
+// forgetAll marks all of a stack's objects as stale if any was deleted, since a load balancer or a cluster takes its
+// parts with it.
+func (f *Findings) forgetAll(ctx context.Context, client *api.Client, recorded, deleted []object) {
+	if len(deleted) == 0 {
+		return
+	}
+	for _, o := range deleted {
+		f.warn("%s was deleted outside of Pulumi", o)
+	}
+	for _, o := range recorded {
+		f.Stale = append(f.Stale, o.urn)
+	}
+	f.warnOfRootDisks(ctx, client, deleted)
+}
+
+// warnOfRootDisks names the root disks that outlived their servers. They have no labels, so nothing finds them later.
+func (f *Findings) warnOfRootDisks(ctx context.Context, client *api.Client, deleted []object) {
+	for _, o := range deleted {
 		if o.rootDisk == "" {
 			continue
 		}
@@ -141,24 +158,27 @@ func (f *Findings) rootDisks(ctx context.Context, client *api.Client, gone []obj
 			f.unchecked("whether the root disk "+o.rootDisk+" of "+o.name()+" is left", err)
 		}
 		if exists {
-			f.warn("the root disk %s of %s is left and stays billed; delete it in UpCloud's control panel", o.rootDisk, o.name())
+			f.warn("the root disk %s of %s is left and stays billed; delete it in UpCloud's control panel",
+				o.rootDisk, o.name())
 		}
 	}
 }
 
-// movedServers finds those on another host than the state has, or on none. The plugin takes that for a change,
-// and its update starts a server that was stopped on purpose.
-func (f *Findings) movedServers(held []object, live []api.Object) {
-	byID := map[string]api.Object{}
+// findMovedServers marks as stale the servers that are on another host than the state has, or on none. The plugin
+// takes that for a change, and its update starts a server that was stopped on purpose.
+func (f *Findings) findMovedServers(recorded []object, live []api.Object) {
+	liveByID := map[string]api.Object{}
 	for _, o := range live {
-		byID[o.UUID] = o
+		liveByID[o.UUID] = o
 	}
-	for _, o := range held {
-		now := byID[o.id]
-		if now.Stopped {
+	for _, o := range recorded {
+		server := liveByID[o.id]
+		if server.Stopped {
 			f.warn("%s is stopped; `up` leaves it so, unless an edit changes it", o)
 		}
-		if now.Host != o.host && (now.Host != 0 || now.Stopped) {
+		// A stopped server has no host. Any other object without one is no server, or was not listed.
+		hostIsKnown := server.Host != 0 || server.Stopped
+		if hostIsKnown && server.Host != o.host {
 			f.Stale = append(f.Stale, o.urn)
 		}
 	}
