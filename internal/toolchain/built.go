@@ -33,7 +33,7 @@ func Built(ctx context.Context, say Say, module, pkg, toolchain string) (string,
 	return filepath.Join(dir, name), err
 }
 
-// sourceDigest changes with the module's pins and with our own source in it.
+// sourceDigest hashes every file of a module, so it changes with the module's pins and with any source in it.
 func sourceDigest(module fs.FS) ([]byte, error) {
 	digest := sha256.New()
 	err := fs.WalkDir(module, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -41,8 +41,11 @@ func sourceDigest(module fs.FS) ([]byte, error) {
 			return err
 		}
 		content, err := fs.ReadFile(module, name)
+		if err != nil {
+			return err
+		}
 		fmt.Fprintf(digest, "%q %x\n", name, sha256.Sum256(content))
-		return err
+		return nil
 	})
 	return digest.Sum(nil), err
 }

@@ -3,12 +3,10 @@
 package toolchain
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -27,12 +25,16 @@ func Home() (string, error) {
 		return filepath.Abs(home)
 	}
 	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".slipway"), err
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(home, ".slipway"), nil
 }
 
-// offline tells that official downloads are not to be tried.
-func offline() bool { return os.Getenv("SLIPWAY_OFFLINE") != "" }
+// isOffline tells that official downloads are not to be tried.
+func isOffline() bool { return os.Getenv("SLIPWAY_OFFLINE") != "" }
 
+// doneMarker is the file that a tool's folder gets last, so that a folder that was left half filled does not count.
 const doneMarker = ".complete"
 
 // installed returns the folder of a tool, and whether the tool is in it.
@@ -42,8 +44,7 @@ func installed(name string) (string, bool) {
 		return "", false
 	}
 	dir := filepath.Join(home, "tools", name)
-	_, err = os.Stat(filepath.Join(dir, doneMarker))
-	return dir, err == nil
+	return dir, fileExists(filepath.Join(dir, doneMarker))
 }
 
 // install returns the folder of a tool, calling fill first unless an earlier call completed.
@@ -65,6 +66,7 @@ func install(ctx context.Context, name string, fill func(ctx context.Context, di
 		return "", fmt.Errorf("waiting for another process to finish getting %s: %w", name, err)
 	}
 	defer lock.Close()
+	// Another process may have got the tool while this one waited for the lock.
 	if _, done := installed(name); done {
 		return dir, nil
 	}
@@ -74,51 +76,8 @@ func install(ctx context.Context, name string, fill func(ctx context.Context, di
 	if err := fill(ctx, dir); err != nil {
 		return "", fmt.Errorf("getting %s: %w", name, errors.Join(err, ctx.Err()))
 	}
-	return dir, os.WriteFile(filepath.Join(dir, doneMarker), nil, 0o600)
-}
-
-// BuildArgs starts a go command with Pulumi's flags, so that compiled packages are shared. The tag keeps Go's
-// plugin package out, with which the linker drops no unused code.
-func BuildArgs(ldflags, output, pkg string) []string {
-	return []string{"build", "-buildvcs=false", "-trimpath", "-tags", "kustomize_disable_go_plugin_support", "-ldflags", "-w -s " + ldflags, "-o", output, pkg}
-}
-
-// goBuild compiles a package of a module under tools/.
-func goBuild(ctx context.Context, module, pkg, ldflags, output string, env ...string) error {
-	dir, err := moduleDir(module)
-	if err != nil {
-		return err
-	}
-	return goIn(ctx, dir, env, BuildArgs(ldflags, output, pkg)...)
-}
-
-func goIn(ctx context.Context, dir string, env []string, args ...string) error {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir = dir
-	cmd.Env = append(append(os.Environ(), "GOWORK=off"), env...)
-	return run(cmd)
-}
-
-// moduleDir looks for tools/<module> in the current folder and those above it.
-func moduleDir(module string) (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
+	if err := os.WriteFile(filepath.Join(dir, doneMarker), nil, 0o600); err != nil {
 		return "", err
 	}
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		candidate := filepath.Join(dir, "tools", module)
-		if _, err := os.Stat(filepath.Join(candidate, "go.mod")); err == nil {
-			return candidate, nil
-		}
-	}
-	return "", fmt.Errorf("it is built from tools/%s, which is not here; run `make tools` once in a Slipway checkout", module)
-}
-
-func run(cmd *exec.Cmd) error {
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		const tail = 2000
-		return fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), err, bytes.TrimSpace(out[max(0, len(out)-tail):]))
-	}
-	return nil
+	return dir, nil
 }

@@ -11,11 +11,13 @@ import (
 func Conda(ctx context.Context, say Say, name string, packages ...string) (string, error) {
 	dir, err := install(ctx, name, func(ctx context.Context, dir string) error {
 		for _, client := range []string{"micromamba", "mamba", "conda"} {
-			if _, err := exec.LookPath(client); err == nil {
-				say("Installing " + name + " from conda-forge, once: under a minute.")
-				args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
-				return run(exec.CommandContext(ctx, client, append(args, packages...)...))
+			if !isOnPath(client) {
+				continue
 			}
+			say("Installing " + name + " from conda-forge, once: under a minute.")
+			args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
+			args = append(args, packages...)
+			return run(exec.CommandContext(ctx, client, args...))
 		}
 		return errors.New("it is not on PATH, and neither is micromamba, mamba or conda to install it with")
 	})

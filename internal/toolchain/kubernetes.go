@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// BuiltKubernetes are the releases that the modules tools/kubernetes-MINOR require. A test holds them together.
+// BuiltKubernetes are the releases that the modules tools/kubernetes-MINOR require. A test compares them.
 var BuiltKubernetes = []string{"1.35.12", "1.36.8"}
 
 // Kubernetes returns a folder with kubeadm and the control plane's programs of one of [BuiltKubernetes].
@@ -18,6 +18,7 @@ func Kubernetes(ctx context.Context, say Say, version string) (string, error) {
 		// kubeadm decides by these numbers which clusters it may upgrade.
 		stamp := fmt.Sprintf("-X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s",
 			"k8s.io/component-base/version", version, strings.TrimPrefix(minor, "1."))
+		// The pattern "tool" builds every tool that the module names, and the separator makes the output a folder.
 		return goBuild(ctx, "kubernetes-"+minor, "tool", stamp, dir+string(os.PathSeparator))
 	})
 }

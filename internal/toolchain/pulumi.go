@@ -8,20 +8,20 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/blang/semver"
+	"github.com/blang/semver" // Pulumi's API takes this package's type. All else uses Masterminds/semver.
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 )
 
-// The versions that tools/pulumi and the root module require. A test holds them together.
+// These are the versions that tools/pulumi and the root module require. A test compares them.
 const (
 	pulumiVersion     = "3.277.0"
 	kubernetesVersion = "4.32.0"
 )
 
 // OldestPulumi is the first release that replaces a resource along with the one that it is DeletedWith. An older
-// engine leaves a rebuilt cluster without its add-ons. A test holds the project files to it.
+// engine leaves a rebuilt cluster without its add-ons. A test compares it with the project files.
 const OldestPulumi = "3.260.0"
 
 const (
@@ -46,9 +46,13 @@ func Pulumi(ctx context.Context, say Say) (*Engine, error) {
 		return nil, err
 	}
 	engine.PluginDir, err = kubernetesPlugin(ctx, say, engine.Executable)
-	return engine, err
+	if err != nil {
+		return nil, err
+	}
+	return engine, nil
 }
 
+// pulumiCLI prefers the CLI on PATH, if that is recent enough.
 func pulumiCLI(ctx context.Context, say Say) (*Engine, error) {
 	if path, err := exec.LookPath("pulumi"); err == nil {
 		command, err := auto.NewPulumiCommand(&auto.PulumiCommandOptions{Version: semver.MustParse(OldestPulumi)})
@@ -57,38 +61,55 @@ func pulumiCLI(ctx context.Context, say Say) (*Engine, error) {
 		}
 	}
 	root, err := install(ctx, "pulumi-"+pulumiVersion, func(ctx context.Context, dir string) error {
-		if !offline() {
-			say("Downloading the Pulumi CLI " + pulumiVersion + ".")
-			limited, cancel := context.WithTimeout(ctx, downloadTimeout)
-			defer cancel()
-			_, err := auto.InstallPulumiCommand(limited, &auto.PulumiCommandOptions{Root: dir, Version: semver.MustParse(pulumiVersion)})
-			if err == nil {
-				return nil
-			}
-			say("The download failed: " + err.Error())
-		}
-		say("Building the Pulumi CLI " + pulumiVersion + " from source, once: 3 to 6 minutes on two cores.")
-		// The Automation API refuses a CLI that does not know its version.
-		return goBuild(ctx, "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
-			"-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v"+pulumiVersion, filepath.Join(dir, "bin", "pulumi"))
+		return getPulumi(ctx, say, dir)
 	})
 	if err != nil {
 		return nil, err
 	}
 	command, err := auto.NewPulumiCommand(&auto.PulumiCommandOptions{Root: root})
-	return &Engine{Command: command, Executable: filepath.Join(root, "bin", "pulumi")}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{Command: command, Executable: filepath.Join(root, "bin", "pulumi")}, nil
 }
 
+// getPulumi downloads the CLI into a folder or, failing that, builds it there.
+func getPulumi(ctx context.Context, say Say, dir string) error {
+	if !isOffline() {
+		say("Downloading the Pulumi CLI " + pulumiVersion + ".")
+		err := downloadPulumi(ctx, dir)
+		if err == nil {
+			return nil
+		}
+		say("The download failed: " + err.Error())
+	}
+	say("Building the Pulumi CLI " + pulumiVersion + " from source, once: 3 to 6 minutes on two cores.")
+	// The Automation API refuses a CLI that does not know its version.
+	stamp := "-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v" + pulumiVersion
+	return goBuild(ctx, "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", stamp, filepath.Join(dir, "bin", "pulumi"))
+}
+
+func downloadPulumi(ctx context.Context, dir string) error {
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	options := &auto.PulumiCommandOptions{Root: dir, Version: semver.MustParse(pulumiVersion)}
+	_, err := auto.InstallPulumiCommand(ctx, options)
+	return err
+}
+
+// kubernetesPlugin returns the folder of a plugin that was built from source, or nothing if Pulumi finds one itself.
 func kubernetesPlugin(ctx context.Context, say Say, pulumi string) (string, error) {
-	const executable, name = "pulumi-resource-kubernetes", "kubernetes-plugin-" + kubernetesVersion
+	const executable = "pulumi-resource-kubernetes"
+	const name = "kubernetes-plugin-" + kubernetesVersion
 	version := semver.MustParse(kubernetesVersion)
 	official := workspace.PluginDescriptor{Kind: apitype.ResourcePlugin, Name: "kubernetes", Version: &version}
-	if _, err := exec.LookPath(executable); err == nil || workspace.HasPlugin(official) {
+	if isOnPath(executable) || workspace.HasPlugin(official) {
 		return "", nil
 	}
-	builtDir, built := installed(name)
-	failedRetry := filepath.Join(builtDir, ".download-failed")
-	if !offline() && !writtenWithin(failedRetry, retryAfter) {
+
+	builtDir, isBuilt := installed(name)
+	failureMarker := filepath.Join(builtDir, ".download-failed")
+	if !isOffline() && !writtenWithin(failureMarker, retryAfter) {
 		say("Downloading Pulumi's Kubernetes plugin " + kubernetesVersion + ".")
 		err := downloadPlugin(ctx, pulumi)
 		if err == nil {
@@ -100,8 +121,9 @@ func kubernetesPlugin(ctx context.Context, say Say, pulumi string) (string, erro
 		say("The download failed: " + err.Error())
 		say("In a checkout, an older build takes its place until a later run gets it. " +
 			"Set SLIPWAY_OFFLINE=1 to stop trying.")
-		if built {
-			_ = os.WriteFile(failedRetry, nil, 0o600) // without it, the next run only tries sooner
+		if isBuilt {
+			// If the marker cannot be written, the next run only tries again sooner.
+			_ = os.WriteFile(failureMarker, nil, 0o600)
 		}
 	}
 	return install(ctx, name, func(ctx context.Context, dir string) error {
@@ -115,7 +137,8 @@ func downloadPlugin(ctx context.Context, pulumi string) error {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, pulumi, "plugin", "install", "resource", "kubernetes", kubernetesVersion)
 	cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
-	cmd.Dir = os.TempDir() // away from the project, whose own plugin it would load
+	// In the project's folder, Pulumi would load the project's own plugin.
+	cmd.Dir = os.TempDir()
 	err := run(cmd)
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("it did not end within %s: %w", downloadTimeout, err)

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-// The versions that tools/sandbox requires. A test holds them together.
+// These are the versions that tools/sandbox requires. A test compares them.
 const (
 	kwokVersion = "0.8.0"
 	etcdVersion = "3.6.17"
@@ -36,24 +36,14 @@ type SandboxBinaries struct {
 // Sandbox finds or gets the sandbox's programs.
 func Sandbox(ctx context.Context, say Say) (*SandboxBinaries, error) {
 	dir, err := install(ctx, sandboxTools, func(ctx context.Context, dir string) error {
-		say("Building kwok " + kwokVersion + " and etcd " + etcdVersion + " for the sandbox, once: about 2 minutes on two cores.")
-		module, err := sandboxModule(ctx, dir)
-		if err != nil {
-			return err
-		}
-		for name, pkg := range map[string]string{"kwokctl": kwokctlPackage, "kwok": kwokPackage, "etcd": etcdPackage} {
-			if err := goIn(ctx, module, nil, BuildArgs("", filepath.Join(dir, name), pkg)...); err != nil {
-				return err
-			}
-		}
-		return nil
+		return buildSandboxTools(ctx, say, dir)
 	})
 	if err != nil {
 		return nil, err
 	}
 	kubernetes, err := kubernetesBinaries(ctx, say)
 	if err != nil {
-		if offline() {
+		if isOffline() {
 			return nil, err
 		}
 		say("kwok will download Kubernetes " + SandboxKubernetes + " unless it has it: " + err.Error())
@@ -67,7 +57,23 @@ func Sandbox(ctx context.Context, say Say) (*SandboxBinaries, error) {
 	}, nil
 }
 
-// sandboxModule is tools/sandbox or, outside a checkout, a module made in dir that requires the same releases.
+func buildSandboxTools(ctx context.Context, say Say, dir string) error {
+	say("Building kwok " + kwokVersion + " and etcd " + etcdVersion + " for the sandbox, once: " +
+		"about 2 minutes on two cores.")
+	module, err := sandboxModule(ctx, dir)
+	if err != nil {
+		return err
+	}
+	packages := map[string]string{"kwokctl": kwokctlPackage, "kwok": kwokPackage, "etcd": etcdPackage}
+	for name, pkg := range packages {
+		if err := runGo(ctx, module, nil, BuildArgs("", filepath.Join(dir, name), pkg)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sandboxModule returns tools/sandbox. Outside a checkout, it makes a module in dir that requires the same releases.
 func sandboxModule(ctx context.Context, dir string) (string, error) {
 	if module, err := moduleDir("sandbox"); err == nil {
 		return module, nil
@@ -75,48 +81,58 @@ func sandboxModule(ctx context.Context, dir string) (string, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return "", err
 	}
-	if err := goIn(ctx, dir, nil, "mod", "init", "sandbox"); err != nil {
+	if err := runGo(ctx, dir, nil, "mod", "init", "sandbox"); err != nil {
 		return "", err
 	}
-	return dir, goIn(ctx, dir, nil, "get", kwokctlPackage+"@v"+kwokVersion, kwokPackage+"@v"+kwokVersion, etcdPackage+"@v"+etcdVersion)
+	err := runGo(ctx, dir, nil, "get",
+		kwokctlPackage+"@v"+kwokVersion,
+		kwokPackage+"@v"+kwokVersion,
+		etcdPackage+"@v"+etcdVersion,
+	)
+	return dir, err
 }
 
-// SandboxLacks names each missing command without which no sandbox can be had.
-func SandboxLacks() (missing []error) {
+// SandboxLacks has an error for each command that a sandbox needs and this machine lacks.
+func SandboxLacks() []error {
 	commands := []string{"ps"}
 	if _, built := installed(sandboxTools); !built {
 		commands = append(commands, "go")
 	}
+	var missing []error
 	for _, command := range commands {
-		if _, err := exec.LookPath(command); err != nil {
+		if !isOnPath(command) {
 			missing = append(missing, fmt.Errorf("the sandbox needs the %s command; install it", command))
 		}
 	}
 	return missing
 }
 
+// kubernetesBinaries returns the folder of the control plane's programs, from PATH or else from conda-forge.
 func kubernetesBinaries(ctx context.Context, say Say) (string, error) {
-	if path, err := exec.LookPath("kube-apiserver"); err == nil && holdsKubernetes(filepath.Dir(path)) {
-		return filepath.Dir(path), nil
+	apiServer, err := exec.LookPath("kube-apiserver")
+	if err == nil && holdsKubernetes(filepath.Dir(apiServer)) {
+		return filepath.Dir(apiServer), nil
 	}
-	return Conda(ctx, say, "kubernetes-"+SandboxKubernetes, "kubernetes-server="+SandboxKubernetes, "kubernetes-client="+SandboxKubernetes)
+	return Conda(ctx, say, "kubernetes-"+SandboxKubernetes,
+		"kubernetes-server="+SandboxKubernetes,
+		"kubernetes-client="+SandboxKubernetes,
+	)
 }
 
 func holdsKubernetes(dir string) bool {
 	for _, name := range []string{"kube-controller-manager", "kube-scheduler", "kubectl"} {
-		if _, err := exec.LookPath(filepath.Join(dir, name)); err != nil {
+		if !isOnPath(filepath.Join(dir, name)) {
 			return false
 		}
 	}
 	return true
 }
 
-// Kubectl is the command to suggest to the user: their own, or else the sandbox's.
+// Kubectl returns the command to suggest to the user: their own, or else the sandbox's.
 func Kubectl() string {
-	if _, err := exec.LookPath("kubectl"); err != nil {
-		if dir, ok := installed("kubernetes-" + SandboxKubernetes); ok {
-			return filepath.Join(dir, "bin", "kubectl")
-		}
+	dir, sandboxHasOne := installed("kubernetes-" + SandboxKubernetes)
+	if sandboxHasOne && !isOnPath("kubectl") {
+		return filepath.Join(dir, "bin", "kubectl")
 	}
 	return "kubectl"
 }

@@ -57,7 +57,7 @@ func TestInstallRunsOnceAndForgetsAFailure(t *testing.T) {
 func TestInstalledToolsAreNotBuilt(t *testing.T) {
 	bin, home := t.TempDir(), t.TempDir()
 	for _, name := range []string{"pulumi", "pulumi-resource-kubernetes"} {
-		require.NoError(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\necho v"+OldestPulumi+"\n"), 0o700))
+		script(t, filepath.Join(bin, name), "echo v"+OldestPulumi)
 	}
 	t.Setenv("PATH", bin)
 	t.Setenv("SLIPWAY_HOME", home)
@@ -75,7 +75,7 @@ func script(t *testing.T, path, body string) {
 	require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n"+body+"\n"), 0o700))
 }
 
-// preinstalled marks a tool as had, and returns its folder.
+// preinstalled marks a tool as installed, and returns its folder.
 func preinstalled(t *testing.T, name string) string {
 	t.Helper()
 	dir, err := install(t.Context(), name, func(_ context.Context, dir string) error { return os.MkdirAll(dir, 0o700) })

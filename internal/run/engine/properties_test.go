@@ -18,17 +18,20 @@ func TestInputsRevealSecretsAtAnyDepth(t *testing.T) {
 		require.NoError(t, err)
 		return map[string]any{sig.Key: sig.Secret, "plaintext": string(text)}
 	}
-	r := apitype.ResourceV3{Inputs: map[string]any{
-		"api": "public", "sshKey": secret("key"),
-		"controlPlanes": []any{secret(map[string]any{"route": map[string]any{"port": 22, "user": secret("admin")}})},
+	route := map[string]any{"port": 22, "user": secret("admin")}
+	resource := apitype.ResourceV3{Inputs: map[string]any{
+		"api":           "public",
+		"sshKey":        secret("key"),
+		"controlPlanes": []any{secret(map[string]any{"route": route})},
 	}}
-	in, err := Inputs[protocol.Bootstrap](r)
-	require.NoError(t, err)
-	assert.Equal(t, protocol.Connection{API: "public", SSHKey: "key"}, in.Connection)
-	assert.Equal(t, []protocol.Placement{{Route: protocol.Route{Port: 22, User: "admin"}}}, in.ControlPlanes)
-	assert.ElementsMatch(t, []string{"key", "a2V5", "admin", "YWRtaW4="}, Secrets([]apitype.ResourceV3{r}))
 
-	r.Inputs["sshKey"] = map[string]any{sig.Key: sig.Secret, "ciphertext": "v1:a:b"}
-	_, err = Inputs[protocol.Bootstrap](r)
+	inputs, err := Inputs[protocol.Bootstrap](resource)
+	require.NoError(t, err)
+	assert.Equal(t, protocol.Connection{API: "public", SSHKey: "key"}, inputs.Connection)
+	assert.Equal(t, []protocol.Placement{{Route: protocol.Route{Port: 22, User: "admin"}}}, inputs.ControlPlanes)
+	assert.ElementsMatch(t, []string{"key", "a2V5", "admin", "YWRtaW4="}, Secrets([]apitype.ResourceV3{resource}))
+
+	resource.Inputs["sshKey"] = map[string]any{sig.Key: sig.Secret, "ciphertext": "v1:a:b"}
+	_, err = Inputs[protocol.Bootstrap](resource)
 	assert.ErrorContains(t, err, "not decrypted")
 }

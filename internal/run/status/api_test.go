@@ -23,70 +23,112 @@ import (
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
-// serve returns the state of a cluster on servers whose API answers only /readyz and /version. One certificate,
-// which lasts from and until some days from now, serves both sides.
-func serve(t *testing.T, from, until, code int, body string) []apitype.ResourceV3 {
+// fakeAPI is an API server that answers only /readyz and /version. One certificate serves both it and its client.
+type fakeAPI struct {
+	// validFrom and validUntil are the ends of the certificate's life, in days from now.
+	validFrom, validUntil int
+	readyzCode            int
+	readyzBody            string
+}
+
+func (api fakeAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch r.URL.Path {
+	case "/readyz":
+		w.WriteHeader(api.readyzCode)
+		fmt.Fprint(w, api.readyzBody)
+	case "/version":
+		fmt.Fprint(w, "{}")
+	default:
+		// The answer is not HTTP, since the client would try again after a connection that only closes.
+		conn, _, err := http.NewResponseController(w).Hijack()
+		if err != nil {
+			panic(err)
+		}
+		fmt.Fprint(conn, "nonsense\r\n\r\n")
+		conn.Close()
+	}
+}
+
+// start serves the API, and returns the state of a cluster on servers that has it.
+func (api fakeAPI) start(t *testing.T) []apitype.ResourceV3 {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
-	template := &x509.Certificate{NotBefore: time.Now().AddDate(0, 0, from), NotAfter: time.Now().AddDate(0, 0, until), IPAddresses: []net.IP{{127, 0, 0, 1}}}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	template := &x509.Certificate{
+		NotBefore:   time.Now().AddDate(0, 0, api.validFrom),
+		NotAfter:    time.Now().AddDate(0, 0, api.validUntil),
+		IPAddresses: []net.IP{{127, 0, 0, 1}},
+	}
+	certificateDER, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	require.NoError(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(private)
 	require.NoError(t, err)
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case "/readyz":
-			w.WriteHeader(code)
-			fmt.Fprint(w, body)
-		case "/version":
-			fmt.Fprint(w, "{}")
-		default: // not HTTP, since the client would try again after a bare close
-			if conn, _, err := http.NewResponseController(w).Hijack(); assert.NoError(t, err) {
-				fmt.Fprint(conn, "nonsense\r\n\r\n")
-				conn.Close()
-			}
-		}
-	}))
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}}}
+
+	server := httptest.NewUnstartedServer(api)
+	server.TLS = &tls.Config{
+		Certificates: []tls.Certificate{{Certificate: [][]byte{certificateDER}, PrivateKey: private}},
+	}
 	server.StartTLS()
 	t.Cleanup(server.Close)
 
-	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificateDER})
+	key := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})
 	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
 		CurrentContext: "a",
 		Contexts:       map[string]*clientcmdapi.Context{"a": {Cluster: "a", AuthInfo: "a"}},
 		Clusters:       map[string]*clientcmdapi.Cluster{"a": {Server: server.URL, CertificateAuthorityData: certificate}},
-		AuthInfos: map[string]*clientcmdapi.AuthInfo{"a": {
-			ClientCertificateData: certificate, ClientKeyData: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
-		}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"a": {ClientCertificateData: certificate, ClientKeyData: key}},
 	})
 	require.NoError(t, err)
-	return []apitype.ResourceV3{
-		{Type: "pulumi:providers:kubernetes", Parent: "urn:pulumi:a::a::slipway:index:Cluster::a", Inputs: map[string]any{"kubeconfig": string(kubeconfig)}},
-		{Type: protocol.BootstrapType},
+	provider := apitype.ResourceV3{
+		Type:   "pulumi:providers:kubernetes",
+		Parent: "urn:pulumi:a::a::slipway:index:Cluster::a",
+		Inputs: map[string]any{"kubeconfig": string(kubeconfig)},
 	}
+	return []apitype.ResourceV3{provider, {Type: protocol.BootstrapType}}
 }
 
 func TestWhatASandboxCannotShowOfTheAPI(t *testing.T) {
-	for name, c := range map[string]struct {
-		from, until, code int
-		body              string
-		want              []string
+	const etcdFails = "[+]ping ok\n[-]etcd failed: reason withheld\n"
+	cases := map[string]struct {
+		api  fakeAPI
+		want []string
 	}{
-		"etcd down":  {-1, 300, 500, "[+]ping ok\n[-]etcd failed: reason withheld\n", []string{`BAD .* not ready, failing etcd;.*\n.*slipway refresh`}},
-		"refused":    {-1, 300, 401, "", []string{`BAD .* refuses the kubeconfig.*\n.*renews the kubeconfig`}},
-		"short life": {-7, 7, 401, "", []string{`ok +the API server's expires`, `ok +the kubeconfig's expires`}},
-		"not renewed": {-345, 20, 401, "", []string{
-			`BAD +the API server's expires .* not been renewed\n.*slipway-renew`, `BAD +the kubeconfig's expires .*\n.*slipway up`,
-		}},
-		"expired":      {-365, -1, 200, "ok", []string{`BAD .* serves a certificate that expired.*\n.*slipway-renew`, `BAD +the kubeconfig's expired`}},
-		"falls silent": {-1, 300, 200, "ok", []string{`API +BAD .* stopped answering`}},
-	} {
+		"etcd down": {
+			api:  fakeAPI{validFrom: -1, validUntil: 300, readyzCode: 500, readyzBody: etcdFails},
+			want: []string{`BAD .* not ready, failing etcd;.*\n.*slipway refresh`},
+		},
+		"refused": {
+			api:  fakeAPI{validFrom: -1, validUntil: 300, readyzCode: 401},
+			want: []string{`BAD .* refuses the kubeconfig.*\n.*renews the kubeconfig`},
+		},
+		"short life": {
+			api:  fakeAPI{validFrom: -7, validUntil: 7, readyzCode: 401},
+			want: []string{`ok +the API server's expires`, `ok +the kubeconfig's expires`},
+		},
+		"not renewed": {
+			api: fakeAPI{validFrom: -345, validUntil: 20, readyzCode: 401},
+			want: []string{
+				`BAD +the API server's expires .* not been renewed\n.*slipway-renew`,
+				`BAD +the kubeconfig's expires .*\n.*slipway up`,
+			},
+		},
+		"expired": {
+			api:  fakeAPI{validFrom: -365, validUntil: -1, readyzCode: 200, readyzBody: "ok"},
+			want: []string{`BAD .* serves a certificate that expired.*\n.*slipway-renew`, `BAD +the kubeconfig's expired`},
+		},
+		"falls silent": {
+			api:  fakeAPI{validFrom: -1, validUntil: 300, readyzCode: 200, readyzBody: "ok"},
+			want: []string{`API +BAD .* stopped answering`},
+		},
+	}
+	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
+			state := test.api.start(t)
+			report := Run(t.Context(), Cluster(state)...)
 			var text strings.Builder
-			require.NoError(t, Run(t.Context(), Cluster(serve(t, c.from, c.until, c.code, c.body))...).WriteText(&text))
-			for _, want := range c.want {
+			require.NoError(t, report.WriteText(&text))
+			for _, want := range test.want {
 				assert.Regexp(t, want, text.String())
 			}
 		})

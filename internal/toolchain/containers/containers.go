@@ -14,39 +14,45 @@ import (
 // Engine is the name of an engine's executable.
 type Engine string
 
-// The engines.
+// These are the engines that kind can use.
 const (
 	Docker Engine = "docker"
 	Podman Engine = "podman"
 )
 
 const (
-	probeTimeout   = 30 * time.Second // a healthy engine on a busy machine takes several
+	// probeTimeout is long because a healthy engine on a busy machine takes several seconds to answer.
+	probeTimeout   = 30 * time.Second
 	commandTimeout = 2 * time.Minute
 )
 
-// Find returns the chosen engine, or for "auto" the first one, if it answers.
+// Find returns the chosen engine if it answers. For "auto", it returns the first one that does.
 func Find(ctx context.Context, choice string) (Engine, error) {
 	candidates := []Engine{Engine(choice)}
 	if choice == "auto" {
 		candidates = []Engine{Docker, Podman}
 	}
-	var seen []string
+	var reasons []string
 	for _, engine := range candidates {
 		_, err := engine.run(ctx, probeTimeout, "info")
-		switch {
-		case err == nil && choice == "auto" && engine == Docker && !isDocker(ctx):
-			seen = append(seen, "`docker` is another program under that name")
-		case err == nil:
-			return engine, nil
-		case errors.Is(err, exec.ErrNotFound):
-			seen = append(seen, string(engine)+" is not installed")
-		default:
-			seen = append(seen, "`"+string(engine)+" info` fails or hangs")
+		if errors.Is(err, exec.ErrNotFound) {
+			reasons = append(reasons, string(engine)+" is not installed")
+			continue
 		}
+		if err != nil {
+			reasons = append(reasons, "`"+string(engine)+" info` fails or hangs")
+			continue
+		}
+		if choice != "auto" || engine != Docker {
+			return engine, nil
+		}
+		if isDocker(ctx) {
+			return Docker, nil
+		}
+		reasons = append(reasons, "`docker` is another program under that name")
 	}
-	return "", fmt.Errorf("kind needs a running container engine, but %s: start one, or use the sandbox, which needs none (`make sandbox`, or `up --stack sandbox`)",
-		strings.Join(seen, " and "))
+	return "", fmt.Errorf("kind needs a running container engine, but %s: start one, or use the sandbox, "+
+		"which needs none (`make sandbox`, or `up --stack sandbox`)", strings.Join(reasons, " and "))
 }
 
 // isDocker is false for an alias such as podman-docker, which answers `info` in a form that kind misreads.
@@ -55,7 +61,7 @@ func isDocker(ctx context.Context) bool {
 	return err == nil && strings.HasPrefix(version, "Docker version")
 }
 
-// Run returns what a command prints.
+// Run runs one of the engine's commands, and returns what it prints.
 func (e Engine) Run(ctx context.Context, args ...string) (string, error) {
 	return e.run(ctx, commandTimeout, args...)
 }

@@ -17,7 +17,7 @@ type Info struct {
 	Memory int64
 }
 
-// Info asks the engine.
+// Info asks the engine about itself.
 func (e Engine) Info(ctx context.Context) (Info, error) {
 	format := "{{json .}}"
 	if e == Podman {
@@ -27,7 +27,7 @@ func (e Engine) Info(ctx context.Context) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	// Docker has the first two, and Podman the last.
+	// Docker answers with the first two fields, and Podman with the last.
 	var answer struct {
 		MemTotal        int64    `json:"MemTotal"`
 		SecurityOptions []string `json:"SecurityOptions"`
@@ -61,6 +61,7 @@ func (i Info) CheckCNI(cni config.CNI) error {
 // docs/clusters.md derives the figures.
 func (i Info) CheckMemory(nodes []config.Node) (warning string) {
 	const gib = 1 << 30
+	// All figures are in GiB.
 	const platform, eachNode, eachControlPlane = 1, 1, 2
 	needed := platform + eachNode*len(nodes) + eachControlPlane*config.CountControlPlanes(nodes)
 	has := float64(i.Memory) / gib
