@@ -68,7 +68,7 @@ func (s *session) replaceNodes(ctx context.Context, options UpOptions) error {
 
 // plannedResources lists what the program registers. It asks the engine only if the preflight could not tell.
 func (s *session) plannedResources(ctx context.Context) ([]plan.Resource, error) {
-	if s.known.Plan != nil {
+	if s.known.Plan != nil && rebuild.SpecsAreKnown(s.known.Plan.Resources) {
 		return s.known.Plan.Resources, nil
 	}
 	events, err := s.engine.PreviewEvents(ctx)

@@ -3,7 +3,9 @@
 package rebuild
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -31,6 +33,23 @@ type Run struct {
 func HasCluster(state []apitype.ResourceV3) bool {
 	isBootstrap := func(resource apitype.ResourceV3) bool { return resource.Type == protocol.BootstrapType }
 	return slices.ContainsFunc(state, isBootstrap)
+}
+
+// SpecsAreKnown tells whether a plan has all that [Next] compares with the live clusters. A plan under mocks lacks,
+// for example, the address of a host that another resource gives.
+func SpecsAreKnown(planned []plan.Resource) bool {
+	for _, resource := range planned {
+		if resource.Type != protocol.ClusterCheckType {
+			continue
+		}
+		spec := plan.Inputs[struct {
+			JSON json.RawMessage `json:"wanted"`
+		}](resource)
+		if bytes.Contains(spec.JSON, []byte(plan.Unknown)) {
+			return false
+		}
+	}
+	return true
 }
 
 // Next finds the next run that takes the state towards the planned resources. It changes nothing.

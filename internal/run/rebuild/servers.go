@@ -5,7 +5,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
-	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/kubeadm"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/protocol"
@@ -32,10 +31,7 @@ type serverSet map[string]*server
 
 // serversOf finds the servers of the cluster with an identity.
 func serversOf(identity string, state []apitype.ResourceV3, plannedByURN map[string]plan.Resource) (serverSet, error) {
-	stateByID := map[string]apitype.ResourceV3{}
-	for _, resource := range state {
-		stateByID[string(resource.ID)] = resource
-	}
+	machines := indexMachines(state)
 	servers := serverSet{}
 	for _, resource := range state {
 		if resource.Type != protocol.HostType && resource.Type != protocol.NodeType {
@@ -60,17 +56,16 @@ func serversOf(identity string, state []apitype.ResourceV3, plannedByURN map[str
 		}
 
 		current.isBastion = host.Software == nil
-		plannedHost, stays := plannedByURN[string(resource.URN)]
-		current.outdated = stays && plan.Inputs[protocol.Host](plannedHost).Server != host.Server
+		plannedResource, stays := plannedByURN[string(resource.URN)]
+		plannedHost := plan.Inputs[protocol.Host](plannedResource)
+		current.outdated = stays && plannedHost.Server != host.Server
 		if host.Machine == "" {
 			continue
 		}
-		machine, exists := stateByID[host.Machine]
-		current.vanished = stays && !exists
-		if exists {
-			current.urns = append(current.urns, string(machine.URN))
-			current.urns = append(current.urns, cloud.DiskURNs(machine)...)
-		}
+		machineURNs := machines.urnsBehind(resource, host.Machine)
+		current.urns = append(current.urns, machineURNs...)
+		// A program that still gives the same ID has it from elsewhere than a resource, so no resource is missing.
+		current.vanished = stays && len(machineURNs) == 0 && plannedHost.Machine != host.Machine
 	}
 	return servers, nil
 }
