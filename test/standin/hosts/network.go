@@ -123,6 +123,11 @@ func (h *Host) tls(name string) *tls.Config {
 	settings := settingsIn(h.files[kubeadmFile])
 	endpoint, _, _ := net.SplitHostPort(settings.ControlPlaneEndpoint)
 	template.DNSNames = append([]string{endpoint}, settings.APIServer.CertSANs...)
+	for _, name := range template.DNSNames {
+		if address := net.ParseIP(name); address != nil {
+			template.IPAddresses = append(template.IPAddresses, address)
+		}
+	}
 	leaf, _ := ca.Sign(template)
 	certificate, _ := leaf.Parsed()
 	return &tls.Config{
