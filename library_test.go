@@ -106,15 +106,12 @@ func TestSettingsInGoGiveTheSameResources(t *testing.T) {
 	for name, text := range stacks {
 		t.Run(name, func(t *testing.T) {
 			file := readStackText(t, text)
-			if file.Values["slipway:cluster"] == "" {
-				t.Skip("this stack is for a program of its own")
-			}
 			want, wantErr := plan.Run(program, plan.Stack{Project: "slipway", Name: "test", Values: file.Values})
 			got, err := plan.Run(inGo(t, file), plan.Stack{Project: "slipway", Name: "test"})
 			if wantErr != nil && strings.Contains(name, ".md#") {
-				// A sample may name a file of the reader's, which is not here.
+				// A sample may name a file of the reader's. That is not here, so only the errors can be compared.
 				require.EqualError(t, err, wantErr.Error())
-				t.Skipf("it cannot run here: %v", wantErr)
+				return
 			}
 			require.NoError(t, wantErr)
 			require.NoError(t, err)

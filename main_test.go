@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/plan/risk"
@@ -27,16 +28,19 @@ func TestAnUpgradeReplacesNothing(t *testing.T) {
 			name := strings.TrimSuffix(filepath.Base(path), ".json.gz")
 			file, err := config.ReadStackFile(filepath.Join(filepath.Dir(path), "Pulumi."+name+".yaml"))
 			require.NoError(t, err)
-			set, err := change.Compare(readSnapshot(t, path), program, plan.Stack{Project: "slipway", Name: name, Values: file.Values})
+			stack := plan.Stack{Project: "slipway", Name: name, Values: file.Values, Tables: cloud.Tables()}
+			set, err := change.Compare(readSnapshot(t, path), program, stack)
 			require.NoError(t, err)
 			for _, c := range set.Changes {
 				assert.Contains(t, []change.Action{change.Create, change.Update}, c.Action, "%s: %v", c.URN, c.Fields)
 			}
 			for _, found := range risk.Find(set) {
 				if found.Kind == risk.Refusal && strings.Contains(found.Message, " is an example ") {
-					continue // the release's example file has placeholders, so it was never deployed as it is
+					// The release's example file has placeholders, so it was never deployed as it is.
+					continue
 				}
-				assert.Equal(t, risk.Drain, found.Kind, found.Message) // a new patch of Kubernetes rolls the nodes
+				// A new patch of Kubernetes drains the nodes in turn.
+				assert.Equal(t, risk.Drain, found.Kind, found.Message)
 			}
 		})
 	}

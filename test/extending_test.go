@@ -1,0 +1,131 @@
+package test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/slipway-platform/slipway/test/harness"
+)
+
+// overlay has the text of files that the compiler reads in place of the checkout's, by their path in it.
+type overlay map[string]string
+
+// insert puts text into a file, before the last place where anchor stands.
+func (o overlay) insert(t *testing.T, path, anchor, text string) {
+	t.Helper()
+	if o[path] == "" {
+		data, err := os.ReadFile(filepath.Join(harness.Root, path))
+		require.NoError(t, err)
+		o[path] = string(data)
+	}
+	at := strings.LastIndex(o[path], anchor)
+	require.NotEqual(t, -1, at, "%s has no %q", path, anchor)
+	o[path] = o[path][:at] + text + o[path][at:]
+}
+
+func (o overlay) addImport(t *testing.T, path, pkg string) {
+	t.Helper()
+	o.insert(t, path, "\t\""+modulePrefix, "\t\""+modulePrefix+pkg+"\"\n")
+}
+
+// build compiles the slipway command, and returns its path.
+func (o overlay) build(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	harness.WriteFiles(t, dir, o)
+	replace := map[string]string{}
+	for path := range o {
+		replace[filepath.Join(harness.Root, path)] = filepath.Join(dir, path)
+	}
+	listing, err := json.Marshal(map[string]map[string]string{"Replace": replace})
+	require.NoError(t, err)
+	harness.WriteFiles(t, dir, map[string]string{"overlay.json": string(listing)})
+
+	binary := filepath.Join(dir, "slipway")
+	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-ldflags", "-w -s",
+		"-overlay", filepath.Join(dir, "overlay.json"), "-o", binary, ".")
+	build.Dir = harness.Root
+	out, err := build.CombinedOutput()
+	require.NoError(t, err, string(out))
+	return binary
+}
+
+var codeBlock = regexp.MustCompile("(?s)```\\w+\n(.*?)```")
+
+// blockOf returns the first block of code on a page that starts with the given text.
+func blockOf(t *testing.T, page, start string) string {
+	t.Helper()
+	for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
+		if strings.HasPrefix(block[1], start) {
+			return block[1]
+		}
+	}
+	require.FailNow(t, "the page has no such block", start)
+	return ""
+}
+
+func TestTheStepsOfTheGuideToExtending(t *testing.T) {
+	t.Parallel()
+	page := readDoc(t, "extending.md")
+	files := overlay{}
+	newFiles := []string{"components/podinfo/podinfo.go", "components/acme/acme.go", "internal/cloud/acme/table.go"}
+	for _, path := range newFiles {
+		files[path] = blockOf(t, page, "// File: "+path)
+	}
+	files.addImport(t, "main.go", "components/podinfo")
+	files.insert(t, "main.go", "\treturn nil\n", blockOf(t, page, "_, err = podinfo.New"))
+	files.addImport(t, "main.go", "components/acme")
+	files.insert(t, "main.go", "\tkubernetes, err := cluster.New", blockOf(t, page, "if cfg.Cluster.Provider"))
+	files.addImport(t, "internal/cloud/cloud.go", "internal/cloud/acme")
+	files.insert(t, "internal/cloud/cloud.go", "\t{table: ", blockOf(t, page, "{table: acme"))
+
+	p := harness.NewProject(t, "acme", "")
+	p.Binary = files.build(t)
+	stack := blockOf(t, page, "config:")
+	base := p.WriteFile("base.yaml", stack)
+	p.WriteFile("Pulumi.acme.yaml", stack)
+	report := p.Run("plan")
+	assert.Contains(t, report, "podinfo-release")
+	assert.Contains(t, report, "Estimated cost: 62.00 EUR a month")
+
+	p.WriteFile("Pulumi.acme.yaml", strings.Replace(stack, "apps: {count: 2}", "apps: {count: 1}", 1))
+	report = p.Run("plan", "--base-config-file", base)
+	assert.Regexp(t, `\[data\].*apps-2`, report)
+	assert.Contains(t, report, "a change of -10.00")
+}
+
+// The main.go of each release must make the same resources as today's, though it lacks the later arguments.
+func TestTheProgramOfAReleaseStillWorks(t *testing.T) {
+	t.Parallel()
+	programs, err := filepath.Glob("testdata/releases/*/main.go")
+	require.NoError(t, err)
+	require.NotEmpty(t, programs)
+	for _, program := range programs {
+		source, err := os.ReadFile(program)
+		require.NoError(t, err)
+		released := overlay{"main.go": string(source)}.build(t)
+		stacks, err := filepath.Glob(filepath.Join(harness.Root, "test", filepath.Dir(program), "Pulumi.*.yaml"))
+		require.NoError(t, err)
+		require.NotEmpty(t, stacks)
+		for _, stack := range stacks {
+			assert.JSONEq(t, snapshotBy(t, harness.Binary, stack), snapshotBy(t, released, stack), stack)
+		}
+	}
+}
+
+func snapshotBy(t *testing.T, binary, stackFile string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), binary, "plan-snapshot", "prod", stackFile)
+	cmd.Dir = harness.Root
+	out, err := cmd.Output()
+	require.NoError(t, err)
+	return string(out)
+}
