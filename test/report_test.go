@@ -110,7 +110,7 @@ slipway:cluster: {kubeadm: {extraSANs: [b.example.com, a.example.com]}, version:
 	out, stderr, err := offline(t, "plan",
 		"--base-config-file", stackFile(t, tidy),
 		"--config-file", stackFile(t, shuffled),
-		"--fail-on", strings.Join(report.Gates(), ","))
+		"--fail-on", strings.Join(report.Conditions(), ","))
 	require.NoError(t, err, "%s\n%s", stderr, out)
 	assert.Contains(t, out, "No resource changes.")
 }

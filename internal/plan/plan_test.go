@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
@@ -104,6 +105,28 @@ func TestOutputsOfAnUnknownTypeAreUnknown(t *testing.T) {
 		assert.Equal(t, want, plan.Mask(user.Inputs))
 		assert.Equal(t, []string{server.URN}, user.DependsOn)
 	}
+}
+
+func TestAnUnknownInputKeepsTheOptionsOfATransformation(t *testing.T) {
+	protect := func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+		if args.Name != "user" {
+			return nil
+		}
+		return &pulumi.ResourceTransformationResult{Props: args.Props, Opts: append(args.Opts, pulumi.Protect(true))}
+	}
+	result, err := plan.Run(func(ctx *pulumi.Context) error {
+		var server droplet
+		transformed := pulumi.Transformations([]pulumi.ResourceTransformation{protect})
+		if err := ctx.RegisterResource("ocean:index:Droplet", "a", nil, &server, transformed); err != nil {
+			return err
+		}
+		inputs := pulumi.Map{"address": server.Address}
+		user := &pulumi.CustomResourceState{}
+		return ctx.RegisterResource("slipway:test:User", "user", inputs, user, pulumi.Parent(&server))
+	}, stack)
+	require.NoError(t, err)
+	user := result.Resources[slices.IndexFunc(result.Resources, func(r plan.Resource) bool { return r.Name == "user" })]
+	assert.True(t, user.Options.Protect)
 }
 
 func TestASnapshotKeepsItsForm(t *testing.T) {

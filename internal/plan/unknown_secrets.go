@@ -3,6 +3,8 @@ package plan
 import (
 	"context"
 	"reflect"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -12,32 +14,69 @@ import (
 // allowUnknownSecrets works around the SDK's mocks, which fail with "malformed RPC secret" on an input that is both
 // secret and unknown. That happens when a program makes a token or a key with a resource of its own, and hands it to
 // a component. An unknown value has nothing to hide, so such an input is made plain before the mocks see it.
-//
-// Inputs are left alone until the program has registered a type that Slipway does not know. The SDK keeps only the
-// last transformation's options, so this one would undo the options that a program's own transformations add.
-// For the same reason it returns nothing for a resource that has no outputs among its inputs.
 func allowUnknownSecrets(ctx *pulumi.Context, tables Tables) error {
-	var needed atomic.Bool
-	transform := func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-		_, isCustom := args.Resource.(pulumi.CustomResource)
-		registered := Resource{Type: args.Type, Options: Options{Component: !isCustom}}
-		if tables.IsForeign(registered) || args.Type == stackReferenceType {
-			needed.Store(true)
-		}
-		if !needed.Load() || args.Props == nil {
-			return nil
-		}
-		copier := inputCopier{ctx: ctx.Context()}
-		props := copier.copy(reflect.ValueOf(args.Props)).Interface().(pulumi.Input)
-		if !copier.foundOutput {
-			return nil
-		}
-		return &pulumi.ResourceTransformationResult{Props: props, Opts: args.Opts}
+	workaround := &unknownSecrets{
+		ctx:             ctx.Context(),
+		tables:          tables,
+		transformations: map[pulumi.Resource][]pulumi.ResourceTransformation{},
 	}
-	return ctx.RegisterStackTransformation(transform)
+	return ctx.RegisterStackTransformation(workaround.transform)
 }
 
 const stackReferenceType = "pulumi:pulumi:StackReference"
+
+// unknownSecrets is the state of that workaround during one run.
+type unknownSecrets struct {
+	ctx    context.Context
+	tables Tables
+	// needed is set once the program has registered something whose outputs are unknown. Until then, inputs are left
+	// as they are.
+	needed atomic.Bool
+
+	mu sync.Mutex
+	// transformations has those that the program gave to each resource, followed by those that it inherits.
+	transformations map[pulumi.Resource][]pulumi.ResourceTransformation
+}
+
+func (u *unknownSecrets) transform(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+	earlier := u.trackTransformations(args)
+	_, isCustom := args.Resource.(pulumi.CustomResource)
+	registered := Resource{Type: args.Type, Options: Options{Component: !isCustom}}
+	if u.tables.IsForeign(registered) || args.Type == stackReferenceType {
+		u.needed.Store(true)
+	}
+	if !u.needed.Load() || args.Props == nil {
+		return nil
+	}
+	copier := inputCopier{ctx: u.ctx}
+	props := copier.copy(reflect.ValueOf(args.Props)).Interface().(pulumi.Input)
+	if !copier.foundOutput {
+		return nil
+	}
+	// The SDK keeps only the options of the last transformation that returns any, and does not pass them on. So the
+	// earlier ones run again, or the plan would lack the options that they add.
+	opts := args.Opts
+	for _, transformation := range earlier {
+		if result := transformation(args); result != nil {
+			opts = result.Opts
+		}
+	}
+	return &pulumi.ResourceTransformationResult{Props: props, Opts: opts}
+}
+
+// trackTransformations returns the transformations that the SDK has applied to a resource before the stack's.
+func (u *unknownSecrets) trackTransformations(args *pulumi.ResourceTransformationArgs) []pulumi.ResourceTransformation {
+	options, err := pulumi.NewResourceOptions(args.Opts...)
+	if err != nil {
+		// The SDK reports bad options itself.
+		return nil
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	all := slices.Concat(options.Transformations, u.transformations[options.Parent])
+	u.transformations[args.Resource] = all
+	return all
+}
 
 // inputCopier copies a resource's inputs, and passes each output among them through plainIfUnknown.
 type inputCopier struct {
