@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/slipway-platform/slipway/internal/addon/csrapprover"
+	"github.com/slipway-platform/slipway/internal/addon/kubesystem"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/controllers"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
 	"github.com/slipway-platform/slipway/test/harness"
@@ -30,7 +32,7 @@ func systemObjects(t *testing.T, clusterID string) string {
 		if err := ctx.RegisterComponentResource("slipway:index:Networking", "net", parent, inside); err != nil {
 			return err
 		}
-		target := controllers.Target{
+		target := kubesystem.Target{
 			Ctx:           ctx,
 			Name:          "net",
 			Parent:        parent,
@@ -50,7 +52,7 @@ func systemObjects(t *testing.T, clusterID string) string {
 			return err
 		}
 		networks := pulumi.ToStringArray([]string{"192.0.2.0/24"})
-		if _, err := controllers.Approver(target, []string{"main-1"}, networks); err != nil {
+		if _, err := csrapprover.Install(target, []string{"main-1"}, networks); err != nil {
 			return err
 		}
 		return controllers.Storage(target, cloud)

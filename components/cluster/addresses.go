@@ -9,8 +9,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/components/internal/late"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/late"
 )
 
 // hostAddresses has the addresses of the hosts provider, whether they are settings or Inputs.
@@ -36,6 +36,7 @@ func newHostAddresses(s *settings) hostAddresses {
 		addresses.nodes[node.Name] = newNodeAddresses(s, node)
 	}
 
+	section := late.Section[config.Hosts]{Path: hostsPath, Settings: hosts}
 	if hosts.Endpoint == "" {
 		// The settings may leave it out only if there is one control plane, which is the first node.
 		controlPlane := addresses.nodes[nodes[0].Name]
@@ -43,28 +44,14 @@ func newHostAddresses(s *settings) hostAddresses {
 		addresses.publicEndpoint = withAPIPort(controlPlane.ssh)
 	} else {
 		field := func(h *config.Hosts) *string { return &h.Endpoint }
-		addresses.endpoint = endpointSetting(hosts, "endpoint", field, inputs.Endpoint)
+		addresses.endpoint = section.Text("endpoint", field, inputs.Endpoint).ToStringOutput()
 		addresses.publicEndpoint = addresses.endpoint
 	}
 	if hosts.PublicEndpoint != "" {
 		field := func(h *config.Hosts) *string { return &h.PublicEndpoint }
-		addresses.publicEndpoint = endpointSetting(hosts, "publicEndpoint", field, inputs.PublicEndpoint)
+		addresses.publicEndpoint = section.Text("publicEndpoint", field, inputs.PublicEndpoint).ToStringOutput()
 	}
 	return addresses
-}
-
-// endpointSetting refuses an empty Input, because the cluster was planned with that endpoint in mind.
-func endpointSetting(
-	hosts config.Hosts, key string, field func(*config.Hosts) *string, input pulumi.StringInput,
-) pulumi.StringOutput {
-	endpoint := late.Setting("cluster.hosts", hosts, field, input)
-	return endpoint.ToStringOutput().ApplyT(func(endpoint string) (string, error) {
-		if endpoint == "" {
-			problem := config.Problem{Path: "cluster.hosts." + key, Message: "is an empty Input; set it or leave it nil"}
-			return "", config.Problems{problem}
-		}
-		return endpoint, nil
-	}).(pulumi.StringOutput)
 }
 
 func newNodeAddresses(s *settings, node config.Node) nodeAddresses {
@@ -76,41 +63,40 @@ func newNodeAddresses(s *settings, node config.Node) nodeAddresses {
 		}
 	}
 
-	given := s.args.Settings.Hosts.Of(node)
-	both := pulumi.StringArray{pulumi.String(given.Address), pulumi.String("")}
+	path := hostPath(node.Pool(), node.Name)
+	var address pulumi.StringInput = pulumi.String(s.args.Settings.Hosts.Of(node).Address)
 	if inputs.Address != nil {
-		both[0] = inputs.Address
+		address = late.Readable(path+".address", inputs.Address)
 	}
+	var privateAddress pulumi.StringInput = pulumi.String("")
 	if inputs.PrivateAddress != nil {
-		both[1] = inputs.PrivateAddress
+		privateAddress = late.Readable(path+".privateAddress", inputs.PrivateAddress)
 	}
-	checked := both.ToStringArrayOutput().ApplyT(func(both []string) ([]string, error) {
-		resolved, err := resolveAddresses(hostPath(node), host, both[0], both[1])
+	both := pulumi.StringArray{address, privateAddress}.ToStringArrayOutput()
+	checked := both.ApplyT(func(values []string) ([]string, error) {
+		resolved, err := resolveAddresses(path, host, values[0], values[1])
 		if err != nil {
-			return nil, err
+			return nil, late.Redact(err, both)
 		}
 		return []string{resolved.Address, resolved.PrivateAddress.String()}, nil
 	}).(pulumi.StringArrayOutput)
 	return nodeAddresses{ssh: checked.Index(pulumi.Int(0)), private: checked.Index(pulumi.Int(1))}
 }
 
-// resolveAddresses checks a host with the addresses that its Inputs turned out to have.
+// resolveAddresses checks a host with the addresses that its Inputs turned out to have. If privateAddress is empty, the
+// host keeps its own or gets the default.
 func resolveAddresses(path string, host config.Host, address, privateAddress string) (config.Host, error) {
 	host.Address = address
-	if privateAddress = strings.TrimSpace(privateAddress); privateAddress != "" {
+	privateAddress = strings.TrimSpace(privateAddress)
+	if privateAddress != "" {
 		parsed, err := netip.ParseAddr(privateAddress)
 		if err != nil {
 			message := fmt.Sprintf("%q is not an IP address; write one such as 127.0.0.1", privateAddress)
-			return config.Host{}, config.Problems{{Path: path + ".privateAddress", Message: message}}
+			return config.Host{}, late.Problem(path+".privateAddress", message)
 		}
 		host.PrivateAddress = parsed
 	}
 	return config.Resolve(path, host)
-}
-
-// hostPath names a node's settings in messages.
-func hostPath(node config.Node) string {
-	return "cluster.hosts.pools." + node.Pool() + ".nodes." + node.Name
 }
 
 // checkedEndpoint is the nodes' endpoint, but it fails if the addresses break a rule when taken together, such as
@@ -128,7 +114,8 @@ func (a hostAddresses) checkedEndpoint(s *settings) pulumi.StringOutput {
 			hosts.Endpoint = endpoint
 		}
 		for i, node := range nodes {
-			host, err := resolveAddresses(hostPath(node), hosts.Of(node), pairs[2*i], pairs[2*i+1])
+			address, privateAddress := pairs[2*i], pairs[2*i+1]
+			host, err := resolveAddresses(hostPath(node.Pool(), node.Name), hosts.Of(node), address, privateAddress)
 			if err != nil {
 				return "", err
 			}

@@ -7,8 +7,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/components/cloud"
-	"github.com/slipway-platform/slipway/components/internal/late"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/late"
 	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
@@ -47,12 +47,17 @@ func (b *builder) bucket(gate *Gate) (*cloud.Bucket, error) {
 	if backup.S3 == nil {
 		return nil, nil
 	}
-	const path = "backup.s3"
-	store, inputs := *backup.S3, b.settings.args.BackupStore
+	inputs := b.settings.args.BackupStore
+	section := late.Section[config.S3]{Path: s3Path, Settings: *backup.S3}
+	secretKeyField := func(s *config.S3) *config.Secret { return &s.SecretKey }
+	secretKey, err := section.Secret("secretKey", secretKeyField, inputs.SecretKey)
+	if err != nil {
+		return nil, err
+	}
 	return &cloud.Bucket{
-		Name:      store.Bucket,
-		Endpoint:  late.Setting(path, store, func(s *config.S3) *string { return &s.Endpoint }, inputs.Endpoint),
-		AccessKey: late.Setting(path, store, func(s *config.S3) *string { return &s.AccessKey }, inputs.AccessKey),
-		SecretKey: late.Secret(path, store, func(s *config.S3) *config.Secret { return &s.SecretKey }, inputs.SecretKey),
+		Name:      backup.S3.Bucket,
+		Endpoint:  section.Text("endpoint", func(s *config.S3) *string { return &s.Endpoint }, inputs.Endpoint),
+		AccessKey: section.Text("accessKey", func(s *config.S3) *string { return &s.AccessKey }, inputs.AccessKey),
+		SecretKey: secretKey,
 	}, nil
 }

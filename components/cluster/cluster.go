@@ -1,13 +1,3 @@
-// Package cluster is the Cluster component: a Kubernetes cluster, its networking, and the provider that deploys to it.
-//
-// Settings.Provider says where the cluster comes from:
-//
-//   - kind and sandbox run it on this machine, and existing names one that is already there.
-//   - hosts installs Kubernetes on servers of yours. Their addresses and keys can be Inputs: see [HostInputs].
-//   - upcloud, uks and cloud get it from the [cloud.Cloud] in Args.Cloud.
-//
-// To deploy a resource or a component to the cluster, give it the option [Cluster.Inside]. Slipway's add-ons also
-// take the cluster's [Info].
 package cluster
 
 import (

@@ -14,13 +14,14 @@ import (
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
 	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
 // run registers a cluster for each name, with one object inside it.
 func run(t *testing.T, settings config.Cluster, names ...string) (plantest.Result, cluster.Info) {
 	t.Helper()
 	var info cluster.Info
-	return plantest.Run(t, func(ctx *pulumi.Context, _ pulumi.ResourceOption) error {
+	result := plantest.Run(t, func(ctx *pulumi.Context, _ pulumi.ResourceOption) error {
 		for _, name := range names {
 			c, err := cluster.New(ctx, name, &cluster.Args{Settings: settings})
 			if err != nil {
@@ -32,32 +33,34 @@ func run(t *testing.T, settings config.Cluster, names ...string) (plantest.Resul
 			}
 		}
 		return nil
-	}), info
+	})
+	return result, info
 }
 
 func TestProviders(t *testing.T) {
+	existing := &config.Existing{KubeconfigData: "planted", Context: "c"}
 	for kind, c := range map[string]struct {
 		settings config.Cluster
 		owned    bool
 	}{
 		"Kind":     {config.Cluster{Provider: "kind"}, true},
 		"Sandbox":  {config.Cluster{Provider: "sandbox"}, true},
-		"Existing": {config.Cluster{Provider: "existing", Existing: &config.Existing{KubeconfigData: "planted", Context: "c"}}, false},
+		"Existing": {config.Cluster{Provider: "existing", Existing: existing}, false},
 	} {
 		t.Run(kind, func(t *testing.T) {
 			r, _ := run(t, c.settings, "one", "two")
 			assert.NotContains(t, r.JSON(), "planted")
 			for _, name := range []string{"one", "two"} {
-				backing, provider, object := r.Get(kind, name), r.Get("kubernetes", name), r.Get("ConfigMap", name)
-				assert.Equal(t, r.Get("Cluster", name).URN, backing.Options.Parent)
+				access, provider, object := r.Get(kind, name), r.Get("kubernetes", name), r.Get("ConfigMap", name)
+				assert.Equal(t, r.Get("Cluster", name).URN, access.Options.Parent)
 				assert.Equal(t, r.Get("Cluster", name).URN, provider.Options.Parent)
-				assert.Contains(t, backing.Options.SecretOutputs, "kubeconfig")
+				assert.Contains(t, access.Options.SecretOutputs, "kubeconfig")
 				assert.Contains(t, []any{plan.Unknown, plan.Secret}, provider.Inputs["kubeconfig"])
 				assert.Equal(t, plan.Unknown, provider.Inputs["clusterIdentifier"])
-				assert.Equal(t, []string{backing.URN}, provider.DependsOn)
+				assert.Equal(t, []string{access.URN}, provider.DependsOn)
 				assert.Equal(t, provider.URN, object.Options.Provider)
 				if c.owned {
-					assert.Equal(t, backing.URN, object.Options.DeletedWith)
+					assert.Equal(t, access.URN, object.Options.DeletedWith)
 				} else {
 					assert.Empty(t, object.Options.DeletedWith)
 				}
@@ -66,7 +69,7 @@ func TestProviders(t *testing.T) {
 	}
 }
 
-func TestShape(t *testing.T) {
+func TestPoolsBecomeNodes(t *testing.T) {
 	r, info := run(t, config.Cluster{Provider: "kind", Version: "1.34", Pools: map[string]config.Pool{
 		"control": {Role: config.ControlPlane, Count: new(3)},
 		"apps":    {Names: []string{"b", "a"}, Labels: map[string]string{"disk": "ssd"}},
@@ -81,7 +84,8 @@ func TestShape(t *testing.T) {
 	assert.Contains(t, in.PinnedImage, "v1.34.11@sha256:")
 	assert.Equal(t, 3, in.Workers)
 	assert.Equal(t, []config.Taint{{Key: config.ControlPlaneKey, Effect: "NoSchedule"}}, in.Nodes[0].Taints)
-	assert.Equal(t, config.Node{Name: "a", Role: config.Worker, Labels: map[string]string{"disk": "ssd", config.PoolLabel: "apps"}}, in.Nodes[3])
+	labels := map[string]string{"disk": "ssd", config.PoolLabel: "apps"}
+	assert.Equal(t, config.Node{Name: "a", Role: config.Worker, Labels: labels}, in.Nodes[3])
 	assert.Equal(t, []config.Taint{{Key: "gpu", Value: "yes", Effect: "NoSchedule"}}, in.Nodes[5].Taints)
 }
 
@@ -96,6 +100,33 @@ func TestDefaultNamesAreValidAndDistinct(t *testing.T) {
 		seen[name] = true
 	}
 	assert.Len(t, seen, 5)
+}
+
+func TestInsideKnowsAnyComponent(t *testing.T) {
+	result := plantest.Run(t, func(ctx *pulumi.Context, _ pulumi.ResourceOption) error {
+		kubernetes, err := cluster.New(ctx, "cluster", &cluster.Args{Settings: config.Cluster{Provider: "sandbox"}})
+		if err != nil {
+			return err
+		}
+		app := &pulumi.ResourceState{}
+		if err := ctx.RegisterComponentResource("acme:index:App", "app", app, kubernetes.Inside()); err != nil {
+			return err
+		}
+		if _, err := bindings.NewSSHKey(ctx, "app", pulumi.Parent(app)); err != nil {
+			return err
+		}
+		if _, err := corev1.NewConfigMap(ctx, "app", nil, pulumi.Parent(app)); err != nil {
+			return err
+		}
+		inputs := pulumi.Map{"chart": pulumi.String("app")}
+		const remote = "kubernetes:helm.sh/v4:Chart"
+		return ctx.RegisterRemoteComponentResource(remote, "app", inputs, &pulumi.ResourceState{}, pulumi.Parent(app))
+	})
+	sandbox := result.Get("Sandbox", "cluster").URN
+	assert.Empty(t, result.Get("App", "app").Options.DeletedWith, "its key would inherit the option")
+	assert.Empty(t, result.Get("SSH", "app").Options.DeletedWith)
+	assert.Equal(t, sandbox, result.Get("ConfigMap", "app").Options.DeletedWith)
+	assert.Equal(t, sandbox, result.Get("Chart", "app").Options.DeletedWith, "its children can only inherit the option")
 }
 
 func TestNeedsAProvider(t *testing.T) {

@@ -3,8 +3,8 @@ package cluster
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/components/internal/late"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/late"
 	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
@@ -70,11 +70,13 @@ func (b *builder) registerSandbox() (*bareCluster, error) {
 
 func (b *builder) registerExisting() (*bareCluster, error) {
 	settings := *b.settings.cluster.Existing
-	args := bindings.ExistingClusterArgs{Path: settings.Kubeconfig, Context: settings.Context}
-	if settings.KubeconfigData != "" {
-		data := func(e *config.Existing) *config.Secret { return &e.KubeconfigData }
-		args.Data = late.Secret("cluster.existing", settings, data, b.settings.args.Kubeconfig)
+	section := late.Section[config.Existing]{Path: "cluster.existing", Settings: settings}
+	field := func(e *config.Existing) *config.Secret { return &e.KubeconfigData }
+	data, err := section.Secret("kubeconfigData", field, b.settings.args.Kubeconfig)
+	if err != nil {
+		return nil, err
 	}
+	args := bindings.ExistingClusterArgs{Path: settings.Kubeconfig, Data: data, Context: settings.Context}
 	existing, err := bindings.NewExistingCluster(b.ctx, b.name, args, b.parent())
 	if err != nil {
 		return nil, err

@@ -5,8 +5,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/components/internal/late"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/late"
 	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
@@ -33,15 +33,20 @@ func (b *builder) registerOnHosts() (*bareCluster, error) {
 		members = append(members, server.member)
 	}
 
-	privateKey := func(h *config.Hosts) *config.Secret { return &h.PrivateKey }
-	err := all.gate.register(b.ctx, b.settings, gateArgs{
+	section := late.Section[config.Hosts]{Path: hostsPath, Settings: hosts}
+	field := func(h *config.Hosts) *config.Secret { return &h.PrivateKey }
+	privateKey, err := section.Secret("privateKey", field, b.settings.args.Hosts.PrivateKey)
+	if err != nil {
+		return nil, err
+	}
+	err = all.gate.register(b.ctx, b.settings, gateArgs{
 		members: members,
 		fixed: pulumi.StringMap{
 			"cluster.hosts.endpoint":       addresses.checkedEndpoint(b.settings),
 			"cluster.hosts.publicEndpoint": addresses.publicEndpoint,
 		},
 		api:     addresses.publicEndpoint,
-		sshKey:  late.Secret("cluster.hosts", hosts, privateKey, b.settings.args.Hosts.PrivateKey),
+		sshKey:  privateKey,
 		protect: hosts.Protects(),
 	})
 	if err != nil {
@@ -53,6 +58,7 @@ func (b *builder) registerOnHosts() (*bareCluster, error) {
 func (b *builder) hostServer(node config.Node) server {
 	hosts := b.settings.cluster.Hosts
 	host, addresses := hosts.Of(node), b.settings.addresses.nodes[node.Name]
+	section := late.Section[config.Host]{Path: hostPath(node.Pool(), node.Name), Settings: host}
 	hostKey := func(h *config.Host) *string { return &h.HostKey }
 	return server{
 		key:  node.Name,
@@ -68,19 +74,19 @@ func (b *builder) hostServer(node config.Node) server {
 			Address: addresses.ssh,
 			Port:    host.Port,
 			User:    cmp.Or(host.User, hosts.User),
-			HostKey: late.Setting(hostPath(node), host, hostKey, b.settings.args.Hosts.Nodes[node.Name].HostKey),
+			HostKey: section.Text("hostKey", hostKey, b.settings.args.Hosts.Nodes[node.Name].HostKey),
 		},
 		privateAddress: addresses.private,
 	}
 }
 
 func bastionRoute(hosts config.Hosts, inputs LoginInputs) bindings.RouteArgs {
-	const path = "cluster.hosts.bastion"
 	bastion := *hosts.Bastion
+	section := late.Section[config.Login]{Path: bastionPath, Settings: bastion}
 	return bindings.RouteArgs{
-		Address: late.Setting(path, bastion, func(l *config.Login) *string { return &l.Address }, inputs.Address),
+		Address: section.Text("address", func(l *config.Login) *string { return &l.Address }, inputs.Address),
 		Port:    bastion.Port,
 		User:    cmp.Or(bastion.User, hosts.User),
-		HostKey: late.Setting(path, bastion, func(l *config.Login) *string { return &l.HostKey }, inputs.HostKey),
+		HostKey: section.Text("hostKey", func(l *config.Login) *string { return &l.HostKey }, inputs.HostKey),
 	}
 }

@@ -2,20 +2,20 @@ package cluster
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/components/internal/late"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/late"
 )
 
 // HostInputs has the values of [config.Hosts] that come from other resources, such as servers that the same program
-// makes. Each is optional, and takes the place of the setting of the same name. It is checked by that setting's rules
-// once it is known.
+// makes. Each is optional, and takes the place of the setting of the same name, which must then be unset. It is
+// checked by that setting's rules once it is known.
 //
 // The servers stay yours: no node is drained before their own plugin restarts or replaces them. To have that,
 // implement a cloud.Cloud instead.
@@ -46,6 +46,16 @@ type S3Inputs struct {
 	Endpoint, AccessKey, SecretKey pulumi.StringInput
 }
 
+// These name the sections that Inputs belong to, in messages.
+const (
+	hostsPath   = "cluster.hosts"
+	bastionPath = "cluster.hosts.bastion"
+	s3Path      = "backup.s3"
+)
+
+// hostPath names a node's settings in messages.
+func hostPath(pool, node string) string { return hostsPath + ".pools." + pool + ".nodes." + node }
+
 func (in HostInputs) isEmpty() bool {
 	noEndpoint := in.Endpoint == nil && in.PublicEndpoint == nil
 	return in.PrivateKey == nil && noEndpoint && in.Bastion.isEmpty() && len(in.Nodes) == 0
@@ -60,7 +70,10 @@ func deferClusterInputs(args Args) (config.Cluster, error) {
 	cluster := args.Settings
 	if args.Kubeconfig != nil {
 		existing := *cmp.Or(cluster.Existing, &config.Existing{})
-		existing.KubeconfigData = config.Deferred
+		err := late.Defer("cluster.existing.kubeconfigData", &existing.KubeconfigData, "Kubeconfig", args.Kubeconfig)
+		if err != nil {
+			return config.Cluster{}, err
+		}
 		cluster.Existing = &existing
 	}
 	if args.Hosts.isEmpty() {
@@ -74,45 +87,62 @@ func deferClusterInputs(args Args) (config.Cluster, error) {
 	return cluster, nil
 }
 
-func deferHostInputs(hosts config.Hosts, inputs HostInputs) (config.Hosts, error) {
-	late.Defer(&hosts.PrivateKey, inputs.PrivateKey)
-	late.Defer(&hosts.Endpoint, inputs.Endpoint)
-	late.Defer(&hosts.PublicEndpoint, inputs.PublicEndpoint)
+func deferHostInputs(given config.Hosts, inputs HostInputs) (config.Hosts, error) {
+	hosts := cloneHosts(given)
+	problems := []error{
+		late.Defer(hostsPath+".privateKey", &hosts.PrivateKey, "Hosts.PrivateKey", inputs.PrivateKey),
+		late.Defer(hostsPath+".endpoint", &hosts.Endpoint, "Hosts.Endpoint", inputs.Endpoint),
+		late.Defer(hostsPath+".publicEndpoint", &hosts.PublicEndpoint, "Hosts.PublicEndpoint", inputs.PublicEndpoint),
+	}
 	if !inputs.Bastion.isEmpty() {
 		bastion := *cmp.Or(hosts.Bastion, &config.Login{})
-		late.Defer(&bastion.Address, inputs.Bastion.Address)
-		late.Defer(&bastion.HostKey, inputs.Bastion.HostKey)
+		problems = append(problems,
+			late.Defer(bastionPath+".address", &bastion.Address, "Hosts.Bastion.Address", inputs.Bastion.Address),
+			late.Defer(bastionPath+".hostKey", &bastion.HostKey, "Hosts.Bastion.HostKey", inputs.Bastion.HostKey),
+		)
 		hosts.Bastion = &bastion
 	}
+	for _, name := range slices.Sorted(maps.Keys(inputs.Nodes)) {
+		problems = append(problems, deferNodeInputs(hosts, name, inputs.Nodes[name]))
+	}
+	return hosts, errors.Join(problems...)
+}
 
-	hosts = cloneHosts(hosts)
-	unclaimed := maps.Clone(inputs.Nodes)
-	for _, pool := range hosts.Pools {
-		for name, host := range pool.Nodes {
-			node := inputs.Nodes[name]
-			late.Defer(&host.HostKey, node.HostKey)
-			// The two addresses are checked together, because one is the default of the other.
-			if node.hasAddress() {
-				host.Address = string(config.Deferred)
-			}
-			if node.PrivateAddress != nil {
-				host.PrivateAddress = netip.Addr{}
-			}
-			pool.Nodes[name] = host
-			delete(unclaimed, name)
+// deferNodeInputs changes the node's entry in hosts.
+func deferNodeInputs(hosts config.Hosts, name string, inputs NodeInputs) error {
+	poolName, found := poolOf(hosts, name)
+	if !found {
+		message := fmt.Sprintf("has no node %q, which Args.Hosts.Nodes names; add it to a pool", name)
+		return late.Problem(hostsPath+".pools", message)
+	}
+	host := hosts.Pools[poolName].Nodes[name]
+	path, field := hostPath(poolName, name), fmt.Sprintf("Hosts.Nodes[%q]", name)
+	if err := late.Defer(path+".hostKey", &host.HostKey, field+".HostKey", inputs.HostKey); err != nil {
+		return err
+	}
+	if err := late.Defer(path+".address", &host.Address, field+".Address", inputs.Address); err != nil {
+		return err
+	}
+	if inputs.PrivateAddress != nil {
+		if host.PrivateAddress.IsValid() {
+			return late.GivenTwice(path+".privateAddress", field+".PrivateAddress")
+		}
+		// The two addresses are checked together, because one is the default of the other.
+		if host.Address != "" {
+			host.Address = string(config.Deferred)
 		}
 	}
-	var problems config.Problems
-	for _, name := range slices.Sorted(maps.Keys(unclaimed)) {
-		problems = append(problems, config.Problem{
-			Path:    "cluster.hosts.pools",
-			Message: fmt.Sprintf("has no node %q, which Args.Hosts.Nodes names; add it to a pool", name),
-		})
+	hosts.Pools[poolName].Nodes[name] = host
+	return nil
+}
+
+func poolOf(hosts config.Hosts, node string) (string, bool) {
+	for name, pool := range hosts.Pools {
+		if _, found := pool.Nodes[node]; found {
+			return name, true
+		}
 	}
-	if len(problems) > 0 {
-		return config.Hosts{}, problems
-	}
-	return hosts, nil
+	return "", false
 }
 
 // cloneHosts returns settings whose nodes can be changed without changing the caller's.
@@ -126,15 +156,17 @@ func cloneHosts(hosts config.Hosts) config.Hosts {
 }
 
 // deferBackupInputs returns a copy of the backup settings with [config.Deferred] wherever an Input is set.
-func deferBackupInputs(args Args) config.Backup {
+func deferBackupInputs(args Args) (config.Backup, error) {
 	backup, inputs := args.Backup, args.BackupStore
 	if inputs.Endpoint == nil && inputs.AccessKey == nil && inputs.SecretKey == nil {
-		return backup
+		return backup, nil
 	}
 	store := *cmp.Or(backup.S3, &config.S3{})
-	late.Defer(&store.Endpoint, inputs.Endpoint)
-	late.Defer(&store.AccessKey, inputs.AccessKey)
-	late.Defer(&store.SecretKey, inputs.SecretKey)
+	err := errors.Join(
+		late.Defer(s3Path+".endpoint", &store.Endpoint, "BackupStore.Endpoint", inputs.Endpoint),
+		late.Defer(s3Path+".accessKey", &store.AccessKey, "BackupStore.AccessKey", inputs.AccessKey),
+		late.Defer(s3Path+".secretKey", &store.SecretKey, "BackupStore.SecretKey", inputs.SecretKey),
+	)
 	backup.S3 = &store
-	return backup
+	return backup, err
 }

@@ -19,7 +19,10 @@ import (
 func TestKindNetworking(t *testing.T) {
 	r, _ := run(t, config.Cluster{Provider: "kind", GatewayAPI: config.GatewayAPI{Enabled: new(true)}}, "cluster")
 	for path, want := range map[string]any{
-		"k8sServiceHost": "slipway-test-control-plane", "kubeProxyReplacement": true, "ipam.mode": "kubernetes", "operator.replicas": 1.0,
+		"k8sServiceHost":       "slipway-test-control-plane",
+		"kubeProxyReplacement": true,
+		"ipam.mode":            "kubernetes",
+		"operator.replicas":    1.0,
 	} {
 		assert.Equal(t, want, r.Value("cluster-cilium", path), path)
 	}
@@ -32,13 +35,17 @@ func TestKindNetworking(t *testing.T) {
 		r.Get("L2Advertisement", "cluster-metallb-pool").URN, r.Get("CRDBundle", "cluster-gateway-api").URN,
 	}, "what is inside the cluster waits for its networking")
 
-	r, _ = run(t, config.Cluster{Provider: "kind", Pools: map[string]config.Pool{"c": {Role: config.ControlPlane, Count: new(3)}}}, "cluster")
+	pools := map[string]config.Pool{"c": {Role: config.ControlPlane, Count: new(3)}}
+	r, _ = run(t, config.Cluster{Provider: "kind", Pools: pools}, "cluster")
 	assert.Equal(t, "slipway-test-external-load-balancer", r.Value("cluster-cilium", "k8sServiceHost"))
 	assert.InDelta(t, 2, r.Value("cluster-cilium", "operator.replicas"), 0)
 }
 
 func TestOtherProvidersGetNoNetworkingUnasked(t *testing.T) {
-	for _, settings := range []config.Cluster{{Provider: "sandbox"}, {Provider: "existing", Existing: &config.Existing{Kubeconfig: "k", Context: "c"}}} {
+	for _, settings := range []config.Cluster{
+		{Provider: "sandbox"},
+		{Provider: "existing", Existing: &config.Existing{Kubeconfig: "k", Context: "c"}},
+	} {
 		r, _ := run(t, settings, "cluster")
 		assert.Empty(t, r.OfKind("Release"))
 	}
@@ -55,13 +62,20 @@ spec:
   chart: {spec: {chart: cilium, version: `+version+`, sourceRef: {kind: HelmRepository, name: cilium}}}
   values: `+values+`
 ---
-{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: cilium, namespace: kube-system}, spec: {url: "https://helm.cilium.io"}}`), 0o600))
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: HelmRepository
+metadata: {name: cilium, namespace: kube-system}
+spec: {url: "https://helm.cilium.io"}`), 0o600))
 		return plantest.Run(t, func(ctx *pulumi.Context, _ pulumi.ResourceOption) error {
-			_, err := cluster.New(ctx, "cluster", &cluster.Args{Settings: config.Cluster{Provider: "kind", Cilium: &config.Cilium{HelmRelease: path}}, GitOps: gitOps})
+			_, err := cluster.New(ctx, "cluster", &cluster.Args{
+				Settings: config.Cluster{Provider: "kind", Cilium: &config.Cilium{HelmRelease: path}},
+				GitOps:   gitOps,
+			})
 			return err
 		})
 	}
-	r := withFile("1.13.1", "{hubble: {ui: {enabled: true}, metrics: {enabled: [dns], serviceMonitor: {enabled: true}}}}", config.GitOps{})
+	const hubble = "{hubble: {ui: {enabled: true}, metrics: {enabled: [dns], serviceMonitor: {enabled: true}}}}"
+	r := withFile("1.13.1", hubble, config.GitOps{})
 	release := r.Get("Release", "cluster-cilium")
 	assert.Subset(t, release.Inputs, map[string]any{"name": "cni", "version": "1.13.1"})
 	assert.Empty(t, release.Options.IgnoreChanges)
@@ -71,8 +85,9 @@ spec:
 	assert.Contains(t, strings.Join(r.Warnings, "\n"), "too old")
 	assert.Contains(t, strings.Join(r.Warnings, "\n"), "k8sServiceHost: slipway-test-control-plane")
 
-	r = withFile("1.20.0", `{ipam: {mode: kubernetes}, kubeProxyReplacement: true, k8sServiceHost: "${SLIPWAY_API_HOST}", k8sServicePort: "${SLIPWAY_API_PORT}"}`,
-		config.GitOps{URL: "https://example.com/fleet"})
+	const complete = `{ipam: {mode: kubernetes}, kubeProxyReplacement: true, ` +
+		`k8sServiceHost: "${SLIPWAY_API_HOST}", k8sServicePort: "${SLIPWAY_API_PORT}"}`
+	r = withFile("1.20.0", complete, config.GitOps{URL: "https://example.com/fleet"})
 	assert.Empty(t, r.Warnings)
 	assert.True(t, r.Get("Release", "cluster-cilium").Options.RetainOnDelete)
 	assert.NotEmpty(t, r.Get("Release", "cluster-cilium").Options.IgnoreChanges)

@@ -32,15 +32,19 @@ func resolve(ctx *pulumi.Context, name string, args Args) (*settings, error) {
 	args = withUpCloud(args)
 	related := config.Related{Ingress: args.Ingress, UpCloud: upCloudSettings(args.Cloud)}
 
-	given, err := deferClusterInputs(args)
+	givenCluster, err := deferClusterInputs(args)
 	if err != nil {
 		return nil, err
 	}
-	cluster, clusterErr := related.ResolveCluster(given)
+	givenBackup, err := deferBackupInputs(args)
+	if err != nil {
+		return nil, err
+	}
+	cluster, clusterErr := related.ResolveCluster(givenCluster)
 	if clusterErr == nil {
 		related.Cluster = new(cluster)
 	}
-	backup, backupErr := related.ResolveBackup(deferBackupInputs(args))
+	backup, backupErr := related.ResolveBackup(givenBackup)
 	charts, chartsErr := config.Resolve("charts", args.Charts)
 	gitOps, gitOpsErr := config.Resolve("gitops", args.GitOps)
 	if err := errors.Join(backupErr, chartsErr, clusterErr, gitOpsErr); err != nil {

@@ -33,6 +33,7 @@ func warningsWith(t *testing.T, settings config.Cluster, text string) string {
 func TestTheEndOfAMinorIsWarnedOf(t *testing.T) {
 	const lost = ", and gets no security fixes after that. "
 	const upgrade = lost + `Set cluster.version to "1.36" to upgrade by one minor.`
+	ownImage := config.Cluster{Provider: "kind", Kind: &config.Kind{Image: "example.com/node:1"}}
 	unnamed := onOneHost("", config.Kubeadm{})
 	for name, c := range map[string]struct {
 		today    string
@@ -42,13 +43,15 @@ func TestTheEndOfAMinorIsWarnedOf(t *testing.T) {
 		"91 days before": {"2026-11-29", unnamed, ""},
 		"90 days before": {"2026-11-30", unnamed, "Kubernetes 1.35 ends on 2027-02-28" + upgrade},
 		"the last day":   {"2027-02-28", unnamed, "Kubernetes 1.35 ends on 2027-02-28" + upgrade},
-		"the day after":  {"2027-03-01", onOneHost("1.35.2", config.Kubeadm{}), "Kubernetes 1.35 ended on 2027-02-28" + upgrade},
-		"a later minor":  {"2027-03-01", onOneHost("1.36", config.Kubeadm{}), ""},
+		"the day after": {"2027-03-01", onOneHost("1.35.2", config.Kubeadm{}),
+			"Kubernetes 1.35 ended on 2027-02-28" + upgrade},
+		"a later minor": {"2027-03-01", onOneHost("1.36", config.Kubeadm{}), ""},
 		"kind": {"2027-03-01", config.Cluster{Provider: "kind", Version: "1.34"},
-			"Kubernetes 1.34 ended on 2026-10-27" + lost + `Set cluster.version to "1.35" or later, which rebuilds a kind cluster.`},
+			"Kubernetes 1.34 ended on 2026-10-27" + lost +
+				`Set cluster.version to "1.35" or later, which rebuilds a kind cluster.`},
 		"the newest minor": {"2030-01-01", config.Cluster{Provider: "kind", Version: "1.37"},
 			"Kubernetes 1.37 ended on 2027-10-28" + lost + "This Slipway knows no later minor, so upgrade Slipway."},
-		"an image of one's own": {"2030-01-01", config.Cluster{Provider: "kind", Kind: &config.Kind{Image: "example.com/node:1"}}, ""},
+		"an image of one's own": {"2030-01-01", ownImage, ""},
 		"the sandbox":           {"2030-01-01", config.Cluster{Provider: "sandbox"}, ""},
 	} {
 		t.Setenv(downloads.TodayVariable, c.today)
@@ -74,5 +77,6 @@ func TestAContainerdThatIsNotRecommendedIsWarnedOf(t *testing.T) {
 		downloads.Containerd.Files("2.1.5")[0]: strings.Repeat("a", 64),
 	}}}
 	assert.Empty(t, warningsWith(t, onOneHost("1.35", old), "containerd"))
-	assert.Contains(t, warningsWith(t, onOneHost("1.36", old), "containerd"), "does not recommend its 2.1.5 for Kubernetes 1.36")
+	assert.Contains(t, warningsWith(t, onOneHost("1.36", old), "containerd"),
+		"does not recommend its 2.1.5 for Kubernetes 1.36")
 }

@@ -1,6 +1,3 @@
-// Package firewall is the Firewall component: who may reach the servers and the API at UpCloud.
-//
-// It takes the Machines that it guards, and goes to the cluster together with them in an upcloud.Cloud.
 package firewall
 
 import (

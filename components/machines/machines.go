@@ -1,8 +1,3 @@
-// Package machines is the Machines component: a private network at UpCloud with its gateways, servers and load
-// balancer.
-//
-// A cluster runs on Machines through package upcloud, once a Firewall guards them. Machines also works alone, for
-// servers without Kubernetes.
 package machines
 
 import (
@@ -105,11 +100,11 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if err != nil {
 		return nil, err
 	}
-	component := &Machines{
-		Settings:           settings,
-		ClusterCredentials: clusterCredentials(settings.ClusterCredentials, args.ClusterCredentials),
-		Gate:               args.Gate,
+	credentials, err := clusterCredentials(settings.ClusterCredentials, args.ClusterCredentials)
+	if err != nil {
+		return nil, err
 	}
+	component := &Machines{Settings: settings, ClusterCredentials: credentials, Gate: args.Gate}
 	if err := ctx.RegisterComponentResource("slipway:index:Machines", name, component, opts...); err != nil {
 		return nil, err
 	}

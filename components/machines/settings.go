@@ -7,8 +7,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/slipway-platform/slipway/components/internal/late"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/late"
 	"github.com/slipway-platform/slipway/internal/names"
 )
 
@@ -17,15 +17,24 @@ const (
 	maxName = 63
 	// maxPrefix leaves room for node names in a host name.
 	maxPrefix = 30
+
+	credentialsPath = "upcloud.clusterCredentials"
 )
 
 // resolve applies the rules of a stack file to Args, those between sections included. It registers nothing.
 func resolve(ctx *pulumi.Context, name string, args *Args) (config.UpCloud, error) {
 	given := args.Settings
 	if inputs := args.ClusterCredentials; inputs != nil {
+		if given.ClusterCredentials != nil {
+			return config.UpCloud{}, late.GivenTwice(credentialsPath, "ClusterCredentials")
+		}
 		given.ClusterCredentials = &config.Credentials{}
-		late.Defer(&given.ClusterCredentials.Username, inputs.Username)
-		late.Defer(&given.ClusterCredentials.Password, inputs.Password)
+		if inputs.Username != nil {
+			given.ClusterCredentials.Username = string(config.Deferred)
+		}
+		if inputs.Password != nil {
+			given.ClusterCredentials.Password = config.Deferred
+		}
 	}
 	related := config.Related{Firewall: args.Firewall, Ingress: args.Ingress, Tunnel: args.Tunnel}
 	// Servers without a cluster need neither a control plane nor credentials for its controllers.
@@ -73,16 +82,20 @@ func checkNameLengths(settings config.UpCloud) error {
 }
 
 // clusterCredentials returns the account from the Inputs or else from the resolved settings, or nil if there is none.
-func clusterCredentials(settings *config.Credentials, inputs *Credentials) *Credentials {
+func clusterCredentials(settings *config.Credentials, inputs *Credentials) (*Credentials, error) {
 	if settings == nil {
-		return nil
+		return nil, nil
 	}
-	const path = "upcloud.clusterCredentials"
 	inputs = cmp.Or(inputs, &Credentials{})
-	username := func(c *config.Credentials) *string { return &c.Username }
-	password := func(c *config.Credentials) *config.Secret { return &c.Password }
-	return &Credentials{
-		Username: late.Setting(path, *settings, username, inputs.Username),
-		Password: late.Secret(path, *settings, password, inputs.Password),
+	section := late.Section[config.Credentials]{Path: credentialsPath, Settings: *settings}
+	usernameField := func(c *config.Credentials) *string { return &c.Username }
+	passwordField := func(c *config.Credentials) *config.Secret { return &c.Password }
+	password, err := section.Secret("password", passwordField, inputs.Password)
+	if err != nil {
+		return nil, err
 	}
+	return &Credentials{
+		Username: section.Text("username", usernameField, inputs.Username),
+		Password: password,
+	}, nil
 }

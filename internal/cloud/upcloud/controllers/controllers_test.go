@@ -147,7 +147,8 @@ func TestStorageKeepsCredentialsOffWorkers(t *testing.T) {
 	r := plantest.Run(t, program(kubesystem.Target{}))
 	controller := deployment(r, "upcloud-csi-controller").Spec.Template.Spec
 	assert.Contains(t, controller.NodeSelector, config.ControlPlaneKey)
-	assert.Subset(t, controller.Containers[0].Args, []string{"--mode=controller", "--zone=fi-hel1", "--label=cluster=demo"})
+	driver := controller.Containers[0]
+	assert.Subset(t, driver.Args, []string{"--mode=controller", "--zone=fi-hel1", "--label=cluster=demo"})
 	node := nodePart(r).Spec.Template.Spec
 	assert.Subset(t, node.Containers[0].Args, []string{"--mode=node", "--zone=fi-hel1"})
 	assert.NotContains(t, fmt.Sprint(r.Get("DaemonSet", "net-upcloud-csi-node").Inputs), "secret")

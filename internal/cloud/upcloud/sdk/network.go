@@ -34,7 +34,7 @@ type NetworkIpNetworkDhcpRoutesConfigurationArgs struct {
 	EffectiveRoutesAutoPopulation *NetworkIpNetworkDhcpRoutesConfigurationEffectiveRoutesAutoPopulationArgs
 }
 
-// NetworkIpNetworkDhcpRoutesConfigurationEffectiveRoutesAutoPopulationArgs is an object within the inputs of a resource.
+// NetworkIpNetworkDhcpRoutesConfigurationEffectiveRoutesAutoPopulationArgs says which routes DHCP hands out.
 type NetworkIpNetworkDhcpRoutesConfigurationEffectiveRoutesAutoPopulationArgs struct {
 	Enabled             pulumi.BoolInput
 	FilterByDestination pulumi.StringArrayInput

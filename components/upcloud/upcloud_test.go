@@ -1,4 +1,4 @@
-package cluster_test
+package upcloud_test
 
 import (
 	"encoding/json"
@@ -14,18 +14,24 @@ import (
 	"github.com/slipway-platform/slipway/components/firewall"
 	"github.com/slipway-platform/slipway/components/ingress"
 	"github.com/slipway-platform/slipway/components/machines"
+	"github.com/slipway-platform/slipway/components/upcloud"
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
 )
 
 // atUpCloud registers a cluster with one pool, named apps, and an ingress.
-func atUpCloud(t *testing.T, on *cluster.Args, pool config.ServerPool) plantest.Result {
+func atUpCloud(t *testing.T, args cluster.Args, pool config.ServerPool) plantest.Result {
 	t.Helper()
-	return plantest.Run(t, func(ctx *pulumi.Context, _ pulumi.ResourceOption) (err error) {
-		managed := on.Settings.Provider == config.ProviderUKS
-		settings := config.UpCloud{Zone: "fi-hel2", Pools: map[string]config.ServerPool{"apps": pool}}
-		on.Machines, err = machines.New(ctx, "m", &machines.Args{Settings: settings, NetworkOnly: managed, Gate: cluster.NewGate("k", on)})
+	return plantest.Run(t, func(ctx *pulumi.Context, _ pulumi.ResourceOption) error {
+		managed := args.Settings.Provider == config.ProviderUKS
+		args.Gate = cluster.NewGate("k", &args)
+		servers, err := machines.New(ctx, "m", &machines.Args{
+			Settings:           config.UpCloud{Zone: "fi-hel2", Pools: map[string]config.ServerPool{"apps": pool}},
+			NetworkOnly:        managed,
+			Gate:               args.Gate,
+			ClusterCredentials: credentialsFor(managed),
+		})
 		if err != nil {
 			return err
 		}
@@ -33,23 +39,34 @@ func atUpCloud(t *testing.T, on *cluster.Args, pool config.ServerPool) plantest.
 		if !managed {
 			lists.SSHAllow = lists.APIAllow
 		}
-		on.Firewall, err = firewall.New(ctx, "f", &firewall.Args{Settings: lists, Machines: on.Machines})
+		rules, err := firewall.New(ctx, "f", &firewall.Args{Settings: lists, Machines: servers})
 		if err != nil {
 			return err
 		}
-		c, err := cluster.New(ctx, "k", on)
+		args.Cloud = &upcloud.Cloud{Machines: servers, Firewall: rules}
+		kubernetes, err := cluster.New(ctx, "k", &args)
 		if err != nil {
 			return err
 		}
-		_, err = ingress.New(ctx, "web", &ingress.Args{Cluster: c.Info}, c.Inside())
+		_, err = ingress.New(ctx, "web", &ingress.Args{Cluster: kubernetes.Info}, kubernetes.Inside())
 		return err
 	})
+}
+
+func credentialsFor(managed bool) *machines.Credentials {
+	if managed {
+		return nil
+	}
+	return &machines.Credentials{
+		Username: pulumi.String("robot").ToStringOutput(),
+		Password: pulumi.String("planted").ToStringOutput(),
+	}
 }
 
 func managedWith(t *testing.T, pool config.ServerPool) plantest.Result {
 	t.Helper()
 	pool.Plan = "P"
-	return atUpCloud(t, &cluster.Args{Settings: config.Cluster{Provider: config.ProviderUKS}}, pool)
+	return atUpCloud(t, cluster.Args{Settings: config.Cluster{Provider: config.ProviderUKS}}, pool)
 }
 
 func TestANodeGroup(t *testing.T) {
@@ -65,17 +82,26 @@ func TestANodeGroup(t *testing.T) {
 }
 
 func TestTheLoadBalancerOfAManagedCluster(t *testing.T) {
-	annotations := plantest.Inputs[corev1.Service](managedWith(t, config.ServerPool{}), "Service", "web-service").Annotations
+	result := managedWith(t, config.ServerPool{})
+	annotations := plantest.Inputs[corev1.Service](result, "Service", "web-service").Annotations
 	assert.Equal(t, "1200", annotations["pulumi.com/timeoutSeconds"])
 	assert.Contains(t, annotations[sdk.BalancerAnnotation], `"outbound_proxy_protocol":"v2","health_check_type":"tcp"`)
 }
 
+func TestCredentialsFromInputsReachTheControllersAsSecrets(t *testing.T) {
+	args := cluster.Args{Settings: config.Cluster{Provider: config.ProviderUpCloud}}
+	result := atUpCloud(t, args, config.ServerPool{Role: config.ControlPlane, Plan: "P"})
+	assert.NotEmpty(t, result.Get("Secret", "k-upcloud-cloud-controller").Inputs["stringData"])
+	assert.NotContains(t, result.JSON(), "planted")
+}
+
 func TestTheBucketPolicyHasNoListToReorder(t *testing.T) {
-	on := &cluster.Args{Settings: config.Cluster{Provider: config.ProviderUpCloud}, Backup: config.Backup{
+	args := cluster.Args{Settings: config.Cluster{Provider: config.ProviderUpCloud}, Backup: config.Backup{
 		CreateBucket: true, Recipients: []string{"age1yfpmk9tej6j96zr40usysumv6q90p5enkg8k5jl9f96rh5ry549qac7a03"},
 	}}
-	r := atUpCloud(t, on, config.ServerPool{Role: config.ControlPlane, Plan: "P"})
-	document, err := url.QueryUnescape(plantest.Inputs[struct{ Document string }](r, "ManagedObjectStoragePolicy", "k-backups").Document)
+	r := atUpCloud(t, args, config.ServerPool{Role: config.ControlPlane, Plan: "P"})
+	inputs := plantest.Inputs[struct{ Document string }](r, "ManagedObjectStoragePolicy", "k-backups")
+	document, err := url.QueryUnescape(inputs.Document)
 	require.NoError(t, err)
 	var policy struct {
 		Statement []struct {
