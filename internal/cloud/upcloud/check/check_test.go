@@ -258,7 +258,7 @@ func TestBeforeDestroyRefusesNothing(t *testing.T) {
 }
 
 func TestTheOverrideOnlyWarns(t *testing.T) {
-	t.Setenv(Override, "1")
+	t.Setenv("SLIPWAY_ACCOUNT_UNCHECKED", "1")
 	w := newWorld(t)
 	client := w.serve(t, newStack, wrongPassword)
 	found := BeforeFirstUp(t.Context(), client, Stack{Settings: &w.settings})

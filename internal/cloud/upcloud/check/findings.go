@@ -8,9 +8,6 @@ import (
 	"github.com/slipway-platform/slipway/internal/cloud/account"
 )
 
-// Override names the environment variable that turns this package's refusals into warnings.
-const Override = account.Override
-
 // Findings are what the checks have to say. The checks are its methods, and each adds to it.
 type Findings account.Findings
 
@@ -28,7 +25,7 @@ func (f *Findings) warn(format string, args ...any) {
 }
 
 func (f *Findings) refuse(format string, args ...any) {
-	if os.Getenv(Override) != "" {
+	if os.Getenv(account.Override) != "" {
 		f.warn(format, args...)
 		return
 	}

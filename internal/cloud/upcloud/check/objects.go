@@ -74,9 +74,6 @@ func labelsOf(prefix string) map[string]string {
 
 func isAtUpCloud(typeToken string) bool { return strings.HasPrefix(typeToken, "upcloud:") }
 
-// HoldsAny tells whether a state has anything at UpCloud.
-func HoldsAny(state []apitype.ResourceV3) bool { return len(objectsOfState(state)) > 0 }
-
 func objectsOfState(state []apitype.ResourceV3) []object {
 	var objects []object
 	for _, r := range state {
