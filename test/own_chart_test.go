@@ -34,7 +34,8 @@ func TestAUsersChartGetsTheMirrorRecoveryAndExplainedTimeouts(t *testing.T) {
 	t.Parallel()
 	mirror := mirrorWithNotes(t)
 	p := harness.NewProject(t, "sandbox", harness.BareSandbox+"\nslipway:charts: {mirror: "+mirror.Host+"/mirror}")
-	p.Binary = filepath.Join(p.Mkdir("bin"), "ownchart")
+	// The program holds the planted secret, so it stays out of the folder that is searched for leaks.
+	p.Binary = filepath.Join(t.TempDir(), "ownchart")
 	require.NoError(t, harness.Build(t.Context(), "./test/standin/ownchart", p.Binary))
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mirror.Certificate().Raw})
 	base := append(p.Env, "SLIPWAY_HOME="+homeWithoutCharts(t), "SSL_CERT_FILE="+p.WriteFile("ca.crt", string(authority)))
