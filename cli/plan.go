@@ -29,7 +29,7 @@ func (a *app) planCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			wantsBase := cmd.Flags().Changed("base") || cmd.Flags().Changed("base-config-file")
 			if wantsBase && flags.baseRevision == "" && flags.baseFile == "" {
-				return errors.New("the base is empty, so no gate could trip; name one, or leave the flag out")
+				return errors.New("the base is empty, so --fail-on could find no change; name one, or leave the flag out")
 			}
 			return a.plan(cmd.Context(), &flags)
 		},

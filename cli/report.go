@@ -26,16 +26,16 @@ type reportFlags struct {
 // add takes the default of --account-prices from the field.
 func (f *reportFlags) add(cmd *cobra.Command) {
 	formats := strings.Join(report.Formats, ", ")
-	gates := strings.Join(report.Gates(), ", ")
+	conditions := strings.Join(report.Conditions(), ", ")
 	flags := cmd.Flags()
 	flags.BoolVar(&f.accountPrices, "account-prices", f.accountPrices,
 		"ask the cloud for the account's prices; needs a token")
 	flags.StringVar(&f.format, "format", "text", "one of: "+formats)
-	flags.StringSliceVar(&f.failOn, "fail-on", nil, "fail after the report if it has any of: "+gates)
+	flags.StringSliceVar(&f.failOn, "fail-on", nil, "fail after the report if it has any of: "+conditions)
 	flags.StringVar(&f.pricesFile, "prices", "", "a YAML file of prices, which win over the built-in ones")
 	flags.IntVar(&f.maxBytes, "max-bytes", report.MaxBytes, "the size that Markdown is cut to")
 	completeWith(cmd, "format", report.Formats)
-	completeWith(cmd, "fail-on", report.Gates())
+	completeWith(cmd, "fail-on", report.Conditions())
 	cmd.PreRunE = func(*cobra.Command, []string) error { return f.check() }
 }
 
@@ -50,11 +50,12 @@ func (f *reportFlags) check() error {
 	if !slices.Contains(report.Formats, f.format) {
 		return fmt.Errorf("--format: %q is not allowed; use one of: %s", f.format, strings.Join(report.Formats, ", "))
 	}
-	// Spaces separate gates as commas do, and empty ones are dropped.
+	// Spaces separate conditions as commas do, and empty ones are dropped.
 	f.failOn = strings.Fields(strings.ToLower(strings.Join(f.failOn, " ")))
-	for _, gate := range f.failOn {
-		if !slices.Contains(report.Gates(), gate) {
-			return fmt.Errorf("--fail-on: %q is not allowed; use any of: %s", gate, strings.Join(report.Gates(), ", "))
+	for _, condition := range f.failOn {
+		if !slices.Contains(report.Conditions(), condition) {
+			allowed := strings.Join(report.Conditions(), ", ")
+			return fmt.Errorf("--fail-on: %q is not allowed; use any of: %s", condition, allowed)
 		}
 	}
 	if f.maxBytes < report.MinBytes {
@@ -74,8 +75,8 @@ func (f *reportFlags) print(out io.Writer, result *report.Report) error {
 	if _, err := fmt.Fprint(out, text); err != nil {
 		return err
 	}
-	if tripped := result.Trips(f.failOn); len(tripped) > 0 {
-		return fmt.Errorf("the report has what --fail-on names: %s", strings.Join(tripped, ", "))
+	if met := result.Meets(f.failOn); len(met) > 0 {
+		return fmt.Errorf("the report has what --fail-on names: %s", strings.Join(met, ", "))
 	}
 	return nil
 }

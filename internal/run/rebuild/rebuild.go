@@ -3,9 +3,7 @@
 package rebuild
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -35,23 +33,6 @@ func HasCluster(state []apitype.ResourceV3) bool {
 	return slices.ContainsFunc(state, isBootstrap)
 }
 
-// SpecsAreKnown tells whether a plan has all that [Next] compares with the live clusters. A plan under mocks lacks,
-// for example, the address of a host that another resource gives.
-func SpecsAreKnown(planned []plan.Resource) bool {
-	for _, resource := range planned {
-		if resource.Type != protocol.ClusterCheckType {
-			continue
-		}
-		spec := plan.Inputs[struct {
-			JSON json.RawMessage `json:"wanted"`
-		}](resource)
-		if bytes.Contains(spec.JSON, []byte(plan.Unknown)) {
-			return false
-		}
-	}
-	return true
-}
-
 // Next finds the next run that takes the state towards the planned resources. It changes nothing.
 func Next(ctx context.Context, state []apitype.ResourceV3, planned []plan.Resource) (Run, error) {
 	plannedByURN := map[string]plan.Resource{}
@@ -73,7 +54,9 @@ func Next(ctx context.Context, state []apitype.ResourceV3, planned []plan.Resour
 		if err != nil {
 			return Run{}, err
 		}
-		batch, err := nextBatch(ctx, servers, deployed, plan.Inputs[protocol.ClusterCheck](plannedCheck))
+		next := plan.Inputs[protocol.ClusterCheck](plannedCheck)
+		next.ClusterSpec = withoutPlaceholders(next.ClusterSpec, deployed.ClusterSpec)
+		batch, err := nextBatch(ctx, servers, deployed, next)
 		if err != nil {
 			return Run{}, err
 		}

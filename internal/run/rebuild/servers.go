@@ -58,7 +58,7 @@ func serversOf(identity string, state []apitype.ResourceV3, plannedByURN map[str
 		current.isBastion = host.Software == nil
 		plannedResource, stays := plannedByURN[string(resource.URN)]
 		plannedHost := plan.Inputs[protocol.Host](plannedResource)
-		current.outdated = stays && plannedHost.Server != host.Server
+		current.outdated = stays && orDeployed(plannedHost.Server, host.Server) != host.Server
 		if host.Machine == "" {
 			continue
 		}

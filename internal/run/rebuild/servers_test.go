@@ -49,3 +49,37 @@ func TestASpecWithAnUnknownAddressNeedsTheEngine(t *testing.T) {
 	assert.True(t, SpecsAreKnown(withAddress("192.0.2.1")))
 	assert.False(t, SpecsAreKnown(withAddress(plan.Unknown)))
 }
+
+func TestWhatAPlanCannotKnowCountsAsUnchanged(t *testing.T) {
+	deployed := protocol.ClusterSpec{
+		Fixed: map[string]string{"endpoint": "192.0.2.1:6443", "cni": "cilium"},
+		Members: []protocol.Member{
+			{Name: "unknown", Address: "192.0.2.1", Server: "generation 0"},
+			{Name: "raised", Address: "192.0.2.2", Server: "generation 0"},
+		},
+	}
+	planned := protocol.ClusterSpec{
+		Fixed: map[string]string{"endpoint": plan.Unknown + ":6443", "cni": "none"},
+		Members: []protocol.Member{
+			{Name: "unknown", Address: plan.Secret, Server: plan.Unknown},
+			{Name: "raised", Address: "192.0.2.2", Server: "generation 1"},
+			{Name: "new", Address: plan.Unknown, Server: plan.Unknown},
+		},
+	}
+	spec := withoutPlaceholders(planned, deployed)
+	assert.Equal(t, map[string]string{"endpoint": "192.0.2.1:6443", "cni": "none"}, spec.Fixed)
+	assert.Equal(t, []protocol.Member{
+		deployed.Members[0],
+		planned.Members[1],
+		{Name: "new", Server: plan.Unknown},
+	}, spec.Members)
+
+	state := []apitype.ResourceV3{
+		{URN: "host", Type: protocol.HostType, Inputs: map[string]any{"name": "a", "server": "generation 0"}},
+	}
+	for server, outdated := range map[string]bool{plan.Unknown: false, "generation 0": false, "generation 1": true} {
+		servers, err := serversOf("", state, map[string]plan.Resource{"host": {Inputs: map[string]any{"server": server}}})
+		require.NoError(t, err)
+		assert.Equal(t, outdated, servers["a"].outdated, server)
+	}
+}
