@@ -38,9 +38,3 @@ func (r *Report) Meets(conditions []string) []string {
 	}
 	return met
 }
-
-// Gates is Conditions.
-func Gates() []string { return Conditions() }
-
-// Trips is Meets.
-func (r *Report) Trips(conditions []string) []string { return r.Meets(conditions) }
