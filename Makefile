@@ -98,7 +98,7 @@ test-long: RUN := $(LONG)
 test-long: tools ## Cut every step, compare plans with the engine, rehearse, and run 200 seeded sequences
 	$(call gotest,pkgname,seeds) -parallel 4 -timeout 45m ./test ./internal/kubeadm
 
-RACE_PACKAGES = $(addprefix ./internal/,kube kubeadm kubeadm/etcd kubeadm/lease plan run/backup wait)
+RACE_PACKAGES = $(addprefix ./internal/,kube kubeadm kubeadm/etcd kubeadm/lease kubeadm/sshclient plan run/backup wait)
 
 # The test of every cut repeats the same code for minutes.
 test-race: ## Run the concurrent packages under the race detector; needs a C compiler

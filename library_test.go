@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
@@ -106,8 +107,8 @@ func TestSettingsInGoGiveTheSameResources(t *testing.T) {
 	for name, text := range stacks {
 		t.Run(name, func(t *testing.T) {
 			file := readStackText(t, text)
-			want, wantErr := plan.Run(program, plan.Stack{Project: "slipway", Name: "test", Values: file.Values})
-			got, err := plan.Run(inGo(t, file), plan.Stack{Project: "slipway", Name: "test"})
+			want, wantErr := plan.Run(program, testStack(file.Values))
+			got, err := plan.Run(inGo(t, file), testStack(nil))
 			if wantErr != nil && strings.Contains(name, ".md#") {
 				// A sample may name a file of the reader's. That is not here, so only the errors can be compared.
 				require.EqualError(t, err, wantErr.Error())
@@ -212,7 +213,7 @@ func TestSettingsInGoGiveTheSameProblems(t *testing.T) {
 			require.Len(t, want, 1, "%v", want)
 			assert.Equal(t, c.path, want[0].Path)
 
-			_, err = plan.Run(inGo(t, file), plan.Stack{Project: "slipway", Name: "test"})
+			_, err = plan.Run(inGo(t, file), testStack(nil))
 			require.Error(t, err)
 			require.ErrorAs(t, err, &got)
 			assert.Equal(t, want, got)
@@ -267,4 +268,8 @@ func TestABadStackAtUpCloudBuysNoServer(t *testing.T) {
 			assert.NotContains(t, engine.types, "upcloud:index/server:Server")
 		})
 	}
+}
+
+func testStack(values map[string]string) plan.Stack {
+	return plan.Stack{Project: "slipway", Name: "test", Values: values, Tables: cloud.Tables()}
 }
