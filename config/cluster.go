@@ -74,6 +74,9 @@ type Cluster struct {
 
 	// Rehearsal replaces the cluster with a throwaway sandbox that has the same nodes. `slipway rehearse` sets it.
 	Rehearsal bool `json:"-"`
+
+	// poolsAreCopied tells that Pools came from the upcloud section, when these settings were resolved before.
+	poolsAreCopied bool `json:"-"`
 }
 
 // Existing names a cluster that Slipway neither creates nor deletes.

@@ -73,13 +73,14 @@ func (rel Related) placeCluster(root report, c *Cluster) {
 	if !root.at("upcloud").at("pools").clean() {
 		return
 	}
-	// A cluster that was resolved before already has these pools.
 	nodes := rel.UpCloud.Nodes()
-	if len(c.Pools) > 0 && !reflect.DeepEqual(nodesOf(c.Pools), nodes) {
+	hasOwnPools := len(c.Pools) > 0 && !c.poolsAreCopied
+	if hasOwnPools && !reflect.DeepEqual(nodesOf(c.Pools), nodes) {
 		at.at("pools").addf("does not apply to provider %q; move them to upcloud.pools", c.Provider)
 	}
 	// The copy keeps the two sections from sharing lists.
 	c.Pools = withDefaults(rel.UpCloud.Shape())
+	c.poolsAreCopied = true
 	if c.Provider == ProviderUKS {
 		return // A managed cluster has networks of its own.
 	}

@@ -63,3 +63,21 @@ func TestPlainPulumiBuysNoDuplicate(t *testing.T) {
 	assert.Contains(t, out, `not in its state: server "slipway-prod-apps-2"`)
 	assert.Empty(t, p.Events())
 }
+
+func TestCredentialsThatAreInputsAreCheckedToo(t *testing.T) {
+	t.Parallel()
+	files := overlay{}
+	files.insert(t, "main.go", "\t\t\tNetworkOnly:", `ClusterCredentials: &machines.Credentials{
+		Username: pulumi.Sprintf("cluster"),
+		Password: pulumi.Sprintf("planted-wrong"),
+	},
+`)
+	// Credentials cannot be given in both ways.
+	files.insert(t, "main.go", "\tif cfg.UpCloud != nil {", "cfg.UpCloud.ClusterCredentials = nil\n")
+	p := newCloudProject(t, cloudStack{}.String())
+	p.Binary = files.build(t)
+
+	assert.Contains(t, p.Fail("up", "--yes"), `upcloud.clusterCredentials: "cluster" cannot log in`)
+	assert.Empty(t, p.Events())
+	assert.NotContains(t, p.Transcript.String(), "planted-")
+}

@@ -20,7 +20,8 @@ import (
 
 // exportedAPI has a line for each exported name, field and method that another module can import.
 func exportedAPI(t *testing.T) []string {
-	cmd := exec.CommandContext(t.Context(), "go", "list", "-deps", "-export", "-f", "{{.ImportPath}} {{.Export}}", ".")
+	cmd := exec.CommandContext(t.Context(), "go", "list", "-deps", "-export", "-f", "{{.ImportPath}} {{.Export}}",
+		".", "./components/...")
 	cmd.Dir = harness.Root
 	out, err := cmd.Output()
 	require.NoError(t, err)

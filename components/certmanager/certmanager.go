@@ -49,7 +49,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if args == nil {
 		args = &Args{}
 	}
-	resolved, err := resolve(*args)
+	resolved, err := resolve(ctx, *args)
 	if err != nil {
 		return nil, err
 	}

@@ -5,13 +5,14 @@ import (
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/late"
+	"github.com/slipway-platform/slipway/internal/addon/lenient"
 )
 
 const tokenPath = "certManager.acme.cloudflareToken"
 
 // resolve checks the arguments and fills in their defaults. In the result, Domain and CloudflareToken hold their
 // values whichever way those were given.
-func resolve(args Args) (Args, error) {
+func resolve(ctx *pulumi.Context, args Args) (Args, error) {
 	settings, err := withPlaceholder(args)
 	if err != nil {
 		return Args{}, err
@@ -19,6 +20,10 @@ func resolve(args Args) (Args, error) {
 	related := args.Cluster.Related
 	related.Ingress = new(args.Ingress)
 	args.Settings, err = related.ResolveCertManager(settings)
+	// A program that did not tell its cluster about the ingress may run an ingress controller of its own for HTTP-01.
+	if args.Cluster.Related.Ingress == nil {
+		err = lenient.OnlyWarn(ctx, err, "certManager.acme")
+	}
 	if err != nil {
 		return Args{}, err
 	}

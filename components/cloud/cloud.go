@@ -55,8 +55,8 @@ type Spec struct {
 	PublicAPIHost pulumi.StringInput
 	// SSHKey is the private key that opens every server. If it is nil, the cluster generates one.
 	SSHKey pulumi.StringInput
-	// Protect refuses to delete the cluster and its keys.
-	Protect bool
+	// Unprotected allows deleting the cluster and its keys. Without it, destroy is refused.
+	Unprotected bool
 	// Nodes describes the servers by node name. A node without an entry has the defaults.
 	Nodes map[string]ServerSpec
 	// Bastion describes the bastion, if there will be one.

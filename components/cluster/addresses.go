@@ -74,9 +74,14 @@ func newNodeAddresses(s *settings, node config.Node) nodeAddresses {
 	}
 	both := pulumi.StringArray{address, privateAddress}.ToStringArrayOutput()
 	checked := both.ApplyT(func(values []string) ([]string, error) {
+		// A secret address would hide the node's generation from the command that replaces nodes in batches.
+		if pulumi.IsSecret(both) {
+			return nil, late.Problem(path, "has a secret address, but addresses appear in plans and logs; "+
+				"pass it through pulumi.Unsecret")
+		}
 		resolved, err := resolveAddresses(path, host, values[0], values[1])
 		if err != nil {
-			return nil, late.Redact(err, both)
+			return nil, err
 		}
 		return []string{resolved.Address, resolved.PrivateAddress.String()}, nil
 	}).(pulumi.StringArrayOutput)
@@ -102,30 +107,45 @@ func resolveAddresses(path string, host config.Host, address, privateAddress str
 // checkedEndpoint is the nodes' endpoint, but it fails if the addresses break a rule when taken together, such as
 // that no two nodes share one. It is an input of the check that every host waits for.
 func (a hostAddresses) checkedEndpoint(s *settings) pulumi.StringOutput {
-	nodes := s.cluster.Nodes()
-	all := pulumi.StringArray{a.endpoint}
-	for _, node := range nodes {
-		all = append(all, a.nodes[node.Name].ssh, a.nodes[node.Name].private)
+	ssh, private := pulumi.StringMap{}, pulumi.StringMap{}
+	for name, node := range a.nodes {
+		ssh[name] = node.ssh
+		private[name] = node.private
 	}
-	return all.ToStringArrayOutput().ApplyT(func(all []string) (string, error) {
-		endpoint, pairs := all[0], all[1:]
-		hosts := cloneHosts(*s.cluster.Hosts)
-		if hosts.Endpoint != "" {
-			hosts.Endpoint = endpoint
+	all := pulumi.All(a.endpoint, ssh.ToStringMapOutput(), private.ToStringMapOutput())
+	return all.ApplyT(func(values []any) (string, error) {
+		known := knownAddresses{
+			endpoint: values[0].(string),
+			ssh:      values[1].(map[string]string),
+			private:  values[2].(map[string]string),
 		}
-		for i, node := range nodes {
-			address, privateAddress := pairs[2*i], pairs[2*i+1]
-			host, err := resolveAddresses(hostPath(node.Pool(), node.Name), hosts.Of(node), address, privateAddress)
-			if err != nil {
-				return "", err
-			}
-			hosts.Pools[node.Pool()].Nodes[node.Name] = host
-		}
-		cluster := s.cluster
-		cluster.Hosts = &hosts
-		_, err := config.Resolve("cluster", cluster)
-		return endpoint, err
+		return known.endpoint, known.check(s.cluster)
 	}).(pulumi.StringOutput)
+}
+
+// knownAddresses is what the hosts' addresses turned out to be. The maps are by node name.
+type knownAddresses struct {
+	endpoint     string
+	ssh, private map[string]string
+}
+
+// check resolves the cluster's settings with these addresses in them.
+func (k knownAddresses) check(cluster config.Cluster) error {
+	hosts := cloneHosts(*cluster.Hosts)
+	if hosts.Endpoint != "" {
+		hosts.Endpoint = k.endpoint
+	}
+	for _, node := range cluster.Nodes() {
+		path := hostPath(node.Pool(), node.Name)
+		host, err := resolveAddresses(path, hosts.Of(node), k.ssh[node.Name], k.private[node.Name])
+		if err != nil {
+			return err
+		}
+		hosts.Pools[node.Pool()].Nodes[node.Name] = host
+	}
+	cluster.Hosts = &hosts
+	_, err := config.Resolve("cluster", cluster)
+	return err
 }
 
 // endpointsAreInputs tells that the API's addresses are not known until other resources exist.

@@ -122,7 +122,7 @@ func (g *Gate) registerForCloud(ctx *pulumi.Context, s *settings, cluster cloud.
 		sizes:   map[string]string{},
 		api:     withAPIPort(g.cloudSpec.PublicAPIHost),
 		sshKey:  spec.SSHKey,
-		protect: spec.Protect,
+		protect: !spec.Unprotected,
 	}
 	for _, node := range s.cluster.Nodes() {
 		member := cloudMember(node, spec.Nodes[node.Name])

@@ -35,7 +35,7 @@ type LoginInputs struct {
 	Address, HostKey pulumi.StringInput
 }
 
-// NodeInputs has the values of a [config.Host] that come from other resources.
+// NodeInputs has the values of a [config.Host] that come from other resources. The addresses must not be secret.
 type NodeInputs struct {
 	Address, PrivateAddress, HostKey pulumi.StringInput
 }

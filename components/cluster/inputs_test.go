@@ -227,3 +227,11 @@ func TestAKubeconfigFromAnInputIsSecret(t *testing.T) {
 	require.True(t, data.IsSecret())
 	assert.Equal(t, "text", data.SecretValue().Element.StringValue())
 }
+
+func TestASecretAddressIsRefused(t *testing.T) {
+	args := goodHostValues(t).asInputs(known)
+	args.Hosts.Nodes["c"] = cluster.NodeInputs{Address: config.Secret("192.0.2.1").Output()}
+	mocks, err := up(withAddOns(args))
+	assert.ErrorContains(t, err, "cluster.hosts.pools.control.nodes.c: has a secret address")
+	assert.NotContains(t, mocks.registered, "slipway:kubeadm:Bootstrap k")
+}

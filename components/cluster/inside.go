@@ -44,6 +44,7 @@ func goesWithCluster(args *pulumi.ResourceTransformationArgs) bool {
 		return !strings.HasPrefix(args.Type, "slipway:keys:")
 	}
 	// A component that a plugin builds, such as a Helm v4 Chart, has children that no transformation sees. They get the
-	// option only by inheriting it. Its inputs are the one sign that tells it from a component of this program.
+	// option only by inheriting it. Its inputs are the only sign of it here. A component of this program that is
+	// registered with inputs, by RegisterComponentResourceV2, looks the same and gets the option too.
 	return args.Props != nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/late"
+	"github.com/slipway-platform/slipway/internal/addon/lenient"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/kube"
 )
@@ -59,7 +60,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if args == nil {
 		args = &Args{}
 	}
-	resolved, err := resolve(name, *args)
+	resolved, err := resolve(ctx, name, *args)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 func (i *Ingress) Facts() pulumi.StringMap { return i.facts }
 
 // resolve checks the arguments and fills in their defaults. In the result, Domain is always set.
-func resolve(name string, args Args) (Args, error) {
+func resolve(ctx *pulumi.Context, name string, args Args) (Args, error) {
 	settings := args.Settings
 	settings.Namespace = cmp.Or(settings.Namespace, name)
 	settings.ClassName = cmp.Or(settings.ClassName, name)
@@ -96,6 +97,10 @@ func resolve(name string, args Args) (Args, error) {
 	related.Tunnel = args.BehindTunnel
 	related.NoEntry = args.Cluster.Entry == nil
 	settings, err := related.ResolveIngress(settings)
+	// A program that did not tell its cluster about the ingress may install another load balancer than MetalLB.
+	if related.Ingress == nil && related.UpCloud == nil && settings.Service.Type == "LoadBalancer" {
+		err = lenient.OnlyWarn(ctx, err, "ingress.service.type")
+	}
 	if err != nil {
 		return Args{}, err
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/hook"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/api"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/check"
 )
@@ -31,7 +33,11 @@ func (b *builder) registerAccountChecks() error {
 		if err != nil {
 			return b.report(check.Unchecked(err))
 		}
-		stack := check.Stack{Settings: &b.Settings, Managed: b.networkOnly}
+		settings, err := b.settingsWithCredentials()
+		if err != nil {
+			return err
+		}
+		stack := check.Stack{Settings: &settings, Managed: b.networkOnly}
 		return b.report(check.BeforeFirstUp(b.ctx.Context(), client, stack))
 	}
 	checkDuplicate := func(args *pulumi.ResourceHookArgs) error {
@@ -54,8 +60,37 @@ func (b *builder) registerAccountChecks() error {
 	if err != nil {
 		return err
 	}
-	b.checks = accountChecks{beforeAll: beforeAll, beforeEach: beforeEach}
+	b.checks = accountChecks{beforeAll: pulumi.Composite(beforeAll, b.afterCredentials()), beforeEach: beforeEach}
 	return nil
+}
+
+// afterCredentials makes a resource wait until the cluster's credentials are known, so that its hook can read them.
+func (b *builder) afterCredentials() pulumi.ResourceOption {
+	if b.ClusterCredentials == nil {
+		return pulumi.Composite()
+	}
+	credentials := pulumi.All(b.ClusterCredentials.Username, b.ClusterCredentials.Password)
+	// The empty list still depends on the resources that the credentials come from.
+	sources := credentials.ApplyT(func([]any) []pulumi.Resource { return nil })
+	return pulumi.DependsOnInputs(sources.(pulumi.ResourceArrayOutput))
+}
+
+// settingsWithCredentials returns the settings with the values of the credentials that were given as Inputs.
+func (b *builder) settingsWithCredentials() (config.UpCloud, error) {
+	settings := b.Settings
+	if b.ClusterCredentials == nil {
+		return settings, nil
+	}
+	username, err := hook.Value(b.ctx.Context(), b.ClusterCredentials.Username)
+	if err != nil {
+		return config.UpCloud{}, err
+	}
+	password, err := hook.Value(b.ctx.Context(), b.ClusterCredentials.Password)
+	if err != nil {
+		return config.UpCloud{}, err
+	}
+	settings.ClusterCredentials = &config.Credentials{Username: username, Password: config.Secret(password)}
+	return settings, nil
 }
 
 // connect uses the credentials that UpCloud's plugin would use.
@@ -69,11 +104,11 @@ func (b *builder) connect() (*api.Client, error) {
 
 // beforeCreate returns the option that runs a check before a resource is created.
 func (b *builder) beforeCreate(role string, check pulumi.ResourceHookFunction) (pulumi.ResourceOption, error) {
-	hook, err := b.ctx.RegisterResourceHook(b.pulumiName(role), check, nil)
+	registered, err := b.ctx.RegisterResourceHook(b.pulumiName(role), check, nil)
 	if err != nil {
 		return nil, err
 	}
-	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{hook}}), nil
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{registered}}), nil
 }
 
 // report logs the warnings, and returns the refusals.

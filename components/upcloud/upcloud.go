@@ -48,7 +48,7 @@ func (c *Cloud) Prepare(*pulumi.Context, cloud.Cluster) (*cloud.Spec, error) {
 		APIHost:       c.Machines.PrivateName,
 		PublicAPIHost: c.Machines.PublicName,
 		SSHKey:        c.Machines.SSHKey,
-		Protect:       settings.Protects(),
+		Unprotected:   !settings.Protects(),
 		Nodes:         nodes,
 		Bastion:       c.serverSpec(config.Bastion),
 		Restarts:      machines.Restarts,

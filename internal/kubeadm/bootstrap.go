@@ -18,7 +18,8 @@ import (
 func (c *Cluster) Bootstrap(ctx context.Context, in protocol.Bootstrap) (string, error) {
 	controlPlanes, err := connectControlPlanes(ctx, c.hosts, in.ControlPlanes)
 	if err != nil {
-		return "", fmt.Errorf("%w\nNo cluster is started while a control plane cannot be seen to be blank or ours", err)
+		return "", fmt.Errorf("%w\nNo cluster is started until every control plane answers, "+
+			"since one that does not may already run a cluster", err)
 	}
 	defer closeControlPlanes(controlPlanes)
 

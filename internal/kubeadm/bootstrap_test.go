@@ -19,7 +19,7 @@ func TestNoSecondClusterIsStartedWhileOneMayExist(t *testing.T) {
 	require.NoError(t, engine.createCluster(onOwnHosts), "live hosts with our keys are adopted")
 
 	engine.Kill("c3")
-	assert.ErrorContains(t, engine.createCluster(onOwnHosts), "No cluster is started while a control plane cannot be seen")
+	assert.ErrorContains(t, engine.createCluster(onOwnHosts), "No cluster is started until every control plane")
 	engine.Boot("c3")
 
 	const blankAddress = "10.0.1.1"

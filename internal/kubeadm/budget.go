@@ -37,7 +37,7 @@ func (b *disruptionBudget) checkNode(
 	if isControlPlane(node) {
 		return b.checkControlPlane(ctx, node, extent)
 	}
-	return b.checkWorker(ctx, node.Name, leaseHolders)
+	return b.admitWorker(ctx, node.Name, leaseHolders)
 }
 
 // checkControlPlane requires that etcd keeps its quorum, and that no other control plane is out of service. If what
@@ -78,12 +78,12 @@ func (b *disruptionBudget) checkOtherControlPlanes(ctx context.Context, name str
 	return nil
 }
 
-// checkWorker requires that fewer than maxUnavailable other workers are out of service. A worker that is down
+// admitWorker requires that fewer than maxUnavailable other workers are out of service. A worker that is down
 // itself may always be worked on.
 //
 // On the way, it uncordons the healthy workers that an earlier run has left cordoned. They would count as out of
 // service otherwise, and their own update may come only after this one.
-func (b *disruptionBudget) checkWorker(ctx context.Context, name string, leaseHolders []string) error {
+func (b *disruptionBudget) admitWorker(ctx context.Context, name string, leaseHolders []string) error {
 	health, err := readHealth(ctx, b.api)
 	if err != nil {
 		return err

@@ -113,7 +113,7 @@ func (d *drainer) returnToService(ctx context.Context, name string, checkStatus 
 	}
 
 	if reason := health.checkNode(name); reason != nil {
-		d.report.warnf("No node can run pods yet, so %s was not seen to: %v", name, reason)
+		d.report.warnf("No node can run pods yet, so nothing shows that %s can: %v", name, reason)
 		return d.uncordon(ctx, name)
 	}
 	if err := probeNetwork(ctx, d.api, health.agents, name, d.limits.stepTimeout()); err != nil {

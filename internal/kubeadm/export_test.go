@@ -14,7 +14,7 @@ func (c *Cluster) WhileDrained(ctx context.Context, name string, work func(conte
 	if err != nil {
 		return err
 	}
-	checkBudget := func(leaseHolders []string) error { return c.budget.checkWorker(ctx, name, leaseHolders) }
+	checkBudget := func(leaseHolders []string) error { return c.budget.admitWorker(ctx, name, leaseHolders) }
 	return c.lease.hold(ctx, name, config.Worker, checkBudget, func(ctx context.Context) error {
 		if err := c.drainer.drain(ctx, node); err != nil {
 			return err
@@ -25,5 +25,5 @@ func (c *Cluster) WhileDrained(ctx context.Context, name string, work func(conte
 
 // CheckWorkerBudget lets a test choose which nodes the disruption budget takes for the holders of the lease.
 func (c *Cluster) CheckWorkerBudget(ctx context.Context, name string, leaseHolders []string) error {
-	return c.budget.checkWorker(ctx, name, leaseHolders)
+	return c.budget.admitWorker(ctx, name, leaseHolders)
 }

@@ -179,9 +179,9 @@ func (j *join) awaitIfReplacement(ctx context.Context) error {
 	return j.drainer.returnToService(ctx, j.in.Name, acceptAnyStatus)
 }
 
-// settleEtcdMember reports whether a control plane has joined completely. If only its etcd member has joined and its
-// kubelet has not, it removes that member, so that the join can start again.
-func (j *join) settleEtcdMember(ctx context.Context) (bool, error) {
+// keepOrRemoveEtcdMember reports whether a control plane has joined completely. If only its etcd member has
+// joined and its kubelet has not, it removes that member, so that the join can start again.
+func (j *join) keepOrRemoveEtcdMember(ctx context.Context) (bool, error) {
 	members, err := j.probe.awaitMembers(ctx)
 	if err != nil {
 		return false, err

@@ -86,6 +86,7 @@ func (c *Cluster) ReleaseHost(ctx context.Context, in protocol.Host, route proto
 		c.report.warnf("%s was not reset, and may still hold the cluster's keys and data. "+
 			"Reinstall it before any other use: %v", in.Name, err)
 	}
+	// If the reset failed because the run was interrupted, the host must stay in the state for the next run.
 	return ctx.Err()
 }
 

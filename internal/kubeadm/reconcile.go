@@ -35,7 +35,7 @@ func (c *Cluster) ReconcileNode(ctx context.Context, in protocol.Node) error {
 	hasJoined := facts.kubeletJoined && node != nil
 	if in.Role == config.ControlPlane {
 		// For a control plane, etcd decides: a voter with its data must never be reset, even if its Node is gone.
-		hasJoined, err = join.settleEtcdMember(ctx)
+		hasJoined, err = join.keepOrRemoveEtcdMember(ctx)
 		if err != nil {
 			return err
 		}

@@ -110,7 +110,7 @@ func etcdMemberOf(node protocol.Member, members etcd.Members) *etcd.Member {
 // checkBudget says why the cluster cannot do without the node now.
 func (r *removal) checkBudget(ctx context.Context, leaseHolders []string) error {
 	if r.member.Role != config.ControlPlane {
-		return r.budget.checkWorker(ctx, r.member.Name, leaseHolders)
+		return r.budget.admitWorker(ctx, r.member.Name, leaseHolders)
 	}
 	if r.etcdMember == nil {
 		return nil

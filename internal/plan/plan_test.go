@@ -147,3 +147,14 @@ func TestASnapshotKeepsItsForm(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, written, string(encoded))
 }
+
+func TestAPluginsComponentCountsAsAnUnknownResource(t *testing.T) {
+	planned, err := plan.Run(func(ctx *pulumi.Context) error {
+		inputs := pulumi.Map{"nodes": pulumi.Int(3)}
+		return ctx.RegisterRemoteComponentResource("eks:index:Cluster", "paid", inputs, &pulumi.ResourceState{})
+	}, stack)
+	require.NoError(t, err)
+	require.Len(t, planned.Resources, 1)
+	assert.True(t, stack.Tables.IsForeign(planned.Resources[0]))
+	assert.Equal(t, map[string]any{"nodes": 3.0}, planned.Resources[0].Inputs)
+}

@@ -107,13 +107,16 @@ func (r *recorder) describe(args pulumi.MockResourceArgs) (Resource, error) {
 	request := args.RegisterRPC
 	dependencies := append([]string{}, request.GetDependencies()...)
 	slices.Sort(dependencies)
+	// Mocks do not build the children of a component that a plugin implements. So it counts as one resource, whose
+	// inputs are compared, and not as a mere group.
+	isGroup := !args.Custom && !request.GetRemote()
 	described := Resource{
 		URN:       r.urnOf(args),
 		Type:      args.TypeToken,
 		Name:      args.Name,
 		DependsOn: slices.Compact(dependencies),
 		Options: Options{
-			Component:        !args.Custom,
+			Component:        isGroup,
 			Parent:           request.GetParent(),
 			Provider:         providerURN(args.Provider),
 			DeletedWith:      request.GetDeletedWith(),

@@ -41,7 +41,9 @@ type unknownSecrets struct {
 func (u *unknownSecrets) transform(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
 	earlier := u.trackTransformations(args)
 	_, isCustom := args.Resource.(pulumi.CustomResource)
-	registered := Resource{Type: args.Type, Options: Options{Component: !isCustom}}
+	// A component with inputs may be one that a plugin implements, whose outputs are unknown too.
+	isGroup := !isCustom && args.Props == nil
+	registered := Resource{Type: args.Type, Options: Options{Component: isGroup}}
 	if u.tables.IsForeign(registered) || args.Type == stackReferenceType {
 		u.needed.Store(true)
 	}

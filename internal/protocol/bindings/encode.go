@@ -14,8 +14,14 @@ import (
 // This file turns an Args struct into resource inputs. Pulumi's own encoding of structs cannot flatten an embedded
 // struct or leave out an empty value, and the inputs in users' state have the form that encoding/json gives them.
 //
-// The json tag of a field means what it does to encoding/json. An Input must be set, unless it has omitempty or the
-// tag input:"optional", which leaves out nil but sends an empty string. The tag input:"secret" makes an Input secret.
+// The json tag names a field. These tags say how an Input is sent:
+//
+//	tag               a nil Input    an empty string
+//	none              is an error    is sent
+//	omitempty         is left out    is left out
+//	input:"optional"  is left out    is sent
+//
+// The tag input:"secret" makes an Input secret.
 
 var packagePath = reflect.TypeFor[Resource]().PkgPath()
 

@@ -50,7 +50,7 @@ func (s *session) replaceNodes(ctx context.Context, options UpOptions) error {
 		}
 		nodes := strings.Join(batch.Nodes, ", ")
 		if slices.Equal(batch.Nodes, previous) {
-			return fmt.Errorf("%s had their turn, but are not what the stack asks for; `slipway status` may say why", nodes)
+			return fmt.Errorf("%s still need replacing after their batch; `slipway status` may say why", nodes)
 		}
 		fmt.Fprintf(s.Out, "\nIt is the turn of %s. Nodes to replace after that: %d.\n", nodes, batch.Later)
 		if _, err := s.apply(ctx, options, optup.Exclude(batch.Excluded)); err != nil {

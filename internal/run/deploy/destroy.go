@@ -65,7 +65,7 @@ func refuseIfProtected(state []apitype.ResourceV3) error {
 		}
 		remedy := "take its protect option away"
 		if strings.HasPrefix(string(resource.URN.QualifiedType()), "slipway:") {
-			remedy = "set upcloud.protect or cluster.hosts.protect to false"
+			remedy = "set upcloud.protect or cluster.hosts.protect to false, or in your own cloud set Spec.Unprotected,"
 		}
 		return fmt.Errorf("%s is protected, so nothing was deleted; %s and run `up`, then destroy again",
 			resource.URN.Name(), remedy)

@@ -55,6 +55,12 @@ func (r *Runner) Up(ctx context.Context, options UpOptions) (UpResult, error) {
 	if err := s.checkAccount(ctx); err != nil {
 		return UpResult{}, err
 	}
+	// If the program could not run under mocks, only the engine can tell that it would not fail halfway.
+	if known.Plan == nil && !known.ImportsEnvironment {
+		if _, err := s.engine.PreviewEvents(ctx); err != nil {
+			return UpResult{}, engine.Failed("the preview before `up`", err)
+		}
+	}
 	if err := s.confirm(ctx, func() error { return s.showPreview(ctx, options.Refresh) }); err != nil {
 		return UpResult{}, err
 	}
@@ -117,10 +123,14 @@ func (s *session) provideAccess(kubeconfig string) (UpResult, error) {
 	return UpResult{HasKubeconfig: true, KubeconfigPath: path}, nil
 }
 
+// readURLs returns nothing for URLs that are secret, since they would be printed.
 func (s *session) readURLs(ctx context.Context) (addons map[string]string, ingress string, err error) {
 	outputs, err := s.engine.Outputs(ctx)
 	if err != nil {
 		return nil, "", engine.Failed("reading the outputs", err)
+	}
+	if outputs["addonURLs"].Secret || outputs["ingressURL"].Secret {
+		return nil, "", nil
 	}
 	exported, _ := outputs["addonURLs"].Value.(map[string]any)
 	addons = map[string]string{}

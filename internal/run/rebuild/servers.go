@@ -64,7 +64,7 @@ func serversOf(identity string, state []apitype.ResourceV3, plannedByURN map[str
 		}
 		machineURNs := machines.urnsBehind(resource, host.Machine)
 		current.urns = append(current.urns, machineURNs...)
-		// A program that still gives the same ID has it from elsewhere than a resource, so no resource is missing.
+		// If the program still gives the same ID, that ID does not come from a resource, so none is missing.
 		current.vanished = stays && len(machineURNs) == 0 && plannedHost.Machine != host.Machine
 	}
 	return servers, nil
@@ -93,6 +93,7 @@ func (set serverSet) replacingVanished(spec protocol.ClusterSpec) protocol.Clust
 	spec.Members = slices.Clone(spec.Members)
 	for i, member := range spec.Members {
 		if current := set[member.Name]; current != nil && current.vanished {
+			// Any text that differs from the deployed one asks for a replacement.
 			spec.Members[i].Server = "a new server"
 		}
 	}

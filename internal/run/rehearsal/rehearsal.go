@@ -34,7 +34,7 @@ type Options struct {
 }
 
 // Run rehearses, removes the sandbox whatever happens, and returns a summary.
-func Run(ctx context.Context, options Options) (string, error) {
+func Run(ctx context.Context, options Options) (summary string, err error) {
 	rehearsed := *options.Config
 	rehearsed.Offline.Values = map[string]string{config.RehearsalKey: "true"}
 	maps.Copy(rehearsed.Offline.Values, options.Config.Offline.Values)
@@ -66,11 +66,12 @@ func Run(ctx context.Context, options Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-
-	summary, rehearsalErr := deployAndDrain(ctx, stack, options)
-	removalErr := removeSandbox(ctx, stack)
-	closeErr := stack.Close()
-	return summary, errors.Join(rehearsalErr, removalErr, closeErr)
+	defer func() {
+		removalErr := removeSandbox(ctx, stack)
+		closeErr := stack.Close()
+		err = errors.Join(err, removalErr, closeErr)
+	}()
+	return deployAndDrain(ctx, stack, options)
 }
 
 func deployAndDrain(ctx context.Context, stack *engine.Stack, options Options) (string, error) {
