@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/test/harness"
+	"github.com/slipway-platform/slipway/test/standin/acme"
+	"github.com/slipway-platform/slipway/test/standin/hosts"
 )
 
 // overlay has the text of files that the compiler reads in place of the checkout's, by their path in it.
@@ -72,18 +74,72 @@ func blockOf(t *testing.T, page, start string) string {
 	return ""
 }
 
+const acmeFile = "components/acme/acme.go"
+
+// withAcme follows the guide's steps for a cloud, up to its table.
+func withAcme(t *testing.T, page string) overlay {
+	t.Helper()
+	files := overlay{acmeFile: blockOf(t, page, "// File: "+acmeFile)}
+	files.addImport(t, "main.go", "components/acme")
+	files.insert(t, "main.go", "\tkubernetes, err := cluster.New", blockOf(t, page, "if cfg.Cluster.Provider"))
+	return files
+}
+
+func TestRebuildOfAnOwnCloud(t *testing.T) {
+	t.Parallel()
+	files := withAcme(t, readDoc(t, "extending.md"))
+	// This is the mistake that the guide warns of.
+	files[acmeFile] = strings.Replace(files[acmeFile], `pulumi.IgnoreChanges([]string{"image"}),`, "", 1)
+	world := hosts.New(t)
+	env := append(world.Proxy(t), acme.Start(t, world)...)
+	p := harness.NewProject(t, "prod", "")
+	p.Binary = files.build(t)
+	p.Env = append(p.Env, env...)
+	configure := func(servers string) {
+		p.Configure(`slipway:cluster:
+  provider: cloud
+  cni: none
+  kubeadm: {approver: false, timeout: 40s}
+  pools: {control: {role: control-plane, count: 3}, apps: {count: 2}}
+slipway:ingress: {enabled: false}
+slipway:certManager: {enabled: false}
+servers:acme: {unprotected: true, ` + servers + "}")
+	}
+
+	configure("")
+	p.Run("up", "--yes")
+	p.Run("up", "--yes").AssertEmpty(t)
+	// From here on, the world fails the test if a server stops undrained, or too many are out of service.
+	world.Expect(1, "control-1", "control-2", "control-3", "apps-1", "apps-2")
+
+	configure("size: large")
+	world.Log()
+	p.Run("up", "--yes")
+	assert.Len(t, only(world.Log(), " stop$"), 5)
+
+	configure("size: large, image: ubuntu")
+	assert.Contains(t, p.Fail("preview", "--fail-on", "refusal"), "would be replaced all at once")
+	assert.Contains(t, p.Fail("up", "--yes"), "would be replaced all at once")
+	assert.Empty(t, world.Log())
+
+	configure("size: large, image: ubuntu, generation: 2")
+	p.Run("up", "--yes")
+	assert.Len(t, only(world.Log(), " join$"), 5)
+	assert.Len(t, world.Voters(), 3)
+
+	p.Run("destroy", "--yes")
+	assert.Empty(t, p.State())
+}
+
 func TestTheStepsOfTheGuideToExtending(t *testing.T) {
 	t.Parallel()
 	page := readDoc(t, "extending.md")
-	files := overlay{}
-	newFiles := []string{"components/podinfo/podinfo.go", "components/acme/acme.go", "internal/cloud/acme/table.go"}
-	for _, path := range newFiles {
+	files := withAcme(t, page)
+	for _, path := range []string{"components/podinfo/podinfo.go", "internal/cloud/acme/table.go"} {
 		files[path] = blockOf(t, page, "// File: "+path)
 	}
 	files.addImport(t, "main.go", "components/podinfo")
 	files.insert(t, "main.go", "\treturn nil\n", blockOf(t, page, "_, err = podinfo.New"))
-	files.addImport(t, "main.go", "components/acme")
-	files.insert(t, "main.go", "\tkubernetes, err := cluster.New", blockOf(t, page, "if cfg.Cluster.Provider"))
 	files.addImport(t, "internal/cloud/cloud.go", "internal/cloud/acme")
 	files.insert(t, "internal/cloud/cloud.go", "\t{table: ", blockOf(t, page, "{table: acme"))
 
@@ -139,4 +195,28 @@ func TestAProgramThatFailsUnderMocksIsPreviewedBeforeUp(t *testing.T) {
 	p.Binary = files.build(t)
 	assert.Contains(t, p.Fail("up"), "a mistake after the last component")
 	assert.Empty(t, p.State())
+}
+
+func TestAnEditOfAUsersChartIsDeployed(t *testing.T) {
+	t.Parallel()
+	files := overlay{}
+	files.addImport(t, "main.go", "components/helmchart")
+	files.insert(t, "main.go", "\treturn nil\n", `_, err = helmchart.New(ctx, "notes", &helmchart.Args{
+		Cluster:   kubernetes.Info,
+		Folder:    "charts/notes",
+		Namespace: pulumi.String("default"),
+	}, kubernetes.Inside())
+	if err != nil {
+		return err
+	}
+`)
+	p := harness.NewProject(t, "sandbox", harness.BareSandbox)
+	p.Binary = files.build(t)
+	p.WriteFile("charts/notes/Chart.yaml", "{apiVersion: v2, name: notes, version: 0.1.0}")
+	for _, name := range []string{"first", "second"} {
+		p.WriteFile("charts/notes/templates/map.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: "+name)
+		p.Run("up")
+		assert.True(t, p.Objects().Has("v1", "ConfigMap", "default", name), name)
+	}
+	p.Run("up").AssertEmpty(t)
 }

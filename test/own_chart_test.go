@@ -38,7 +38,10 @@ func TestAUsersChartGetsTheMirrorRecoveryAndExplainedTimeouts(t *testing.T) {
 	p.Binary = filepath.Join(t.TempDir(), "ownchart")
 	require.NoError(t, harness.Build(t.Context(), "./test/standin/ownchart", p.Binary))
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: mirror.Certificate().Raw})
-	base := append(p.Env, "SLIPWAY_HOME="+homeWithoutCharts(t), "SSL_CERT_FILE="+p.WriteFile("ca.crt", string(authority)))
+	base := slices.Concat(p.Env, []string{
+		"SLIPWAY_HOME=" + homeWithoutCharts(t),
+		"SSL_CERT_FILE=" + p.WriteFile("ca.crt", string(authority)),
+	})
 	setEnv := func(variables ...string) { p.Env = slices.Concat(base, variables) }
 
 	setEnv("OWN_TIMEOUT=5s", "OWN_UNSCHEDULABLE=1")

@@ -71,8 +71,9 @@ type Spec struct {
 type ServerSpec struct {
 	// Hostname is the node's name in Kubernetes. The default is its name in cluster.pools.
 	Hostname string
-	// Generation must be raised by every edit that replaces the server, so that the cluster can refuse to lose too
-	// many nodes at once. The default is 1.
+	// Generation is a number that the operator raises to replace the server. Only then are servers replaced in turn,
+	// so no other edit may replace one: give the server pulumi.ReplacementTrigger with this number, and
+	// pulumi.IgnoreChanges for the inputs that would replace it. The default is 1.
 	Generation int
 	// Size is any text that changes when an edit restarts the server, such as the name of its plan.
 	Size string

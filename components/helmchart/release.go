@@ -28,6 +28,7 @@ type Args struct {
 	// Version is an exact version, such as 1.2.3.
 	Version string
 	// Folder holds a chart of your own, with its Chart.yaml. It is absolute, under ~, or relative to the project.
+	// An edit of any file in it upgrades the release.
 	Folder string
 
 	// ReleaseName is the name that Helm knows the release by. By default it is the component's name.

@@ -54,7 +54,7 @@ func (b *disruptionBudget) checkControlPlane(ctx context.Context, node *corev1.N
 	if extent == stopsAPIServer {
 		apiServerIsDown := b.probe.checkAPIServer(ctx, member.Address) != nil
 		if apiServerIsDown {
-			return nil
+			return nil //nolint:nilerr // Stopping an API server that is already down takes nothing away.
 		}
 	}
 	members = b.probe.withAPIServerHealth(ctx, members, member)

@@ -99,6 +99,10 @@ func (r Release) inputs(from source) pulumi.Map {
 		"maxHistory":      pulumi.Int(5),
 		"values":          toInput(values),
 	}
+	// The plugin does not read the chart's files to find changes, so an edit of them must change an input.
+	if from.checksum != "" {
+		inputs["description"] = pulumi.String(description + " from files with the checksum " + from.checksum)
+	}
 	// Plugins before 4.30 need this to keep such lists. Later ones warn of it, so other releases go without.
 	if hasEmptyListOrNullItem(values) {
 		inputs["allowNullValues"] = pulumi.Bool(true)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,7 +59,11 @@ func (r record) foreign() bool {
 		return false
 	}
 	content, err := r.decode()
-	return err != nil || content.info["description"] != description
+	if err != nil {
+		return true
+	}
+	found, _ := content.info["description"].(string)
+	return !strings.HasPrefix(found, description)
 }
 
 // chartVersion is empty if the record cannot be read.

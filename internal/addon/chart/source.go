@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/mod/sumdb/dirhash"
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway-platform/slipway/config"
@@ -20,6 +21,8 @@ type source struct {
 	version    string
 	// local tells that chart is a path.
 	local bool
+	// checksum is that of the files of a release's own folder, and empty for any other source.
+	checksum string
 }
 
 // locate prefers the release's own folder, then the user's repository for this chart, then the folder of charts,
@@ -54,7 +57,12 @@ func fromOwnFolder(folder string) (source, error) {
 	if version == "" {
 		return source{}, fmt.Errorf("the Chart.yaml in %q has no version that can be read; add one, such as 0.1.0", folder)
 	}
-	return localSource(folder, version), nil
+	from := localSource(folder, version)
+	from.checksum, err = dirhash.HashDir(folder, "", dirhash.Hash1)
+	if err != nil {
+		return source{}, fmt.Errorf("reading the chart in %q: %w", folder, err)
+	}
+	return from, nil
 }
 
 // fromChartsDir finds a chart in the folder that charts.dir names, as an archive or as a folder.

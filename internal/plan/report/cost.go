@@ -35,6 +35,9 @@ func (r *Report) costHeadline() string {
 
 // costBasis returns the sentences that say where the prices come from, and what they leave out.
 func (r *Report) costBasis() string {
+	if len(r.Cost.Items) == 0 {
+		return "No price is known for any of these. Give your own with --prices."
+	}
 	source := "of " + r.Cost.PricesDate
 	if r.Cost.AccountPrices {
 		source = "the account's where " + r.Cost.Cloud + " lists them, and otherwise " + source

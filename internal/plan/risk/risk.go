@@ -43,6 +43,9 @@ func Find(set *change.Set) []Risk {
 	}
 	// A new stack has nothing to break, and half of a preview cannot be judged.
 	if len(set.Before) > 0 && !set.Partial {
+		if err := set.CheckGenerations(); err != nil {
+			f.add(Refusal, "up will refuse this: %s", err)
+		}
 		f.findLosses()
 		f.findForeignLosses()
 		f.findNodeRisks()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/plan"
@@ -34,7 +35,7 @@ func (s *session) replaceNodes(ctx context.Context, options UpOptions) error {
 	if !rebuild.HasCluster(state) {
 		return nil
 	}
-	planned, err := s.plannedResources(ctx)
+	planned, err := s.plannedResources(ctx, state)
 	if err != nil {
 		return err
 	}
@@ -67,13 +68,17 @@ func (s *session) replaceNodes(ctx context.Context, options UpOptions) error {
 }
 
 // plannedResources lists what the program registers. It asks the engine only if the preflight could not tell.
-func (s *session) plannedResources(ctx context.Context) ([]plan.Resource, error) {
-	if s.known.Plan != nil && rebuild.SpecsAreKnown(s.known.Plan.Resources) {
+func (s *session) plannedResources(ctx context.Context, state []apitype.ResourceV3) ([]plan.Resource, error) {
+	if s.known.Plan != nil && rebuild.SpecsAreKnown(s.known.Plan.Resources) && !rebuild.HasOwnCloud(state) {
 		return s.known.Plan.Resources, nil
 	}
 	events, err := s.engine.PreviewEvents(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return change.FromEvents(events, nil, cloud.Tables()).After, nil
+	changes := change.FromEvents(events, nil, cloud.Tables())
+	if err := changes.CheckGenerations(); err != nil {
+		return nil, err
+	}
+	return changes.After, nil
 }

@@ -33,6 +33,16 @@ func HasCluster(state []apitype.ResourceV3) bool {
 	return slices.ContainsFunc(state, isBootstrap)
 }
 
+// HasOwnCloud tells whether a cluster in the state runs on a cloud that the program implements. Only the engine can
+// tell which edits replace such a cloud's servers.
+func HasOwnCloud(state []apitype.ResourceV3) bool {
+	return slices.ContainsFunc(state, func(resource apitype.ResourceV3) bool {
+		// The nodes of the built-in providers do not have this input.
+		_, namesProviderID := resource.Inputs["providerID"]
+		return resource.Type == protocol.NodeType && namesProviderID
+	})
+}
+
 // Next finds the next run that takes the state towards the planned resources. It changes nothing.
 func Next(ctx context.Context, state []apitype.ResourceV3, planned []plan.Resource) (Run, error) {
 	plannedByURN := map[string]plan.Resource{}

@@ -25,8 +25,13 @@ func TestAServerHasVanishedOnlyIfItsResourceIsGone(t *testing.T) {
 	}{
 		"Pulumi's ID":    {state: host + "," + droplet("42"), plannedID: plan.Unknown, urns: []string{"host", "droplet"}},
 		"another output": {state: host + "," + droplet("7"), plannedID: plan.Unknown, urns: []string{"host", "droplet"}},
-		"a constant":     {state: host, plannedID: "42", urns: []string{"host"}},
-		"deleted":        {state: host, plannedID: plan.Unknown, urns: []string{"host"}, vanished: true},
+		"another type with its ID": {
+			state:     host + "," + droplet("42") + `, {"urn": "balancer", "type": "cloud:index:Balancer", "id": "42"}`,
+			plannedID: plan.Unknown,
+			urns:      []string{"host", "droplet"},
+		},
+		"a constant": {state: host, plannedID: "42", urns: []string{"host"}},
+		"deleted":    {state: host, plannedID: plan.Unknown, urns: []string{"host"}, vanished: true},
 	}
 	for name, test := range cases {
 		var state []apitype.ResourceV3

@@ -289,7 +289,7 @@ func TestCancelEndsARunningOperation(t *testing.T) {
 func TestProgressIsTransientAndValidText(t *testing.T) {
 	report := func(ctx context.Context) error {
 		lifecycle.Progress(ctx, "booting \xff")
-		return nil
+		return ctx.Err()
 	}
 	client, engine := start(t, &machine{hooks: map[string]func(context.Context) error{"Create": report}})
 	_, err := client.Create(t.Context(), createRequest(t, nil))

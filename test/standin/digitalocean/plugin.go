@@ -69,7 +69,7 @@ func (p *plugin) Create(_ context.Context, req *pulumirpc.CreateRequest) (*pulum
 	urn := resource.URN(req.GetUrn())
 	outputs := req.GetProperties().AsMap()
 	outputs["name"] = urn.Name()
-	switch urn.Type() {
+	switch string(urn.Type()) {
 	case "digitalocean:index/sshKey:SshKey":
 		outputs["fingerprint"] = "fingerprint of " + urn.Name()
 	case dropletType:
