@@ -101,7 +101,7 @@ func (n *networking) shareWithFlux(release *ciliumRelease) error {
 	release.ownedByFlux = live.TakenOver
 	release.options = append(release.options, pulumi.RetainOnDelete(true))
 	// Edits of the file reach the cluster through Flux, unless Cilium is broken, in which case Flux cannot run.
-	if n.gitOps.On() && !live.Unwell {
+	if n.gitOps.On() && !live.Unhealthy {
 		release.options = append(release.options, pulumi.IgnoreChanges([]string{"*"}))
 		release.deployedVersion = live.Version
 	}

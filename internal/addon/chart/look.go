@@ -17,8 +17,8 @@ import (
 type Live struct {
 	// TakenOver tells that something else, such as Flux, has upgraded it.
 	TakenOver bool
-	// Unwell tells that its last revision did not finish, or that some of its pods are not ready.
-	Unwell bool
+	// Unhealthy tells that its last revision did not finish, or that some of its pods are not ready.
+	Unhealthy bool
 	// Version is that of its chart. It is empty if there is no release.
 	Version string
 }
@@ -69,12 +69,12 @@ func readLive(ctx context.Context, client *kube.Client, namespace, release strin
 	last := records[len(records)-1]
 	live := Live{
 		TakenOver: slices.ContainsFunc(records, record.foreign),
-		Unwell:    true,
+		Unhealthy: true,
 		Version:   last.chartVersion(),
 	}
 	if last.finished() {
 		rolloutErr := client.ReleaseRolledOut(ctx, namespace, release)
-		live.Unwell = rolloutErr != nil
+		live.Unhealthy = rolloutErr != nil
 	}
 	return live, nil
 }

@@ -5,40 +5,30 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"github.com/stretchr/testify/require"
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/slipway-platform/slipway/test/standin/cloudplugin"
 	"github.com/slipway-platform/slipway/test/standin/hosts"
 )
 
 // Start serves the plugin on loopback, and returns the environment that makes the engine use it.
 func Start(t *testing.T, world *hosts.World) []string {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	server := grpc.NewServer()
-	pulumirpc.RegisterResourceProviderServer(server, &plugin{world: world, lastID: map[string]int{}})
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(server.Stop)
-	return []string{
-		fmt.Sprintf("PULUMI_DEBUG_PROVIDERS=acme:%d", listener.Addr().(*net.TCPAddr).Port),
-		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
-	}
+	base := cloudplugin.Base{Version: "1.0.0"}
+	return cloudplugin.Serve(t, "acme", &plugin{Base: base, world: world, lastID: map[string]int{}})
 }
 
 const serverType = "acme:index:Server"
 
 type plugin struct {
-	pulumirpc.UnimplementedResourceProviderServer
+	cloudplugin.Base
 	world *hosts.World
 
 	mu sync.Mutex
@@ -53,22 +43,6 @@ func (p *plugin) nextID(urn string) int {
 	defer p.mu.Unlock()
 	p.lastID[typeOf(urn)]++
 	return p.lastID[typeOf(urn)]
-}
-
-func (*plugin) Attach(context.Context, *pulumirpc.PluginAttach) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, nil
-}
-
-func (*plugin) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
-	return &pulumirpc.PluginInfo{Version: "1.0.0"}, nil
-}
-
-func (*plugin) Configure(context.Context, *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
-	return &pulumirpc.ConfigureResponse{}, nil
-}
-
-func (*plugin) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
-	return &pulumirpc.CheckResponse{Inputs: req.GetNews()}, nil
 }
 
 // Diff replaces a server for a new image, and leaves all other comparisons to the engine.
@@ -91,10 +65,6 @@ func (p *plugin) Create(_ context.Context, req *pulumirpc.CreateRequest) (*pulum
 	}
 	properties, err := structpb.NewStruct(outputs)
 	return &pulumirpc.CreateResponse{Id: fmt.Sprint(id), Properties: properties}, err
-}
-
-func (*plugin) Read(_ context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
-	return &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}, nil
 }
 
 // Update restarts a server to resize it.

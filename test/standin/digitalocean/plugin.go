@@ -5,63 +5,31 @@ package digitalocean
 import (
 	"context"
 	"fmt"
-	"net"
 	"sync/atomic"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"github.com/stretchr/testify/require"
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/slipway-platform/slipway/test/standin/cloudplugin"
 	"github.com/slipway-platform/slipway/test/standin/hosts"
 )
 
 // Start serves the plugin on loopback, and returns the environment that makes the engine use it.
 func Start(t *testing.T, world *hosts.World) []string {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	server := grpc.NewServer()
-	pulumirpc.RegisterResourceProviderServer(server, &plugin{world: world})
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(server.Stop)
-	return []string{
-		fmt.Sprintf("PULUMI_DEBUG_PROVIDERS=digitalocean:%d", listener.Addr().(*net.TCPAddr).Port),
-		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
-	}
+	base := cloudplugin.Base{Version: "4.86.0"}
+	return cloudplugin.Serve(t, "digitalocean", &plugin{Base: base, world: world})
 }
 
 const dropletType = "digitalocean:index/droplet:Droplet"
 
 type plugin struct {
-	pulumirpc.UnimplementedResourceProviderServer
+	cloudplugin.Base
 	world  *hosts.World
 	lastID atomic.Int32
-}
-
-func (*plugin) Attach(context.Context, *pulumirpc.PluginAttach) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, nil
-}
-
-func (*plugin) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
-	return &pulumirpc.PluginInfo{Version: "4.86.0"}, nil
-}
-
-// Configure does not claim to support previews, so the engine takes every output of a new resource as unknown.
-func (*plugin) Configure(context.Context, *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
-	return &pulumirpc.ConfigureResponse{}, nil
-}
-
-func (*plugin) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
-	return &pulumirpc.CheckResponse{Inputs: req.GetNews()}, nil
-}
-
-// Diff leaves the comparison of the inputs to the engine.
-func (*plugin) Diff(context.Context, *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
-	return &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_UNKNOWN}, nil
 }
 
 func (p *plugin) Create(_ context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
@@ -81,10 +49,6 @@ func (p *plugin) Create(_ context.Context, req *pulumirpc.CreateRequest) (*pulum
 	}
 	properties, err := structpb.NewStruct(outputs)
 	return &pulumirpc.CreateResponse{Id: fmt.Sprint(id), Properties: properties}, err
-}
-
-func (*plugin) Read(_ context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
-	return &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}, nil
 }
 
 func (p *plugin) Delete(_ context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
