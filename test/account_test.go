@@ -9,6 +9,7 @@ import (
 
 	"github.com/slipway-platform/slipway/internal/plan/risk"
 	"github.com/slipway-platform/slipway/test/harness"
+	"github.com/slipway-platform/slipway/test/standin/hosts"
 	"github.com/slipway-platform/slipway/test/standin/upcloud/account"
 )
 
@@ -74,8 +75,10 @@ func TestCredentialsThatAreInputsAreCheckedToo(t *testing.T) {
 `)
 	// Credentials cannot be given in both ways.
 	files.insert(t, "main.go", "\tif cfg.UpCloud != nil {", "cfg.UpCloud.ClusterCredentials = nil\n")
-	p := newCloudProject(t, cloudStack{}.String())
+	p := newCloudProject(t, cloudStack{cluster: "kubeadm: {timeout: 20s}"}.String())
 	p.Binary = files.build(t)
+	// If the check fails to stop the run, SSH goes to an empty simulated network and not to the real one.
+	p.Env = append(p.Env, hosts.New(t).Proxy(t)...)
 
 	assert.Contains(t, p.Fail("up", "--yes"), `upcloud.clusterCredentials: "cluster" cannot log in`)
 	assert.Empty(t, p.Events())
