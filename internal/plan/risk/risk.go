@@ -43,7 +43,8 @@ func Find(set *change.Set) []Risk {
 	}
 	// A new stack has nothing to break, and half of a preview cannot be judged.
 	if len(set.Before) > 0 && !set.Partial {
-		if err := set.CheckGenerations(); err != nil {
+		// Raising generations would not help an edit that is refused anyway, such as one of the zone.
+		if err := set.CheckGenerations(); err != nil && len(set.Refusals) == 0 {
 			f.add(Refusal, "up will refuse this: %s", err)
 		}
 		f.findLosses()
