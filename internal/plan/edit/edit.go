@@ -25,6 +25,8 @@ type Edit struct {
 	After   string  `json:"after,omitempty"`
 	Verdict Verdict `json:"verdict"`
 	Risks   []Risk  `json:"risks,omitempty"`
+	// Unknown is a sentence that says what was not judged.
+	Unknown string `json:"unknown,omitempty"`
 	// Components are the types of the components whose resources the edit may change.
 	Components []string `json:"-"`
 }

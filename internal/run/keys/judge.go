@@ -10,7 +10,7 @@ import (
 
 // Judge lists the edits that lead from one config to another, in the order of the config reference. Both configs must
 // have their defaults filled in.
-func Judge(before, after *config.Stack) []edit.Edit {
+func Judge(_, _ string, before, after *config.Stack) []edit.Edit {
 	if reflect.DeepEqual(before, after) {
 		return nil
 	}
