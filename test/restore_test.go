@@ -95,6 +95,11 @@ spec: {volumeName: %[1]s, storageClassName: "", accessModes: [ReadWriteOnce], re
 		disk, csiDriver))
 	claim := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: disk}}
 	b.addPod(t, disk, node, corev1.Volume{Name: "data", VolumeSource: claim})
+	b.attach(t, disk, node)
+}
+
+// attach grants the request for a disk on a node, and waits until the controller manager has heard of it.
+func (b bare) attach(t *testing.T, disk, node string) {
 	attachments := b.project.Client().StorageV1().VolumeAttachments()
 	harness.Eventually(t, disk+" to be attached", func(ctx context.Context) error {
 		attached := []byte(`{"status": {"attached": true}}`)
@@ -131,7 +136,19 @@ func TestAVolumeThatMovedSinceTheBackupComesBackToItsPod(t *testing.T) {
 	b.signal(t, "kube-controller-manager", syscall.SIGKILL)
 	b.project.Run("up")
 
-	// Once a later pod has its volume, the new controller manager has seen the records.
+	// The controller manager asks for the disk at once where its pod is. A driver refuses while another node has the
+	// disk. Without that answer, the controller manager would leave the disk alone for two minutes.
+	harness.Eventually(t, "the disk to be asked for where its pod is", func(ctx context.Context) error {
+		refused := []byte(`{"status": {"attachError": {"message": "the disk is attached to another server"}}}`)
+		name := attachmentOf("moved", "then1")
+		requested, err := attachments.Patch(ctx, name, types.MergePatchType, refused, metav1.PatchOptions{}, "status")
+		if err == nil && requested.Status.Attached {
+			return fmt.Errorf("%s is the record from the backup", name)
+		}
+		return err
+	})
+
+	// Once a later pod has its volume, the controller manager has had its chance to detach the disk too early.
 	b.addAttachedDisk(t, "later", "then1")
 	holder, err := attachments.Get(t.Context(), attachmentOf("moved", "now1"), metav1.GetOptions{})
 	require.NoError(t, err)
@@ -150,13 +167,7 @@ func TestAVolumeThatMovedSinceTheBackupComesBackToItsPod(t *testing.T) {
 	detached := []byte(`{"metadata": {"finalizers": null}}`)
 	_, err = attachments.Patch(t.Context(), holder.Name, types.MergePatchType, detached, metav1.PatchOptions{})
 	require.NoError(t, err)
-	harness.Eventually(t, "the disk to be asked for where its pod is", func(ctx context.Context) error {
-		requested, err := attachments.Get(ctx, attachmentOf("moved", "then1"), metav1.GetOptions{})
-		if err == nil && requested.Status.Attached {
-			return fmt.Errorf("%s is the record from the backup", requested.Name)
-		}
-		return err
-	})
+	b.attach(t, "moved", "then1")
 	stayed, err := attachments.Get(t.Context(), attachmentOf("stayed", "then1"), metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.True(t, stayed.Status.Attached && stayed.DeletionTimestamp == nil, "a disk that has not moved is left alone")
