@@ -3,6 +3,7 @@ package gitops
 import (
 	"cmp"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
@@ -23,6 +24,16 @@ var fluxImages = map[string]string{
 	"notificationController.image":    "ghcr.io/fluxcd/notification-controller",
 	"imageAutomationController.image": "ghcr.io/fluxcd/image-automation-controller",
 	"imageReflectionController.image": "ghcr.io/fluxcd/image-reflector-controller",
+}
+
+// installsFluxWithoutPostQuantum tells whether the chart is known to install a Flux that cannot use post-quantum age
+// keys. Those came with Flux 2.9, and the charts up to 2.18 have Flux 2.8 or older.
+func (b builder) installsFluxWithoutPostQuantum() bool {
+	if b.Settings.KustomizationPath != "" {
+		return false
+	}
+	version, err := semver.NewVersion(cmp.Or(b.Settings.Chart.Version, chart.Flux.Version))
+	return err == nil && version.LessThan(semver.MustParse("2.19.0"))
 }
 
 // installChart keeps the namespace and the CRDs on uninstall. Without the controllers, deleting either would hang
@@ -52,6 +63,7 @@ func (b builder) installChart() (installation, error) {
 		namespace:     fluxSystem,
 		repository:    fluxSystem,
 		kustomization: fluxSystem,
+		url:           settings.URL,
 		ssh:           b.SSH,
 		following:     pulumi.Sprintf("%s of %s at %s", settings.Path, b.URL, ref),
 	}

@@ -91,6 +91,8 @@ type installation struct {
 	resource pulumi.Resource
 	// namespace holds Flux, and repository and kustomization name its GitRepository and its Kustomization.
 	namespace, repository, kustomization string
+	// url is the repository's URL, unless another resource makes that.
+	url string
 	// ssh tells that the repository is reached by SSH.
 	ssh bool
 	// following says in words what Flux applies, for messages.

@@ -1,7 +1,10 @@
 package gitops_test
 
 import (
+	"crypto"
 	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/rsa"
 	"encoding/pem"
 	"os"
 	"path/filepath"
@@ -149,4 +152,37 @@ func TestAURLForSettingsThatAreOffIsWarnedOf(t *testing.T) {
 	r := plantest.Run(t, program(args, "git"))
 	assert.Empty(t, r.OfKind("Release"))
 	assert.Contains(t, strings.Join(r.Warnings, "\n"), "set Settings.Enabled to nil")
+}
+
+func TestKeysThatTheOtherSideCannotUseAreWarnedOf(t *testing.T) {
+	keyFile := func(key crypto.PrivateKey) string {
+		block, err := ssh.MarshalPrivateKey(key, "")
+		require.NoError(t, err)
+		return file(t, string(pem.EncodeToMemory(block)))
+	}
+	rsaKey, err := rsa.GenerateKey(rand.Reader, 2048)
+	require.NoError(t, err)
+	azure := func(deployKeyFile string) config.GitOps {
+		return config.GitOps{
+			URL:           "git@ssh.dev.azure.com:v3/team/project/fleet",
+			KnownHosts:    strings.ReplaceAll(config.GitOps{}.HostKeys(), "github.com", "ssh.dev.azure.com"),
+			DeployKeyFile: deployKeyFile,
+		}
+	}
+	postQuantum := config.GitOps{URL: httpsURL, SOPS: config.SOPS{AgeKeyFile: file(t, "AGE-SECRET-KEY-PQ-1")}}
+	newerFlux := postQuantum
+	newerFlux.Chart.Version = "2.19.0"
+	for name, test := range map[string]struct {
+		settings config.GitOps
+		want     string
+	}{
+		"Azure with a generated key": {azure(""), "takes only RSA"},
+		"Azure with Ed25519":         {azure(keyFile(ed25519.NewKeyFromSeed(make([]byte, 32)))), "takes only RSA"},
+		"Azure with RSA":             {azure(keyFile(rsaKey)), ""},
+		"GitHub":                     {config.GitOps{URL: sshURL}, ""},
+		"post-quantum":               {postQuantum, "only from version 2.9"},
+		"post-quantum, newer chart":  {newerFlux, ""},
+	} {
+		assertWarning(t, run(t, test.settings), test.want, name)
+	}
 }

@@ -42,11 +42,11 @@ func resolve(args Args) (Args, error) {
 	if err != nil {
 		return Args{}, err
 	}
-	args.Token, err = resolveToken(settings, args.Token)
+	args.Token, err = late.Secret("gitops.token", settings.Token, args.Token, resolveToken)
 	if err != nil {
 		return Args{}, err
 	}
-	args.DeployKey, err = resolveDeployKey(settings, args.DeployKey)
+	args.DeployKey, err = late.Secret("gitops.deployKey", settings.DeployKey, args.DeployKey, resolveDeployKey)
 	return args, err
 }
 
@@ -121,18 +121,12 @@ func resolveUsername(settings config.GitOps, input pulumi.StringInput) (pulumi.S
 	})
 }
 
-// resolveToken returns the token as a secret, or nil if there is none.
-func resolveToken(settings config.GitOps, input pulumi.StringInput) (pulumi.StringInput, error) {
-	return late.Secret("gitops.token", settings.Token, input, func(token config.Secret) (config.Secret, error) {
-		resolved, err := config.Resolve("gitops", config.GitOps{Token: token})
-		return resolved.Token, err
-	})
+func resolveToken(token config.Secret) (config.Secret, error) {
+	resolved, err := config.Resolve("gitops", config.GitOps{Token: token})
+	return resolved.Token, err
 }
 
-// resolveDeployKey returns the key as a secret, or nil if it is to be read from a file or generated.
-func resolveDeployKey(settings config.GitOps, input pulumi.StringInput) (pulumi.StringInput, error) {
-	return late.Secret("gitops.deployKey", settings.DeployKey, input, func(key config.Secret) (config.Secret, error) {
-		resolved, err := config.Resolve("gitops", config.GitOps{DeployKey: key})
-		return resolved.DeployKey, err
-	})
+func resolveDeployKey(key config.Secret) (config.Secret, error) {
+	resolved, err := config.Resolve("gitops", config.GitOps{DeployKey: key})
+	return resolved.DeployKey, err
 }

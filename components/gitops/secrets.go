@@ -7,13 +7,13 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
-	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
 
 // newSecrets creates the Git credentials, the SOPS keys and the extra Secrets.
@@ -22,14 +22,14 @@ func (b builder) newSecrets(objects *scope.Scope, flux installation) ([]pulumi.R
 	contents := b.extraSecrets(files)
 	keys := b.sopsKeys(files)
 	if len(keys) > 0 {
-		contents[flux.sopsSecret] = keys
+		b.addTo(contents, flux.sopsSecret, keys)
 	}
-	if flux.gitSecret != "" {
+	if flux.gitSecret != "" && !b.bringsOwnLogin(flux) {
 		credentials, err := b.gitCredentials(files, flux)
 		if err != nil {
 			return nil, err
 		}
-		contents[flux.gitSecret] = credentials
+		b.addTo(contents, flux.gitSecret, credentials)
 	}
 	if err := errors.Join(files.problems...); err != nil {
 		return nil, err
@@ -47,6 +47,20 @@ func (b builder) newSecrets(objects *scope.Scope, flux installation) ([]pulumi.R
 		created = append(created, secret)
 	}
 	return created, nil
+}
+
+// addTo adds Slipway's values to a Secret, and keeps those that the user has given it in gitops.secrets.
+func (b builder) addTo(contents map[string]pulumi.StringMap, name string, values pulumi.StringMap) {
+	if contents[name] == nil {
+		contents[name] = pulumi.StringMap{}
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if _, given := contents[name][key]; given {
+			b.warn(fmt.Sprintf("gitops.secrets[%q]: %q is not used, as other settings of gitops fill it; remove it.",
+				name, key))
+		}
+		contents[name][key] = values[key]
+	}
 }
 
 func inBase64(values pulumi.StringMap) pulumi.StringMap {
@@ -84,6 +98,10 @@ func (b builder) sopsKeys(files *secretFiles) pulumi.StringMap {
 	if sops.PGPKeyFile != "" {
 		sops.PGPKey = files.read("sops.pgpKeyFile", sops.PGPKeyFile, config.CheckPGPKey)
 	}
+	if strings.Contains(string(sops.AgeKey), "AGE-SECRET-KEY-PQ-") && b.installsFluxWithoutPostQuantum() {
+		b.warn("gitops.sops: the age key is a post-quantum one, which Flux can use only from version 2.9; " +
+			"set gitops.chart.version to a chart that has it, or run age-keygen without -pq.")
+	}
 	keys := pulumi.StringMap{}
 	if sops.AgeKey != "" {
 		keys["sops.agekey"] = sops.AgeKey.Output()
@@ -92,33 +110,6 @@ func (b builder) sopsKeys(files *secretFiles) pulumi.StringMap {
 		keys["sops.asc"] = sops.PGPKey.Output()
 	}
 	return keys
-}
-
-// gitCredentials returns the content of the Secret that Flux logs in with. For SSH without a key, it generates one.
-func (b builder) gitCredentials(files *secretFiles, flux installation) (pulumi.StringMap, error) {
-	if !flux.ssh {
-		if b.Token == nil {
-			return nil, errors.New("gitops.token: is required, as the folder's GitRepository names a Secret; " +
-				"set it with --secret")
-		}
-		return pulumi.StringMap{"username": b.Username, "password": b.Token}, nil
-	}
-	credentials := pulumi.StringMap{"known_hosts": pulumi.String(b.Settings.HostKeys())}
-	switch {
-	case b.DeployKey != nil:
-		credentials["identity"] = b.DeployKey
-	case b.Settings.DeployKeyFile != "":
-		credentials["identity"] = files.read("deployKeyFile", b.Settings.DeployKeyFile, config.CheckSSHKey).Output()
-	default:
-		key, err := bindings.NewSSHKey(b.ctx, b.name+"-deploy-key", pulumi.Parent(b.component))
-		if err != nil {
-			return nil, err
-		}
-		b.component.DeployKey = key.Public
-		credentials["identity"] = key.Private
-		credentials["identity.pub"] = key.Public
-	}
-	return credentials, nil
 }
 
 // secretFiles reads files and collects their problems, to report them all at once.

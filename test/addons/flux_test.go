@@ -114,8 +114,8 @@ slipway:gitops: {url: %q, knownHosts: %q, path: apps, sops: {ageKey: %s}, %s}`,
 	assert.Nil(t, namespace.DeletionTimestamp, "the workloads must stay")
 }
 
-// bootstrapFolder is a flux-system folder as `flux bootstrap` writes it.
-func bootstrapFolder(t *testing.T, url, image string) map[string]string {
+// bootstrapFolder is a flux-system folder as `flux bootstrap` writes it, with a Secret of the user's own.
+func bootstrapFolder(t *testing.T, url, image, encryptedSecret string) map[string]string {
 	t.Helper()
 	components := "{apiVersion: v1, kind: Namespace, metadata: {name: flux-system}}\n" + fluxCRDs(t)
 	for _, name := range []string{"source-controller", "kustomize-controller"} {
@@ -131,7 +131,8 @@ spec:
 	const app = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app, namespace: default}\n"
 	return map[string]string{
 		"cluster/app.yaml":                         app,
-		"cluster/flux-system/kustomization.yaml":   "resources: [gotk-components.yaml, gotk-sync.yaml]",
+		"cluster/flux-system/kustomization.yaml":   "resources: [gotk-components.yaml, gotk-sync.yaml, own.yaml]",
+		"cluster/flux-system/own.yaml":             encryptedSecret,
 		"cluster/flux-system/gotk-components.yaml": "---\n" + components,
 		"cluster/flux-system/gotk-sync.yaml": fmt.Sprintf(`apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
@@ -141,7 +142,12 @@ spec: {url: %q, interval: 2s, ref: {branch: main}, secretRef: {name: flux-system
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: flux-system, namespace: flux-system}
-spec: {path: ./cluster, interval: 10m, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}`, url),
+spec:
+  path: ./cluster
+  interval: 10m
+  prune: true
+  sourceRef: {kind: GitRepository, name: flux-system}
+  decryption: {provider: sops, secretRef: {name: sops}}`, url),
 	}
 }
 
@@ -149,11 +155,15 @@ func TestBootstrappedFolderHasOneOwner(t *testing.T) {
 	buildFlux(t)
 	t.Parallel()
 	git := harness.NewGitServer(t)
-	folder := bootstrapFolder(t, git.URL, "flux:1")
+	identity, err := age.GenerateX25519Identity()
+	require.NoError(t, err)
+	encrypted := sopsEncrypt(t, identity.Recipient().String(),
+		"apiVersion: v1\nkind: Secret\nmetadata: {name: webhook, namespace: flux-system}\nstringData: {token: planted}\n")
+	folder := bootstrapFolder(t, git.URL, "flux:1", encrypted)
 	git.Commit(folder)
-	const section = "slipway:gitops: {kustomizationPath: cluster/flux-system, knownHosts: %q, %s}"
+	const section = "slipway:gitops: {kustomizationPath: cluster/flux-system, knownHosts: %q, sops: {ageKey: %s}, %s}"
 	stack := func(gitOps string) string {
-		return harness.BareSandbox + fmt.Sprintf(section, git.KnownHosts, gitOps)
+		return harness.BareSandbox + fmt.Sprintf(section, git.KnownHosts, harness.Secret(identity.String()), gitOps)
 	}
 	project := harness.NewProject(t, "sandbox", stack(""))
 	harness.WriteFiles(t, project.Dir, folder)
@@ -162,7 +172,7 @@ func TestBootstrappedFolderHasOneOwner(t *testing.T) {
 	startFlux(t, project)
 
 	// Flux upgrades itself from Git, while this checkout lags.
-	git.Commit(bootstrapFolder(t, git.URL, "flux:2"))
+	git.Commit(bootstrapFolder(t, git.URL, "flux:2", encrypted))
 	client, cluster := project.Client(), project.Objects()
 	upgraded := func(ctx context.Context) error {
 		deployment, err := client.AppsV1().Deployments("flux-system").Get(ctx, "source-controller", metav1.GetOptions{})
@@ -175,6 +185,9 @@ func TestBootstrappedFolderHasOneOwner(t *testing.T) {
 	project.Configure(stack("wait: true, timeout: 2m"))
 	project.Run("up")
 	require.NoError(t, upgraded(t.Context()))
+	webhook, err := client.CoreV1().Secrets("flux-system").Get(t.Context(), "webhook", metav1.GetOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, "planted", string(webhook.Data["token"]), "Flux applies what only it can decrypt")
 	project.Run("up").AssertEmpty(t)
 
 	project.Configure(stack("enabled: false"))

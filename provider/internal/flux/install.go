@@ -61,6 +61,8 @@ func (Install) Update(ctx context.Context, _ installation, next protocol.FluxIns
 	if err != nil {
 		return out, fmt.Errorf("gitops.kustomizationPath: %w", err)
 	}
+	// Flux decrypts these, and applies them with its first sync.
+	objects = slices.DeleteFunc(objects, manifests.NeedsDecryption)
 	client, err := kube.Connect(next.Kubeconfig)
 	if err != nil {
 		return out, err
