@@ -5,7 +5,6 @@ import (
 	"iter"
 	"net/netip"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,12 +87,12 @@ func completeStruct(r report, v reflect.Value) {
 		if text, ok := field.Tag.Lookup("default"); ok && value.IsZero() {
 			decode(newReport(""), text, value, field.Tag)
 		}
-		if example, ok := field.Tag.Lookup("required"); ok && value.IsZero() {
+		if example, ok := field.Tag.Lookup("required"); ok && value.IsZero() && !r.valuesOnly {
 			at.addf("is required; set it to %s", example)
 		}
 		completeValue(at, value, field.Tag)
 	}
-	if section, ok := v.Addr().Interface().(checker); ok {
+	if section, ok := v.Addr().Interface().(checker); ok && !r.valuesOnly {
 		section.check(r)
 	}
 }
@@ -126,17 +125,6 @@ func checkKey(r report, key string, check format) {
 	}
 }
 
-var (
-	urlCredentials = regexp.MustCompile(`://.*@`)
-	ageSecret      = regexp.MustCompile(`AGE-SECRET-KEY-\w+`)
-)
-
-// redact hides the secrets that people paste into plain settings: a login in a URL, and a private age key.
-func redact(text string) string {
-	text = urlCredentials.ReplaceAllString(text, "://***@")
-	return ageSecret.ReplaceAllString(text, "AGE-SECRET-KEY-***")
-}
-
 // checkText applies the enum and format tags, and stores the value in its usual spelling.
 func checkText(r report, v reflect.Value, tag reflect.StructTag) {
 	if v.String() == "" || isDeferred(v.String()) {
@@ -153,9 +141,15 @@ func checkText(r report, v reflect.Value, tag reflect.StructTag) {
 		v.SetString(allowed[i])
 	}
 	if name, ok := tag.Lookup("format"); ok {
+		if err := checkLimits(name, text); err != nil {
+			r.addf("%s %s", show(text), err)
+			// No later check may try to parse it.
+			v.SetString(string(Deferred))
+			return
+		}
 		clean, err := formats[name](text)
 		if err != nil {
-			r.addf("%s %s", show(redact(text)), err)
+			r.addf("%s %s", show(text), err)
 			return
 		}
 		v.SetString(clean)

@@ -28,12 +28,23 @@ func decode(r report, tree any, target reflect.Value, tag reflect.StructTag) {
 	if tree == nil || tree == "" {
 		return
 	}
+	if key, isRespelt := tree.(respeltKey); isRespelt {
+		r.addf("%s", key.problem())
+		return
+	}
+	if spelling, isRespelt := tree.(respelt); isRespelt && spelling.isNothing() && !isText(target.Type()) {
+		return
+	}
 	switch target.Interface().(type) {
 	case Secret:
 		decodeSecret(r, tree, target)
 		return
 	case Values:
-		decodeValues(r, tree, target)
+		if depthOf(tree) > maxDepth {
+			r.addf("is nested past the limit of %d levels; flatten it", maxDepth)
+			return
+		}
+		decodeValues(r, checkValues(r, tree), target)
 		return
 	case netip.Prefix, netip.Addr:
 		decodeScalar(r, tree, target, tag)
@@ -58,6 +69,9 @@ func decode(r report, tree any, target reflect.Value, tag reflect.StructTag) {
 	}
 }
 
+// isText tells whether a type is that of plain text.
+func isText(t reflect.Type) bool { return t.Kind() == reflect.String && t != reflect.TypeFor[Secret]() }
+
 func decodeSecret(r report, tree any, target reflect.Value) {
 	switch value := tree.(type) {
 	case encrypted:
@@ -68,7 +82,13 @@ func decodeSecret(r report, tree any, target reflect.Value) {
 		r.addf("is a secret stored in plain text; "+
 			"set it with `pulumi config set --stack STACK --secret --path 'slipway:%s'`, "+
 			"and rotate it if it was committed", r.path)
-		// The key counts as set, so that no other key is blamed for its absence.
+		countAsSet(target)
+	}
+}
+
+// countAsSet fills a refused text setting, so that no other key is blamed for its absence.
+func countAsSet(target reflect.Value) {
+	if target.Kind() == reflect.String {
 		target.SetString(string(Deferred))
 	}
 }
@@ -104,6 +124,10 @@ func decodeMap(r report, tree any, target reflect.Value, tag reflect.StructTag) 
 		return
 	}
 	for key, entry := range entries {
+		if kind, found := secretIn(key); found {
+			r.at(key).addf("the key holds %s; remove it, and rotate it if it was committed", kind.name)
+			continue
+		}
 		if target.IsNil() {
 			target.Set(reflect.MakeMap(target.Type()))
 		}
@@ -133,6 +157,9 @@ func decodeList(r report, tree any, target reflect.Value, tag reflect.StructTag)
 func decodeScalar(r report, tree any, target reflect.Value, tag reflect.StructTag) {
 	var text string
 	switch value := tree.(type) {
+	case respelt:
+		decodeRespelt(r, value, target, tag)
+		return
 	case string:
 		text = value
 	case maybeEncrypted:
@@ -155,6 +182,14 @@ func decodeScalar(r report, tree any, target reflect.Value, tag reflect.StructTa
 		r.addf("%s is not a single value; write one after the colon", describe(tree))
 		return
 	}
+	// An entry of a free map, such as a variable, works whatever it holds, and so may a URL. Those get a warning.
+	_, isFreeText := tag.Lookup("keys")
+	if kind, found := secretIn(text); found && !kind.inURL && !isFreeText {
+		r.addf("%s holds %s, but this setting is not secret; "+
+			"put the right value here, and rotate the secret if it was committed", show(text), kind.name)
+		countAsSet(target)
+		return
+	}
 	if err := parseScalar(text, target); err != nil {
 		r.addf("%s %s", show(text), err)
 		return
@@ -162,6 +197,22 @@ func decodeScalar(r report, tree any, target reflect.Value, tag reflect.StructTa
 	if target.Kind() == reflect.Int {
 		// The later check of the range skips a 0, which it cannot tell from a key that is not set.
 		checkRange(r, target, tag)
+	}
+}
+
+// decodeRespelt takes a value in another spelling only where the spelling does not matter.
+func decodeRespelt(r report, value respelt, target reflect.Value, tag reflect.StructTag) {
+	takesNumber := target.Kind() == reflect.Int || tag.Get("format") == "quantity"
+	switch {
+	case takesNumber && octalNumber.MatchString(value.typed):
+		r.addf("%s would be read in octal, as %v; remove the leading zero", value.typed, value.arrived)
+	case takesNumber && value.isNumber(), target.Kind() == reflect.Bool && value.isSwitch():
+		decodeScalar(r, value.arrived, target, tag)
+	case target.Kind() == reflect.String:
+		r.addf("%s", value.problem())
+		target.SetString(value.typed)
+	default:
+		decodeScalar(r, value.typed, target, tag)
 	}
 }
 
@@ -230,6 +281,8 @@ func describe(tree any) string {
 		return "a list"
 	case bool, json.Number:
 		return fmt.Sprint(value)
+	case respelt:
+		return describe(value.typed)
 	case string:
 		if len(value) <= 24 {
 			return show(value)

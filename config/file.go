@@ -1,20 +1,22 @@
 package config
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
 	pulumiconfig "github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+	"go.yaml.in/yaml/v3"
 )
 
 // File is a stack file, read without its passphrase.
@@ -34,50 +36,53 @@ type File struct {
 	// misplaced lists our sections that stand outside `config:`, where Pulumi ignores them.
 	misplaced []string
 	project   string
+	// typed holds each key's value as it was typed.
+	typed map[string]*yaml.Node
 }
 
 // ReadStackFile reads a stack file that lies in its project's folder. See [ReadStackFileOf].
 func ReadStackFile(path string) (*File, error) { return ReadStackFileOf(filepath.Dir(path), path) }
 
-// ReadStackFileOf reads a stack file with Pulumi's own parser, and adds the values that the Pulumi.yaml in dir gives
+// ReadStackFileOf reads a stack file with Pulumi's own parser, and adds the values that the project file in dir gives
 // to every stack.
 func ReadStackFileOf(dir, path string) (*File, error) {
-	data, err := ReadInput(path)
+	project, err := readProjectFile(dir)
 	if err != nil {
 		return nil, err
 	}
-	project, err := workspace.LoadProject(filepath.Join(dir, "Pulumi.yaml"))
-	if errors.Is(err, fs.ErrNotExist) {
-		project = &workspace.Project{Name: Namespace}
-	} else if err != nil {
+	return readStackFile(project, path)
+}
+
+func readStackFile(project projectFile, path string) (*File, error) {
+	data, top, err := readPulumiFile(path)
+	if err != nil {
 		return nil, err
 	}
-	stack, err := workspace.LoadProjectStackBytes(nil, project, data, path, encoding.YAML)
+	stack, err := loadStack(project.Project, path, data)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a stack file: %w", path, err)
+		return nil, fmt.Errorf("%s is not a stack file: %s", path, explainLoading(err))
 	}
-	misplaced, err := misplacedSections(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a stack file: %w", path, err)
-	}
+	typed := project.typedValues()
+	maps.Copy(typed, typedConfig(top, project.Name.String()))
 	file := &File{
 		Values:             map[string]string{},
 		HasSecrets:         stack.Config.HasSecureValue(),
 		NeedsPassphrase:    stack.EncryptionSalt != "",
 		SecretsProvider:    stack.SecretsProvider,
 		ImportsEnvironment: stack.Environment != nil,
-		misplaced:          misplaced,
+		misplaced:          misplacedSections(top),
+		typed:              typed,
 		project:            project.Name.String(),
 	}
 
-	missing, err := addProjectValues(stack.Config, project)
+	missing, err := addProjectValues(stack.Config, project.Project)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, "Pulumi.yaml"), err)
+		return nil, fmt.Errorf("%s: %w", project.path, err)
 	}
 	// An environment may still give what the project requires.
 	if len(missing) > 0 && !file.ImportsEnvironment {
-		return nil, fmt.Errorf("%s is missing configuration that Pulumi.yaml requires; set %s",
-			path, strings.Join(missing, ", "))
+		return nil, fmt.Errorf("%s is missing configuration that %s requires; set %s",
+			path, filepath.Base(project.path), strings.Join(missing, ", "))
 	}
 	for key, value := range stack.Config {
 		text, err := programText(value)
@@ -89,78 +94,69 @@ func ReadStackFileOf(dir, path string) (*File, error) {
 	return file, nil
 }
 
-// misplacedSections lists our sections that stand at the top of a stack file, beside `config:`.
-func misplacedSections(data []byte) ([]string, error) {
-	var top map[string]any
-	if err := encoding.YAML.Unmarshal(data, &top); err != nil {
-		return nil, err
+// readPulumiFile returns the text of a stack or project file as Pulumi parses it, and its top node.
+func readPulumiFile(path string) ([]byte, *yaml.Node, error) {
+	data, err := ReadInput(path)
+	if err != nil {
+		return nil, nil, err
 	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	top, err := parsePulumiFile(path, data)
+	return data, top, err
+}
+
+// marshalerOf goes by the extension, as Pulumi does.
+func marshalerOf(path string) encoding.Marshaler {
+	if filepath.Ext(path) == encoding.JSONExt {
+		return encoding.JSON
+	}
+	return encoding.YAML
+}
+
+// loadStack runs Pulumi's parser, which panics on some values.
+func loadStack(project *workspace.Project, path string, data []byte) (stack *workspace.ProjectStack, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("its parser crashed, as it does on some malformed values; check the latest edit")
+		}
+	}()
+	return workspace.LoadProjectStackBytes(nil, project, data, path, marshalerOf(path))
+}
+
+// quotedValue matches where the YAML parser repeats a value, which may be secret.
+var quotedValue = regexp.MustCompile("(?s) `.*`")
+
+// explainLoading rewords an error of Pulumi's parser.
+func explainLoading(failure error) string {
+	message := failure.Error()
+	switch {
+	case strings.Contains(message, "invalid map key"):
+		return "a map or a list stands as a key, as in {{ name }}; if it is text, quote it"
+	case strings.Contains(message, "unsupported value"):
+		return "a value is .inf or .nan, which Pulumi cannot pass on; quote it"
+	}
+	return Redact(quotedValue.ReplaceAllString(message, ""))
+}
+
+// typedConfig returns the YAML of each entry under `config:`, by its full key.
+func typedConfig(top *yaml.Node, project string) map[string]*yaml.Node {
+	typed := map[string]*yaml.Node{}
+	for key, entry := range entriesOf(entriesOf(top)["config"].value) {
+		typed[fullKey(key, project)] = entry.value
+	}
+	return typed
+}
+
+// misplacedSections lists our sections that stand at the top of a stack file, beside `config:`.
+func misplacedSections(top *yaml.Node) []string {
+	ours := sectionKeys()
 	var misplaced []string
-	for key := range top {
-		if strings.HasPrefix(key, Namespace+":") || slices.Contains(sectionKeys(), Namespace+":"+key) {
+	for key := range entriesOf(top) {
+		if strings.HasPrefix(key, Namespace+":") || slices.Contains(ours, Namespace+":"+key) {
 			misplaced = append(misplaced, key)
 		}
 	}
-	return misplaced, nil
-}
-
-// addProjectValues gives the stack each value of the project that it does not set itself, as the engine does. It
-// returns the keys that the project requires and nobody sets.
-//
-// Later releases of Pulumi's SDK have no function for this, and a program that imports Slipway may use one of them.
-func addProjectValues(stack pulumiconfig.Map, project *workspace.Project) ([]string, error) {
-	const keyIsPath = true
-	var missing []string
-	for _, name := range slices.Sorted(maps.Keys(project.Config)) {
-		fullName := name
-		if !strings.Contains(name, ":") {
-			fullName = project.Name.String() + ":" + name
-		}
-		key, err := pulumiconfig.ParseKey(fullName)
-		if err != nil {
-			return nil, err
-		}
-		_, isSet, err := stack.Get(key, keyIsPath)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if isSet {
-			continue
-		}
-		given := project.Config[name].Default
-		if given == nil {
-			given = project.Config[name].Value
-		}
-		if given == nil {
-			if key.Namespace() == project.Name.String() {
-				missing = append(missing, name)
-			}
-			continue
-		}
-		value, err := configValue(given)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if err := stack.Set(key, value, keyIsPath); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return missing, nil
-}
-
-// configValue converts a value from Pulumi.yaml.
-func configValue(given any) (pulumiconfig.Value, error) {
-	switch given.(type) {
-	case string, int, bool:
-		return pulumiconfig.NewValue(fmt.Sprint(given)), nil
-	}
-	// YAML allows map keys that JSON does not.
-	simple, err := workspace.SimplifyMarshalledValue(given)
-	if err != nil {
-		return pulumiconfig.Value{}, err
-	}
-	text, err := json.Marshal(simple)
-	return pulumiconfig.NewObjectValue(string(text)), err
+	return misplaced
 }
 
 // programText returns a value in the form that a program gets: plain text as it is, and anything else as JSON.
@@ -186,12 +182,30 @@ func (f *File) Decode() (*Stack, error) {
 	return stack, nil
 }
 
+// CheckValues reports only what is wrong with each value by itself, which no other value could mend. It is for a file
+// that holds a part of the configuration, as one that imports an environment does.
+func (f *File) CheckValues() error {
+	r := newReport("")
+	r.valuesOnly = true
+	complete(r, decodeStack(r, f.project, f.sections(), f.misplaced))
+	return r.err()
+}
+
 func (f *File) sections() map[string]any {
 	sections := map[string]any{}
-	for key, text := range f.Values {
-		sections[key] = parseSection(text)
+	for key := range f.Values {
+		sections[key] = f.section(key)
 	}
 	return sections
+}
+
+func (f *File) section(key string) any {
+	tree := parseSection(f.Values[key])
+	// A section that is given as text was parsed here, so Pulumi has respelt nothing in it.
+	if node := f.typed[key]; node != nil && node.Kind == yaml.MappingNode {
+		return markRespelt(tree, node)
+	}
+	return tree
 }
 
 // ReadInput reads a file that the user named, up to [MaxFileBytes].
@@ -206,7 +220,7 @@ func ReadInput(path string) ([]byte, error) {
 		return nil, err
 	}
 	if len(data) > MaxFileBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of 1 MB for an input file", path)
+		return nil, misreadError{fmt.Errorf("%s is larger than the limit of 1 MB for an input file", path)}
 	}
 	return data, nil
 }

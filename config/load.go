@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,29 +10,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
 // Load reads the running stack's configuration, applies the defaults and checks the result. Its error lists every
 // problem.
 func Load(ctx *pulumi.Context) (*Stack, error) {
-	file := runningStackFile(ctx)
+	file, err := runningStackFile(ctx)
+	if err != nil {
+		return nil, err
+	}
 	sections := map[string]any{}
 	for _, key := range configKeys() {
 		text, isSet := ctx.GetConfig(key)
 		if !isSet {
 			continue
 		}
-		section := parseSection(text)
-		if ctx.IsConfigSecret(key) {
-			section = markSecrets(section, parseSection(file.Values[key]))
-		}
-		sections[key] = section
+		sections[key] = markAsStored(parseSection(text), file.section(key), ctx.IsConfigSecret(key))
 	}
 	stack, err := build(ctx.Project(), sections, file.misplaced)
 	if err != nil {
 		return nil, err
 	}
+	warnOfPlainSecrets(ctx, sections)
 	if _, rehearsing := ctx.GetConfig(RehearsalKey); rehearsing {
 		err = stack.rehearse()
 	} else {
@@ -41,15 +43,50 @@ func Load(ctx *pulumi.Context) (*Stack, error) {
 }
 
 // runningStackFile returns the running stack's file, or an empty one if the configuration came from elsewhere.
-func runningStackFile(ctx *pulumi.Context) *File {
-	if ctx.RunningWithMocks() && ctx.RootDirectory() == "" {
-		return &File{}
+func runningStackFile(ctx *pulumi.Context) (*File, error) {
+	_, rehearsing := ctx.GetConfig(RehearsalKey)
+	if rehearsing || ctx.RunningWithMocks() && ctx.RootDirectory() == "" {
+		return &File{}, nil
 	}
-	file, err := ReadStackFile(filepath.Join(ctx.RootDirectory(), "Pulumi."+ctx.Stack()+".yaml"))
+	file, err := findStackFile(ctx.RootDirectory(), ctx.Stack())
+	if _, isMisread := errors.AsType[misreadError](err); isMisread {
+		return nil, err
+	}
+	if file == nil {
+		// Pulumi would have failed too, had it read this file.
+		return &File{}, nil
+	}
+	return file, nil
+}
+
+// findStackFile reads the file of a stack in the project that holds dir. An empty dir is the current folder.
+func findStackFile(dir, stack string) (*File, error) {
+	dir, err := filepath.Abs(dir)
 	if err != nil {
-		return &File{}
+		return nil, err
 	}
-	return file
+	if path, err := workspace.DetectProjectPathFrom(dir); err == nil {
+		dir = filepath.Dir(path)
+	}
+	project, err := readProjectFile(dir)
+	if err != nil {
+		return nil, err
+	}
+	return readStackFile(project, project.stackFile(stack))
+}
+
+// warnOfPlainSecrets names the secrets in settings that work with them, and that therefore are not refused.
+func warnOfPlainSecrets(ctx *pulumi.Context, sections map[string]any) {
+	r := newReport("")
+	for key, tree := range sections {
+		if name, isOurs := strings.CutPrefix(key, Namespace+":"); isOurs {
+			reportPlainSecrets(r.at(name), tree)
+		}
+	}
+	problems, _ := errors.AsType[Problems](r.err())
+	for _, problem := range problems {
+		_ = ctx.Log.Warn(problem.Path+": "+problem.Message+".", nil) // A lost warning must not fail the run.
+	}
 }
 
 // sectionKeys lists the full key of each section, such as slipway:cluster.
@@ -139,15 +176,19 @@ func seal(tree any) any {
 	return tree
 }
 
-// markSecrets finds the secrets of a decrypted section. Pulumi only says that the section has some, so each
-// text is compared with what the stack file holds in its place.
-func markSecrets(tree, stored any) any {
+// markAsStored marks the leaves of a section that the engine passed, by what the stack file holds in their place.
+// Pulumi says nothing of spellings, and of secrets only that the section has some.
+func markAsStored(tree, stored any, hasSecrets bool) any {
+	if key, isRespelt := stored.(respeltKey); isRespelt {
+		return key
+	}
 	switch node := tree.(type) {
 	case map[string]any:
 		storedMap, _ := stored.(map[string]any)
 		for key, child := range node {
-			node[key] = markSecrets(child, storedMap[key])
+			node[key] = markAsStored(child, storedMap[key], hasSecrets)
 		}
+		return node
 	case []any:
 		storedList, _ := stored.([]any)
 		for i, child := range node {
@@ -155,15 +196,22 @@ func markSecrets(tree, stored any) any {
 			if i < len(storedList) {
 				storedChild = storedList[i]
 			}
-			node[i] = markSecrets(child, storedChild)
+			node[i] = markAsStored(child, storedChild, hasSecrets)
 		}
-	case string:
-		if _, ok := stored.(encrypted); ok {
-			return encrypted(node)
-		}
-		if node != "" && stored != tree {
-			return maybeEncrypted(node)
-		}
+		return node
+	}
+	if spelling, isRespelt := stored.(respelt); isRespelt && spelling.arrived == tree {
+		return spelling
+	}
+	text, isText := tree.(string)
+	if !isText || !hasSecrets {
+		return tree
+	}
+	if _, isEncrypted := stored.(encrypted); isEncrypted {
+		return encrypted(text)
+	}
+	if text != "" && stored != tree {
+		return maybeEncrypted(text)
 	}
 	return tree
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +29,7 @@ func (ps Problems) Error() string {
 		fmt.Fprintf(&b, "%d problems in the configuration:", len(ps))
 	}
 	for _, p := range ps[:min(len(ps), maxProblemsShown)] {
-		fmt.Fprintf(&b, "\n  %s: %s", p.Path, p.Message)
+		fmt.Fprintf(&b, "\n  %s: %s", Redact(p.Path), Redact(p.Message))
 	}
 	if len(ps) > maxProblemsShown {
 		fmt.Fprintf(&b, "\n  and %d more", len(ps)-maxProblemsShown)
@@ -42,14 +43,26 @@ type report struct {
 	parent *report
 	// found holds the message for each path. All reports that come from one newReport share it.
 	found map[string]string
+	// above holds each path that has a problem under it. It is shared too.
+	above map[string]bool
+	// valuesOnly leaves out the checks that another key could satisfy.
+	valuesOnly bool
 }
 
-func newReport(path string) report { return report{path: path, found: map[string]string{}} }
+func newReport(path string) report {
+	return report{path: path, found: map[string]string{}, above: map[string]bool{}}
+}
+
+// plainKey matches the keys that a path can hold without quotes.
+var plainKey = regexp.MustCompile(`^[^.\[\]"\pZ\pC]+$`)
+
+// maxPlainKey is the length of the longest name in Kubernetes.
+const maxPlainKey = 253
 
 // at returns the report of a key under this setting.
 func (r report) at(key string) report {
 	switch {
-	case strings.ContainsAny(key, ".[]\" \n") || key == "":
+	case len(key) > maxPlainKey || !plainKey.MatchString(key):
 		return r.child(r.path + "[" + show(key) + "]")
 	case r.path == "":
 		return r.child(key)
@@ -61,13 +74,24 @@ func (r report) at(key string) report {
 // index returns the report of an entry of this list.
 func (r report) index(i int) report { return r.child(r.path + "[" + strconv.Itoa(i) + "]") }
 
-func (r report) child(path string) report { return report{path: path, parent: &r, found: r.found} }
+func (r report) child(path string) report {
+	child := r
+	child.path = path
+	child.parent = &r
+	return child
+}
 
 // addf records a problem, unless this setting or one that holds it has one: a later problem is usually a consequence of
 // the first.
 func (r report) addf(format string, args ...any) {
-	if !r.failed() {
-		r.found[r.path] = fmt.Sprintf(format, args...)
+	if r.failed() {
+		return
+	}
+	r.found[r.path] = fmt.Sprintf(format, args...)
+	for i, character := range r.path {
+		if character == '.' || character == '[' {
+			r.above[r.path[:i]] = true
+		}
 	}
 }
 
@@ -90,14 +114,7 @@ func (r report) failed() bool {
 }
 
 // clean tells that neither this setting nor any above or under it has a problem, so other checks may rely on it.
-func (r report) clean() bool {
-	for path := range r.found {
-		if strings.HasPrefix(path, r.path+".") || strings.HasPrefix(path, r.path+"[") {
-			return false
-		}
-	}
-	return !r.failed()
-}
+func (r report) clean() bool { return !r.above[r.path] && !r.failed() }
 
 func (r report) err() error {
 	if len(r.found) == 0 {
@@ -111,9 +128,10 @@ func (r report) err() error {
 	return problems
 }
 
-// show quotes a user's text for a message and shortens it.
+// show quotes a user's text for a message, hides what may be secret, and shortens it.
 func show(s string) string {
 	const limit = 80
+	s = redactValue(s)
 	if len(s) > limit {
 		return fmt.Sprintf("%.*q…", limit, s)
 	}

@@ -1,0 +1,134 @@
+package config
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// secretKind is a kind of secret that its form gives away.
+type secretKind struct {
+	// name completes "holds ...".
+	name string
+	// pattern matches the secret. Its first group is harmless, and tells the reader what was hidden.
+	pattern *regexp.Regexp
+	// suffix is harmless text that the pattern matches after the secret.
+	suffix string
+	// inURL marks a kind that may be a working part of a URL.
+	inURL bool
+}
+
+// pemBody matches the rest of a PEM block, or of one that was cut short. Its line breaks may be escaped.
+const pemBody = `(?:(?:[^"-]|-[^-"])*-----END [A-Z0-9 ]*-----|(?:(?:\s|\\[nr])*[A-Za-z0-9+/=]{16,})+)`
+
+// secretKinds also run over whole messages and JSON. So none takes a closing quote, and none matches advice such as
+// ssh://git@host/path or a reference such as ${PASSWORD}.
+var secretKinds = []secretKind{
+	{name: "a private key", pattern: regexp.MustCompile(`(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----)` + pemBody)},
+	{name: "an age private key", pattern: regexp.MustCompile(`(AGE-SECRET-KEY-|age-secret-key-)(?:PQ-|pq-)?1\w+`)},
+	{name: "a kubeconfig", pattern: regexp.MustCompile(`(client-key-data[\\"]*:[\s\\"]*)[A-Za-z0-9+/=]{8,}`)},
+	{name: "a tunnel's credentials", pattern: regexp.MustCompile(`(TunnelSecret[\\"]*:[\s\\"]*)[A-Za-z0-9+/=]{8,}`)},
+	{name: "a tunnel token", pattern: regexp.MustCompile(`(eyJ)hIjo[\w+/=-]{16,}`)},
+	{name: "a token", pattern: regexp.MustCompile(`(eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]+`)},
+	{
+		name:    "a token",
+		pattern: regexp.MustCompile(`\b(ucat_|dop_v1_|cf[au]t_|glpat-|gldt-|gh[opsu]_|github_pat_)[\w-]{12,}`),
+	},
+	{
+		name:    "a login in a URL",
+		pattern: regexp.MustCompile(`(://)(?:[^\s"/:]*:[^\s"/$@{][^\s"/]*|[\w-]{20,})@`),
+		suffix:  "@",
+		inURL:   true,
+	},
+	{
+		name: "a token in a URL",
+		pattern: regexp.MustCompile(`((?:[?&]|\\u0026)[\w.-]*` +
+			`(?i:token|api[_-]?key|access[_-]?key|secret|password|pwd|sig|signature)=)[\w%.~+/=-]+`),
+		inURL: true,
+	},
+}
+
+// Redact hides each secret in text that its form gives away: private keys, the tokens of the services that Slipway
+// works with, and logins and tokens in URLs.
+func Redact(text string) string {
+	for _, kind := range secretKinds {
+		text = kind.pattern.ReplaceAllString(text, "${1}***"+kind.suffix)
+	}
+	return text
+}
+
+var kubeconfigKind = regexp.MustCompile(`\b(kind"?: *"?Config)\b`)
+
+// secretIn returns the first kind of secret that text holds.
+func secretIn(text string) (kind secretKind, found bool) {
+	// The shortest secret is a URL such as a://:b@.
+	if len(text) < 8 {
+		return secretKind{}, false
+	}
+	if strings.Contains(text, "users") && kubeconfigKind.MatchString(text) {
+		return secretKind{name: "a kubeconfig", pattern: kubeconfigKind}, true
+	}
+	for _, kind := range secretKinds {
+		if kind.pattern.MatchString(text) {
+			return kind, true
+		}
+	}
+	return secretKind{}, false
+}
+
+var (
+	urlLogin  = regexp.MustCompile(`://.*@`)
+	urlQuery  = regexp.MustCompile(`(://[^?]*\?).+`)
+	hexKey    = regexp.MustCompile(`^[0-9a-f]{32,}$`)
+	base64Key = regexp.MustCompile(`^[\w+-][\w+/=-]{23,}$`)
+)
+
+// redactValue is [Redact] for one value that was refused. It hides all that merely may be secret, since the message
+// names the setting anyway.
+func redactValue(text string) string {
+	if kind, found := secretIn(text); found && !kind.inURL {
+		return kind.pattern.FindStringSubmatch(text)[1] + "***"
+	}
+	if looksRandom(strings.TrimSpace(text)) {
+		return "***"
+	}
+	text = urlLogin.ReplaceAllString(text, "://***@")
+	return urlQuery.ReplaceAllString(text, "${1}***")
+}
+
+// looksRandom recognises keys that have no prefix, such as those of S3 and Cloudflare.
+func looksRandom(text string) bool {
+	if hexKey.MatchString(text) {
+		return true
+	}
+	if !base64Key.MatchString(text) {
+		return false
+	}
+	// Names change from small letters to capitals once a word at most. Random text does so all the time.
+	changes := 0
+	for i := 1; i < len(text); i++ {
+		if unicode.IsUpper(rune(text[i-1])) != unicode.IsUpper(rune(text[i])) {
+			changes++
+		}
+	}
+	return changes > len(text)/4 && strings.ContainsAny(text, "0123456789+/")
+}
+
+// reportPlainSecrets reports each text of a tree that holds a secret.
+func reportPlainSecrets(r report, tree any) {
+	switch node := tree.(type) {
+	case map[string]any:
+		for key, child := range node {
+			reportPlainSecrets(r.at(key), child)
+		}
+	case []any:
+		for i, child := range node {
+			reportPlainSecrets(r.index(i), child)
+		}
+	case string:
+		if kind, found := secretIn(node); found {
+			r.addf("holds %s in plain text, which all who read the stack file or the state can see; "+
+				"keep it in a secret, and rotate it if it was committed", kind.name)
+		}
+	}
+}
