@@ -18,6 +18,7 @@ type reportFlags struct {
 	failOn             []string
 	maxBytes           int
 	accountPrices      bool
+	details            bool
 
 	// prices is read from pricesFile before the command runs.
 	prices *cost.Table
@@ -31,6 +32,7 @@ func (f *reportFlags) add(cmd *cobra.Command) {
 	flags.BoolVar(&f.accountPrices, "account-prices", f.accountPrices,
 		"ask the cloud for the account's prices; needs a token")
 	flags.StringVar(&f.format, "format", "text", "one of: "+formats)
+	flags.BoolVar(&f.details, "details", false, "list every resource and field in text, as the other formats do")
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, "fail after the report if it has any of: "+conditions)
 	flags.StringVar(&f.pricesFile, "prices", "", "a YAML file of prices, which win over the built-in ones")
 	flags.IntVar(&f.maxBytes, "max-bytes", report.MaxBytes, "the size that Markdown is cut to")
@@ -68,6 +70,7 @@ func (f *reportFlags) check() error {
 
 // print writes the report, and then fails if it has what --fail-on names.
 func (f *reportFlags) print(out io.Writer, result *report.Report) error {
+	result.Details = f.details
 	text, err := result.Render(f.format, f.maxBytes)
 	if err != nil {
 		return err

@@ -51,6 +51,12 @@ func RunDeployed(program pulumi.RunFunc, stack Stack, isNew func(Resource) bool)
 // ErrNeedsEngine marks the failure of a run that asked for what mocks cannot know, so a real run may succeed.
 var ErrNeedsEngine = errors.New("the program reads values that only `preview` and `up` can get")
 
+// MayNeedEngine tells whether a made-up value can be the cause of a program's failure.
+func MayNeedEngine(failure error) bool {
+	panicked, isPanic := errors.AsType[*Panic](failure)
+	return !isPanic || panicked.MayComeFromMocks()
+}
+
 func run(program pulumi.RunFunc, recorder *recorder) (*Plan, error) {
 	stack := recorder.stack
 	asPreview := func(info *pulumi.RunInfo) {
@@ -68,7 +74,7 @@ func run(program pulumi.RunFunc, recorder *recorder) (*Plan, error) {
 		// The program's own error reads better than the SDK's wrapping of it.
 		err = programErr
 	}
-	if err != nil && recorder.guessed.Load() {
+	if err != nil && recorder.guessed.Load() && MayNeedEngine(err) {
 		return nil, fmt.Errorf("%w: %w", ErrNeedsEngine, err)
 	}
 	if err != nil {

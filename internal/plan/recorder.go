@@ -49,8 +49,7 @@ func (r *recorder) isDeployed() bool { return r.isNew != nil }
 func (r *recorder) runProgram(ctx *pulumi.Context, program pulumi.RunFunc) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.guessed.Store(true)
-			err = fmt.Errorf("%v", cause)
+			err = recovered(cause)
 		}
 	}()
 	ctx.Log = recordingLog{Log: ctx.Log, recorder: r}

@@ -31,6 +31,9 @@ type Change struct {
 	URN    string  `json:"urn"`
 	Action Action  `json:"action"`
 	Fields []Field `json:"fields,omitempty"`
+	// Object names the object of a Helm release that the change is about. URN is then the release's. Such a change only
+	// puts back what the release declares.
+	Object string `json:"object,omitempty"`
 
 	// Resource is as it will be or, if it is deleted, as it was.
 	Resource plan.Resource `json:"-"`
@@ -63,8 +66,12 @@ type Set struct {
 	Before  []plan.Resource
 	After   []plan.Resource
 	Changes []Change
+	// Keys are the edits of the stack file that lead to the changes.
+	Keys Keys
 	// Drift is what was changed or deleted outside of Pulumi.
 	Drift []Change
+	// NotChecked says, in a sentence each, what could not be compared with the live cluster.
+	NotChecked []string
 	// Refusals say why `up` would fail.
 	Refusals []string
 	Warnings []string

@@ -47,19 +47,21 @@ type markdownPage struct {
 	picture string
 	// maxDiffLines limits the drift and the changes.
 	maxDiffLines int
-	// maxEntries limits the risks, the costs and the warnings.
+	// maxEntries limits each of the other lists.
 	maxEntries int
 }
 
 func (p markdownPage) render() string {
 	sections := []string{
 		p.heading(),
-		p.risks(),
+		p.findings("Risks", p.report.riskFindings()),
+		p.findings("Not judged", p.report.unjudgedFindings()),
+		p.list(p.report.otherEditsHeading(), p.report.otherEditLines()),
 		p.cost(),
 		p.diff("### Drift\n\n", p.drift, ""),
 		p.diff("<details><summary>Changes, field by field</summary>\n\n", p.changes, "\n</details>\n"),
 		p.diagram(),
-		p.warnings(),
+		p.list("Warnings", p.report.Warnings),
 		"_" + p.report.basis() + "_\n",
 	}
 	return strings.Join(sections, "")
@@ -71,21 +73,36 @@ func (p markdownPage) heading() string {
 		title = "Preview"
 	}
 	stack := literal(shorten(p.report.stack, 100))
-	return fmt.Sprintf("## %s of stack %s\n\n%s\n\n", title, stack, p.report.summary())
+	return fmt.Sprintf("## %s of stack %s\n\n%s\n\n", title, stack, p.report.headline())
 }
 
-func (p markdownPage) risks() string {
-	if len(p.report.Risks) == 0 && !p.report.isNewStack() {
-		if p.report.hasUnjudged {
-			return "No risk found, but some changes were not judged; see the warnings.\n\n"
-		}
-		return "No risk found.\n\n"
-	}
+func (p markdownPage) findings(heading string, findings []finding) string {
 	var entries []string
-	for _, found := range p.report.Risks {
-		entries = append(entries, fmt.Sprintf("- **%s:** %s", found.Kind, literal(found.Message)))
+	for _, found := range findings {
+		indent := ""
+		if len(found.edits) > 0 {
+			indent = "  "
+			entries = append(entries, "- "+editsAsOneEntry(found.edits))
+		}
+		for _, note := range found.notes {
+			label := ""
+			if note.kind != "" {
+				label = fmt.Sprintf("**%s:** ", note.kind)
+			}
+			entries = append(entries, indent+"- "+label+literal(note.message))
+		}
 	}
-	return block("### Risks\n\n", cut(entries, p.maxEntries, "- "), "")
+	return block("### "+heading+"\n\n", cut(entries, p.maxEntries, "- "), "")
+}
+
+// editsAsOneEntry shows only the first few of many keys, so that they cannot crowd out their risks.
+func editsAsOneEntry(edits []string) string {
+	const shown = 5
+	var lines []string
+	for _, line := range cut(edits, shown, "") {
+		lines = append(lines, literal(line))
+	}
+	return strings.Join(lines, "<br>")
 }
 
 func (p markdownPage) cost() string {
@@ -114,12 +131,12 @@ func (p markdownPage) diagram() string {
 	return "```mermaid\n" + p.picture + "```\n\n"
 }
 
-func (p markdownPage) warnings() string {
+func (p markdownPage) list(heading string, lines []string) string {
 	var entries []string
-	for _, warning := range p.report.Warnings {
-		entries = append(entries, "- "+literal(warning))
+	for _, line := range lines {
+		entries = append(entries, "- "+literal(line))
 	}
-	return block("### Warnings\n\n", cut(entries, p.maxEntries, "- "), "")
+	return block("### "+heading+"\n\n", cut(entries, p.maxEntries, "- "), "")
 }
 
 // block puts lines between an opening and a closing. Without lines, it is empty.
@@ -135,7 +152,7 @@ func cut(lines []string, maxLines int, prefix string) []string {
 	if len(lines) <= maxLines {
 		return lines
 	}
-	note := fmt.Sprintf("%s%d more lines do not fit; --format text has all", prefix, len(lines)-maxLines)
+	note := fmt.Sprintf("%s%d more lines do not fit; --format text --details has all", prefix, len(lines)-maxLines)
 	return slices.Concat(lines[:maxLines], []string{note})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/plan/cost"
+	"github.com/slipway-platform/slipway/internal/plan/edit"
 	"github.com/slipway-platform/slipway/internal/plan/risk"
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
@@ -19,32 +20,34 @@ type Report struct {
 	Resources []plan.Resource `json:"resources"`
 	Changes   []change.Change `json:"changes"`
 	Drift     []change.Change `json:"drift,omitempty"`
+	Edits     []edit.Edit     `json:"edits"`
 	Risks     []risk.Risk     `json:"risks"`
+	NotJudged []risk.Unjudged `json:"notJudged"`
 	Warnings  []string        `json:"warnings"`
 	// Cost is nil if the preview stopped halfway, since half of a stack has no meaningful cost.
 	Cost *cost.Estimate `json:"cost"`
 
+	// Details makes the text list every resource and field, as Markdown and JSON always do.
+	Details bool `json:"-"`
+
 	stack string
 	set   *change.Set
-	// hasUnjudged tells that resources of unknown types change.
-	hasUnjudged bool
 }
 
 // New judges and prices an update.
 func New(stack string, set *change.Set, prices *cost.Table) *Report {
+	risks := risk.Find(set)
 	// The lists start as empty ones, so that the JSON has no null for them.
 	r := &Report{
 		Resources: append([]plan.Resource{}, set.After...),
 		Changes:   withoutFingerprints(set.Changes),
 		Drift:     set.Drift,
-		Risks:     risk.Find(set),
+		Edits:     withVerdicts(set.Keys.Edits, risks),
+		Risks:     risks,
+		NotJudged: risk.NotJudged(set),
 		Warnings:  append([]string{}, set.Warnings...),
 		stack:     stack,
 		set:       set,
-	}
-	if notJudged := risk.NotJudged(set); notJudged != "" {
-		r.hasUnjudged = true
-		r.Warnings = append(r.Warnings, notJudged)
 	}
 	if !set.Partial {
 		r.Cost = prices.Estimate(set)

@@ -90,7 +90,7 @@ func TestAnUnknownTypeIsNeitherFreeNorFine(t *testing.T) {
 	set := change.New(&plan.Plan{Resources: []plan.Resource{droplet}})
 	text := reportOf(t, "prod", set).text()
 	assert.Contains(t, text, "Estimated cost: unknown, as these resources are not priced.")
-	assert.Contains(t, text, "The risks of these were not judged, as Slipway does not know their types: Droplet a.")
+	assert.Contains(t, text, "Not judged:\n  Slipway does not know the types of these: Droplet a.")
 
 	set.Before = []plan.Resource{network}
 	assert.NotContains(t, reportOf(t, "prod", set).markdown(MaxBytes), "No risk found.")

@@ -12,27 +12,56 @@ var trailingSpace = regexp.MustCompile(` +\n`)
 
 // text writes the report for a terminal.
 func (r *Report) text() string {
-	var risks []string
-	for _, found := range r.Risks {
-		risks = append(risks, fmt.Sprintf("[%s] %s", found.Kind, oneLine(found.Message)))
-	}
 	var warnings []string
 	for _, warning := range r.Warnings {
 		shownByEngine := r.set.Live && slices.Contains(r.set.Warnings, warning)
 		if !shownByEngine {
-			warnings = append(warnings, oneLine(warning))
+			warnings = append(warnings, warning)
 		}
 	}
 	sections := []string{
-		textSection("Risks:", risks),
+		textSection("Risks:", findingsText(r.riskFindings())),
+		textSection("Not judged:", findingsText(r.unjudgedFindings())),
+		textSection(r.otherEditsHeading()+":", r.otherEditLines()),
 		r.costText(),
 		textSection("Drift:", r.changeLines(r.Drift)),
-		textSection("Changes:", r.changeLines(r.Changes)),
+		textSection("Changes:", r.changeText()),
 		textSection("Warnings:", warnings),
-		r.summary() + "\n",
+		r.headline() + "\n",
 		r.basis() + "\n",
 	}
 	return trailingSpace.ReplaceAllString(strings.Join(sections, ""), "\n")
+}
+
+func findingsText(findings []finding) []string {
+	var lines []string
+	for _, found := range findings {
+		lines = append(lines, found.edits...)
+		indent := ""
+		if len(found.edits) > 0 {
+			indent = "  "
+		}
+		for _, note := range found.notes {
+			label := ""
+			if note.kind != "" {
+				label = fmt.Sprintf("[%s] ", note.kind)
+			}
+			lines = append(lines, indent+label+note.message)
+		}
+	}
+	return lines
+}
+
+func (r *Report) changeText() []string {
+	all := r.changeLines(r.Changes)
+	if r.Details || r.isNewStack() {
+		return all
+	}
+	folded := r.changeLines(r.foldedChanges())
+	if slices.Equal(folded, all) {
+		return all
+	}
+	return append(folded, "With --details, plan and preview list every resource and field.")
 }
 
 // textSection indents lines under a heading. Without lines, it is empty.
@@ -40,7 +69,12 @@ func textSection(heading string, lines []string) string {
 	if len(lines) == 0 {
 		return ""
 	}
-	return heading + "\n  " + strings.Join(lines, "\n  ") + "\n\n"
+	var text strings.Builder
+	fmt.Fprintln(&text, heading)
+	for _, line := range lines {
+		fmt.Fprintln(&text, "  "+oneLine(line))
+	}
+	return text.String() + "\n"
 }
 
 func (r *Report) costText() string {

@@ -22,6 +22,17 @@ func parseNetworks(networks []string) []netipx.IPRange {
 	return ranges
 }
 
+// onlyFamily returns the ranges that lie in all of IPv4, or in all of IPv6.
+func onlyFamily(ranges []netipx.IPRange, family netip.Prefix) []netipx.IPRange {
+	var inFamily []netipx.IPRange
+	for _, addresses := range ranges {
+		if family.Contains(addresses.From()) {
+			inFamily = append(inFamily, addresses)
+		}
+	}
+	return inFamily
+}
+
 func setOf(ranges []netipx.IPRange) *netipx.IPSet {
 	var builder netipx.IPSetBuilder
 	for _, addresses := range ranges {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"go4.org/netipx"
+	"golang.org/x/crypto/ssh"
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/plan"
@@ -132,10 +133,30 @@ func (f *finder) joinsNetwork(c change.Change) bool {
 	return isTunnel && c.Action == change.Create
 }
 
+// addsSSHKey is false for a key that only moves in the list, or gets another comment.
 func addsSSHKey(c change.Change) bool {
-	return slices.ContainsFunc(c.Fields, func(field change.Field) bool {
-		return field.Path[0] == "authorizedKeys" && field.After != nil
-	})
+	hadAccess := map[string]bool{"": true}
+	var added []string
+	for _, field := range c.Fields {
+		if field.Path[0] == "authorizedKeys" {
+			hadAccess[withoutComment(field.Before)] = true
+			added = append(added, withoutComment(field.After))
+		}
+	}
+	return slices.ContainsFunc(added, func(key string) bool { return !hadAccess[key] })
+}
+
+// withoutComment returns the options and the key of a line of authorized_keys. It returns "" for nil.
+func withoutComment(value any) string {
+	if value == nil {
+		return ""
+	}
+	line := fmt.Sprint(value)
+	key, _, options, _, err := ssh.ParseAuthorizedKey([]byte(line))
+	if err != nil {
+		return line
+	}
+	return strings.Join(options, ",") + string(ssh.MarshalAuthorizedKey(key))
 }
 
 // findDeletedNetworkPolicies skips a policy whose namespace is deleted too, since its pods go with it.

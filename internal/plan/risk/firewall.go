@@ -42,6 +42,8 @@ func (f *finder) compareFirewalls() {
 	// opened has the names of the firewalls, by a description of the traffic that they newly accept.
 	opened := map[string][]string{}
 	var shutOutOfSSH []string
+	var ipv6 firstIPv6
+	hadIPv6 := allOldRules.acceptsIPv6()
 	for _, c := range f.Changes {
 		after, isFirewall := f.firewallOf(c.Resource)
 		if !isFirewall || c.Action == change.Delete {
@@ -56,6 +58,10 @@ func (f *finder) compareFirewalls() {
 			before = allOldRules
 		}
 		for traffic, peers := range after {
+			if !hadIPv6 {
+				ipv6.add(c.Resource.Name, traffic, describeExtra(onlyFamily(peers, config.AllIPv6), before.peersFor(traffic)))
+				peers = onlyFamily(peers, config.AllIPv4)
+			}
 			admitted := describeExtra(peers, before.peersFor(traffic))
 			if admitted != "" {
 				description := describeTraffic(traffic, admitted)
@@ -71,6 +77,32 @@ func (f *finder) compareFirewalls() {
 	for _, description := range slices.Sorted(maps.Keys(opened)) {
 		f.addList(Exposure, "The firewall now lets "+description, opened[description])
 	}
+	f.addList(Exposure, "The firewall opens to IPv6, for "+listNames(ipv6.traffic), ipv6.firewalls)
+}
+
+// firstIPv6 collects what firewalls accept when they get IPv6. That repeats most of their rules, and is one risk.
+type firstIPv6 struct{ traffic, firewalls []string }
+
+func (i *firstIPv6) add(firewall string, traffic plan.Traffic, admitted string) {
+	if admitted == "" {
+		return
+	}
+	description := describeTraffic(traffic, admitted)
+	if !traffic.Outbound && traffic.SourcePorts != plan.AllPorts {
+		description = "replies"
+	}
+	i.traffic = append(i.traffic, description)
+	i.firewalls = append(i.firewalls, firewall)
+}
+
+// acceptsIPv6 tells whether any traffic may come in by IPv6.
+func (accepted firewall) acceptsIPv6() bool {
+	for traffic, peers := range accepted {
+		if !traffic.Outbound && len(onlyFamily(peers, config.AllIPv6)) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // firewallOf returns false for a resource that is no server's firewall.

@@ -19,18 +19,3 @@ func (f *finder) findForeignLosses() {
 	})
 	f.addList(Data, "These change, and whether that replaces them was not judged, as their types are unknown", edited)
 }
-
-// NotJudged returns a warning that names the changed resources of types that Slipway does not know, or "" if there are
-// none. Any change of one may open a port or stop a server, and [Find] cannot tell.
-func NotJudged(set *change.Set) string {
-	var names []string
-	for _, c := range set.Changes {
-		if set.Tables.IsForeign(c.Resource) {
-			names = append(names, kindAndName(c))
-		}
-	}
-	if len(names) == 0 {
-		return ""
-	}
-	return "The risks of these were not judged, as Slipway does not know their types: " + listNames(names) + "."
-}

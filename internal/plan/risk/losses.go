@@ -117,24 +117,4 @@ func (f *finder) findLosses() {
 		f.addList(l.kind, l.replaced, names[change.Replace])
 		f.addList(l.kind, l.deleted, names[change.Delete])
 	}
-	if slices.ContainsFunc(f.Changes, movesFluxSource) && slices.ContainsFunc(f.After, prunes) {
-		f.add(Data, "Flux follows another place in Git, and deletes what it applied before and does not find there.")
-	}
-}
-
-func movesFluxSource(c change.Change) bool {
-	switch c.Resource.Kind() {
-	case "GitRepository":
-		return c.Touches("spec.url", "spec.ref")
-	case "Kustomization":
-		return c.Touches("spec.path")
-	}
-	return false
-}
-
-func prunes(r plan.Resource) bool {
-	type kustomization struct {
-		Spec struct{ Prune bool }
-	}
-	return r.Kind() == "Kustomization" && plan.Inputs[kustomization](r).Spec.Prune
 }

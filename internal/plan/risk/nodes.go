@@ -16,7 +16,7 @@ func (f *finder) findNodeRisks() {
 	roles := plan.Roles(f.Before)
 
 	stopped := f.names(f.title, func(c change.Change) bool { return c.Action == change.Restart })
-	f.addList(Outage, "Servers are stopped and started again", stopped)
+	f.findStopsWithoutRelief(roles, stopped)
 
 	var drained []string
 	for _, name := range slices.Concat(stopped, f.names(f.title, drainsNode)) {
@@ -43,6 +43,41 @@ func (f *finder) findNodeRisks() {
 	f.addList(Outage, "Control planes restart their API servers, one at a time", reconfigured)
 
 	f.findQuorumRisks(roles, slices.Concat(drained, reconfigured))
+}
+
+// findStopsWithoutRelief finds the stopped servers whose work no other server takes over. Any other is only drained.
+func (f *finder) findStopsWithoutRelief(roles map[string]config.Role, stopped []string) {
+	var notNodes, stoppedWorkers []string
+	for _, name := range stopped {
+		switch roles[name] {
+		case "":
+			notNodes = append(notNodes, name)
+		case config.Worker:
+			stoppedWorkers = append(stoppedWorkers, name)
+		default:
+			if len(roles) == 1 {
+				f.addList(Outage, "The only node is stopped and started again", []string{name})
+			}
+		}
+	}
+	f.addList(Outage, "Servers are stopped and started again", notNodes)
+
+	rolesAfter := plan.Roles(f.After)
+	workers := len(rolesAfter) - countControlPlanes(rolesAfter)
+	if min(len(stoppedWorkers), f.maxUnavailable()) >= workers {
+		f.addList(Outage, "All workers may be stopped at once, so their pods have nowhere to go", stoppedWorkers)
+	}
+}
+
+// maxUnavailable returns the number of workers that may be out of service at a time.
+func (f *finder) maxUnavailable() int {
+	most := 1
+	for _, r := range f.After {
+		if r.Type == protocol.ClusterCheckType {
+			most = max(most, plan.Inputs[protocol.ClusterCheck](r).MaxUnavailable)
+		}
+	}
+	return most
 }
 
 // drainingInputs are the inputs of a Node whose change drains it.

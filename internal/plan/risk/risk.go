@@ -8,11 +8,12 @@ import (
 
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
+	"github.com/slipway-platform/slipway/internal/plan/edit"
 	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // Kind is the category of a risk, which --fail-on can name.
-type Kind string
+type Kind = edit.Kind
 
 // The kinds of risk. docs/previews.md says what each covers.
 const (
@@ -33,22 +34,33 @@ var Kinds = []Kind{Refusal, Data, Quorum, Exposure, Outage, Drain, Protection, D
 type Risk struct {
 	Kind    Kind   `json:"kind"`
 	Message string `json:"message"`
+	// Keys are the edited keys that cause the risk, as far as that is known.
+	Keys []string `json:"keys,omitempty"`
 }
 
 // Find lists the risks of an update, the gravest first.
 func Find(set *change.Set) []Risk {
-	f := &finder{Set: set, risks: []Risk{}}
+	risks := withKeyRisks(set, findInResources(set))
+	slices.SortStableFunc(risks, func(a, b Risk) int {
+		return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind)
+	})
+	return risks
+}
+
+// findInResources applies the rules that read the resources, and so also see an edit of the program.
+func findInResources(set *change.Set) []Risk {
+	f := newFinder(set)
 	for _, reason := range set.Refusals {
 		f.add(Refusal, "up will refuse this: %s", reason)
 	}
-	// A new stack has nothing to break, and half of a preview cannot be judged.
-	if len(set.Before) > 0 && !set.Partial {
+	if f.canJudge() {
 		// Raising generations would not help an edit that is refused anyway, such as one of the zone.
 		if err := set.CheckGenerations(); err != nil && len(set.Refusals) == 0 {
 			f.add(Refusal, "up will refuse this: %s", err)
 		}
 		f.findLosses()
 		f.findForeignLosses()
+		f.findGitMoves()
 		f.findNodeRisks()
 		f.findExposure()
 		f.findLostProtection()
@@ -58,10 +70,9 @@ func Find(set *change.Set) []Risk {
 		drifted = append(drifted, kindAndName(c))
 	}
 	f.addList(Drift, "Changed or deleted outside of Pulumi, which up --refresh undoes", drifted)
-
-	slices.SortStableFunc(f.risks, func(a, b Risk) int {
-		return slices.Index(Kinds, a.Kind) - slices.Index(Kinds, b.Kind)
-	})
+	for _, reason := range set.NotChecked {
+		f.add(Drift, "Not checked for drift: %s", reason)
+	}
 	return f.risks
 }
 
@@ -70,6 +81,16 @@ type finder struct {
 	*change.Set
 	risks []Risk
 }
+
+// newFinder leaves out the objects of releases that are only put back.
+func newFinder(set *change.Set) *finder {
+	judged := *set
+	judged.Changes = slices.DeleteFunc(slices.Clone(set.Changes), func(c change.Change) bool { return c.Object != "" })
+	return &finder{Set: &judged, risks: []Risk{}}
+}
+
+// canJudge is false for a new stack, which has nothing to break, and for half of a preview.
+func (f *finder) canJudge() bool { return len(f.Before) > 0 && !f.Partial }
 
 func (f *finder) add(kind Kind, format string, args ...any) {
 	f.risks = append(f.risks, Risk{Kind: kind, Message: fmt.Sprintf(format, args...)})

@@ -84,7 +84,7 @@ func TestFind(t *testing.T) {
 			set: update(change.Restart, server, server, clusterOf(1)),
 			want: []string{
 				"quorum: With fewer than three control planes, the API may be down while one restarts.",
-				"outage: Servers are stopped and started again: cp-1.",
+				"outage: The only node is stopped and started again: cp-1.",
 				"drain: Nodes are drained in turn, so their pods move: cp-1.",
 			},
 		},

@@ -1,5 +1,5 @@
 // Package compare finds what a stack file would change, without the engine: against nothing, against another stack
-// file, or against a Git revision.
+// file, or against a Git revision. It also finds the edits of keys, for a plan and for the engine's preview.
 package compare
 
 import (
@@ -53,18 +53,27 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	if base == nil {
 		return Result{Changes: change.New(asNew), Resources: asNew.Resources}, nil
 	}
-	changes, err := change.Compare(base, options.Program, options.Config.Offline)
+	changes, err := change.Compare(base.plan, options.Program, options.Config.Offline)
 	if err != nil {
 		return Result{}, err
 	}
+	planned := subject{Stack: options.Stack, Config: options.Config, Program: options.Program}
+	changes.Keys = planned.keysSince(base.values)
 	return Result{Changes: changes, Resources: asNew.Resources}, nil
 }
 
+// baseline is what a stack is compared with.
+type baseline struct {
+	plan *plan.Plan
+	// values are those of its stack file.
+	values map[string]string
+}
+
 // baseOf returns nil if the stack is new.
-func baseOf(ctx context.Context, options Options) (*plan.Plan, error) {
+func baseOf(ctx context.Context, options Options) (*baseline, error) {
 	switch {
 	case options.BaseFile != "":
-		base, err := BaseOfFile(options.Stack, options.Program, options.BaseFile)
+		base, err := baselineOfFile(options.Stack, options.Program, options.BaseFile)
 		if err != nil {
 			return nil, fmt.Errorf("--base-config-file: %w", err)
 		}
@@ -81,6 +90,14 @@ func baseOf(ctx context.Context, options Options) (*plan.Plan, error) {
 
 // BaseOfFile runs the program as if the stack were deployed with a stack file.
 func BaseOfFile(stack *project.Stack, program pulumi.RunFunc, path string) (*plan.Plan, error) {
+	base, err := baselineOfFile(stack, program, path)
+	if err != nil {
+		return nil, err
+	}
+	return base.plan, nil
+}
+
+func baselineOfFile(stack *project.Stack, program pulumi.RunFunc, path string) (*baseline, error) {
 	file, err := config.ReadStackFileOf(stack.Project.Dir, path)
 	if err != nil {
 		return nil, err
@@ -89,12 +106,16 @@ func BaseOfFile(stack *project.Stack, program pulumi.RunFunc, path string) (*pla
 	if err != nil {
 		return nil, err
 	}
-	return change.Base(program, checked.Offline)
+	planned, err := change.Base(program, checked.Offline)
+	if err != nil {
+		return nil, err
+	}
+	return &baseline{plan: planned, values: file.Values}, nil
 }
 
 // baseOfRevision runs the revision's own program in the revision's own files. It returns nil if the revision lacks
 // the stack file.
-func baseOfRevision(ctx context.Context, options Options) (*plan.Plan, error) {
+func baseOfRevision(ctx context.Context, options Options) (*baseline, error) {
 	stack, revision := options.Stack, options.BaseRevision
 	tree, err := gitbase.Checkout(ctx, stack.Project.Dir, revision)
 	if err != nil {
@@ -121,7 +142,16 @@ func baseOfRevision(ctx context.Context, options Options) (*plan.Plan, error) {
 		return nil, fmt.Errorf("%s cannot be planned: %w\n"+
 			"To compare with a mended copy of its stack file, use --base-config-file", revision, err)
 	}
-	return plan.Decode([]byte(snapshot))
+	planned, err := plan.Decode([]byte(snapshot))
+	if err != nil {
+		return nil, err
+	}
+	stackFile, err := config.ReadStackFileOf(tree.Dir, filepath.Join(tree.Dir, file))
+	if err != nil {
+		// The revision's own program could read the file. Without values, no key explains a change.
+		return &baseline{plan: planned}, nil //nolint:nilerr // The report says that the keys cannot be compared.
+	}
+	return &baseline{plan: planned, values: stackFile.Values}, nil
 }
 
 // executableOf builds the revision's program, unless it is the one that is running.
