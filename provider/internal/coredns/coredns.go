@@ -41,16 +41,18 @@ func (Spread) Create(ctx context.Context, _ string, in protocol.CoreDNS) (string
 	return "coredns", struct{}{}, apply(ctx, in)
 }
 
-// Inspect notices a budget that was lost, as in a restore, and one of the user's that has come since. If the cluster
-// does not answer, it asks for no change.
+// Inspect notices a budget that was lost, as in a restore, and one of the user's that has come since.
 func (Spread) Inspect(ctx context.Context, _ instance, next protocol.CoreDNS) (lifecycle.Change, error) {
 	client, err := kube.Connect(next.Kubeconfig)
 	if err != nil {
 		return lifecycle.Change{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+	briefly, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
-	exists, needed, _ := findBudget(ctx, client, next.Redundant)
+	exists, needed, err := findBudget(briefly, client, next.Redundant)
+	if err != nil {
+		lifecycle.NotChecked(ctx, "CoreDNS's disruption budget", err)
+	}
 	if exists != needed {
 		return lifecycle.Change{Property: "budget"}, nil
 	}

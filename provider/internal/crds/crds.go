@@ -57,10 +57,11 @@ func (Bundle) Inspect(ctx context.Context, current instance, next protocol.CRDBu
 			return lifecycle.Change{Property: "objects"}, nil
 		}
 		if err != nil {
+			lifecycle.NotChecked(ctx, "the Gateway API's CRDs", err)
 			break
 		}
 	}
-	return lifecycle.Change{}, nil //nolint:nilerr // The cluster's own resource reports an outage.
+	return lifecycle.Change{}, nil
 }
 
 // Update applies the file, and takes no field from another owner.

@@ -17,12 +17,11 @@ const (
 var (
 	ownEntries = regexp.MustCompile(`(?s)[ \t]*` + begin + `.*?` + end + `[^\n]*\n`)
 	// rootServer opens the server block that answers all names.
-	rootServer  = regexp.MustCompile(`(?m)^[ \t]*(dns://)?\.(:\d+)?[ \t]*\{[^\n]*\n`)
-	hostsPlugin = regexp.MustCompile(`^hosts(\s|\{|$)`)
+	rootServer = regexp.MustCompile(`(?m)^[ \t]*(dns://)?\.(:\d+)?[ \t]*\{[^\n]*\n`)
 )
 
 // withHosts returns the Corefile with Slipway's entries replaced by hosts. Every other byte stays.
-func withHosts(corefile string, hosts map[string]string) (string, error) {
+func withHosts(corefile string, hosts map[string]string, imports *imports) (string, error) {
 	corefile = ownEntries.ReplaceAllString(corefile, "")
 	if len(hosts) == 0 {
 		return corefile, nil
@@ -32,9 +31,9 @@ func withHosts(corefile string, hosts map[string]string) (string, error) {
 		return "", errors.New("the Corefile has no server block for the root zone, such as `.:53 {`; " +
 			"add the entries to it yourself")
 	}
-	if hasHosts(corefile[header[1]:]) {
-		return "", errors.New("the Corefile already uses the hosts plugin, which CoreDNS allows once; " +
-			"add the entries there instead")
+	if place := imports.findHosts(corefile, "the Corefile", corefile[header[1]:]); place != "" {
+		return "", fmt.Errorf("%s already uses the hosts plugin, which CoreDNS allows once; "+
+			"add the entries there instead", place)
 	}
 	var block strings.Builder
 	block.WriteString("    " + begin + "\n    hosts {\n")
@@ -43,20 +42,4 @@ func withHosts(corefile string, hosts map[string]string) (string, error) {
 	}
 	block.WriteString("        fallthrough\n    }\n    " + end + "\n")
 	return corefile[:header[1]] + block.String() + corefile[header[1]:], nil
-}
-
-// hasHosts tells whether a server block uses the hosts plugin. rest begins after the block's opening line.
-func hasHosts(rest string) bool {
-	depth := 1
-	for line := range strings.Lines(rest) {
-		line, _, _ = strings.Cut(line, "#")
-		if depth == 1 && hostsPlugin.MatchString(strings.TrimSpace(line)) {
-			return true
-		}
-		depth += strings.Count(line, "{") - strings.Count(line, "}")
-		if depth <= 0 {
-			break
-		}
-	}
-	return false
 }

@@ -47,8 +47,12 @@ func (Install) Inspect(ctx context.Context, current installation, next protocol.
 		return lifecycle.Change{}, err
 	}
 	if i := slices.IndexFunc(current.Outputs.Controllers, isApplier); i >= 0 {
-		if _, err := client.Get(ctx, current.Outputs.Controllers[i]); apierrors.IsNotFound(err) {
+		_, err := client.Get(ctx, current.Outputs.Controllers[i])
+		if apierrors.IsNotFound(err) {
 			return lifecycle.Change{Property: "controllers"}, nil
+		}
+		if err != nil {
+			lifecycle.NotChecked(ctx, "Flux's controllers", err)
 		}
 	}
 	return lifecycle.Change{}, nil

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 // logger sends messages about one resource to the engine. A request's context carries it.
@@ -44,4 +46,10 @@ func Info(ctx context.Context, message string) {
 // Warn leaves a warning in the run's output.
 func Warn(ctx context.Context, message string) {
 	log(ctx, &pulumirpc.LogRequest{Severity: pulumirpc.LogSeverity_WARNING, Message: message})
+}
+
+// NotChecked warns that a Read or an Inspect could not look at something. Failing would be too much, since the run
+// may be what mends the cluster, and silence would pass for "no drift".
+func NotChecked(ctx context.Context, what string, cause error) {
+	Warn(ctx, protocol.NotChecked+what+": "+cause.Error())
 }

@@ -70,7 +70,7 @@ func (*Node) Read(ctx context.Context, current nodeInstance) (protocol.NodeOutpu
 	defer cluster.Close()
 	drift, err := cluster.Drift(ctx, current.Inputs)
 	if err != nil {
-		lifecycle.Warn(ctx, "kept as it was, since it cannot be seen: "+err.Error())
+		lifecycle.NotChecked(ctx, "node "+current.Inputs.Name+" is kept as it was, since it cannot be seen", err)
 		return current.Outputs, nil
 	}
 	if drift != "" {
@@ -99,6 +99,9 @@ func (n *Node) cachedListing(ctx context.Context, connection protocol.Connection
 		return cached
 	}
 	settled, err := settledNodes(ctx, connection)
+	if err != nil {
+		lifecycle.NotChecked(ctx, "which nodes are in the cluster", err)
+	}
 	if n.listings == nil {
 		n.listings = map[string]listing{}
 	}
