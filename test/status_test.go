@@ -213,7 +213,7 @@ slipway:gitops: {url: "git@github.com:example/fleet.git", secrets: {extra: {data
 	p.shows("add-on", "scaled to zero", "kubectl scale", func() {
 		p.patch(deployment("flux-system", "flux"), `{"spec": {"replicas": 0}}`)
 	})
-	p.shows("add-on", "Deployment cert-manager/cert-manager is missing", "helm rollback", func() {
+	p.shows("release", "Deployment cert-manager/cert-manager is missing", "up --refresh", func() {
 		p.remove(deployment("cert-manager", "cert-manager"))
 	})
 

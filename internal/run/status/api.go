@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"net"
 	"net/url"
 	"strings"
 	"time"
@@ -103,7 +104,7 @@ func (c *cluster) unreadable(check, what string, err error) Line {
 	if apierrors.IsForbidden(err) {
 		return bad(check, cause, "Give the kubeconfig's user the right to read it.")
 	}
-	if _, answered := errors.AsType[*apierrors.StatusError](err); answered {
+	if _, isUnanswered := errors.AsType[net.Error](err); !isUnanswered {
 		return bad(check, cause, "Run `slipway status` again. If it stays so, read the API server's log.")
 	}
 	return bad(checkAPI, c.client.Address()+" stopped answering, so some checks are missing",

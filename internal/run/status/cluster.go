@@ -45,14 +45,20 @@ func Cluster(state []apitype.ResourceV3) []Check {
 	}
 
 	checks := []Check{c.api, c.ifAPIIsUp(c.nodes)}
-	for _, makeCheck := range []checkMaker{c.addOn, c.ingress, c.issuer, c.tunnel, c.flux, c.certificate} {
-		for _, resource := range c.resources {
+	makers := []checkMaker{c.addOn, c.release, c.ingress, c.issuer, c.tunnel, c.flux, c.certificate}
+	others := c.resources
+	for _, makeCheck := range makers {
+		var left []apitype.ResourceV3
+		for _, resource := range others {
 			if check := makeCheck(resource); check != nil {
 				checks = append(checks, c.ifAPIIsUp(check))
+			} else {
+				left = append(left, resource)
 			}
 		}
+		others = left
 	}
-	return append(checks, c.servedCertificate, c.clientCertificate)
+	return append(checks, c.ifAPIIsUp(c.presence(others)), c.servedCertificate, c.clientCertificate)
 }
 
 func (c *cluster) connect() error {
@@ -91,9 +97,12 @@ func (c *cluster) has(resourceTypes ...string) bool {
 
 // isObject tells whether a resource is an object in this cluster, of one of some kinds such as apps/v1:Deployment.
 func (c *cluster) isObject(resource apitype.ResourceV3, kinds ...string) bool {
-	inThisCluster := strings.HasPrefix(resource.Provider, c.provider+"::")
 	kind := strings.TrimPrefix(string(resource.Type), "kubernetes:")
-	return inThisCluster && slices.Contains(kinds, kind)
+	return c.isInThisCluster(resource) && slices.Contains(kinds, kind)
+}
+
+func (c *cluster) isInThisCluster(resource apitype.ResourceV3) bool {
+	return strings.HasPrefix(resource.Provider, c.provider+"::")
 }
 
 // isChildOf tells whether a resource's parent is one of Slipway's components, such as Ingress.

@@ -82,7 +82,7 @@ func (c *cluster) clientFor(ref kube.Ref) dynamic.ResourceInterface {
 func (c *cluster) getAndJudge(ctx context.Context, check string, ref kube.Ref, judge judgeFunc) Line {
 	content, err := c.clientFor(ref).Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return bad(check, ref.String()+" is missing", "Run `slipway up --refresh`, which creates it again.")
+		return missing(check, ref)
 	}
 	if err != nil {
 		return c.unreadable(check, ref.String(), err)
@@ -92,6 +92,10 @@ func (c *cluster) getAndJudge(ctx context.Context, check string, ref kube.Ref, j
 		return c.unreadable(check, ref.String(), err)
 	}
 	return judge(ctx, live)
+}
+
+func missing(check string, ref kube.Ref) Line {
+	return bad(check, ref.String()+" is missing", "Run `slipway up --refresh`, which creates it again.")
 }
 
 // list reads a namespace's objects of some kinds. The references have no name.
@@ -117,11 +121,10 @@ func (c *cluster) list(ctx context.Context, kinds ...kube.Ref) ([]object, error)
 	return all, nil
 }
 
-// toObject fails with an error of the API's sort, so that a strange object is not reported as a silent server.
 func toObject(content runtime.Unstructured) (object, error) {
 	var live object
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content.UnstructuredContent(), &live); err != nil {
-		return object{}, apierrors.NewInternalError(err)
+		return object{}, err
 	}
 	return live, nil
 }

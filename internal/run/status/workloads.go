@@ -3,14 +3,13 @@ package status
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/slipway-platform/slipway/internal/kube"
-	"github.com/slipway-platform/slipway/internal/run/engine"
+	"github.com/slipway-platform/slipway/internal/run/drift"
 )
 
 const (
@@ -18,60 +17,27 @@ const (
 	checkTunnel = "tunnel"
 )
 
-// helmRelease is what the state holds of a Helm release.
-type helmRelease struct {
-	Name      string `json:"name"`
-	Namespace string `json:"namespace"`
-	// ResourceNames are NAME or NAMESPACE/NAME, by a key such as Deployment.apps/apps/v1.
-	ResourceNames map[string][]string `json:"resourceNames"`
-}
-
 func (c *cluster) addOn(resource apitype.ResourceV3) Check {
 	isWorkload := c.isObject(resource, "apps/v1:Deployment", "apps/v1:DaemonSet", "apps/v1:StatefulSet")
-	if isWorkload && !isChildOf(resource, "Tunnel") {
-		return c.objectCheck(checkAddOn, resource, c.judgeWorkload)
-	}
-	if !c.isObject(resource, "helm.sh/v3:Release") {
+	if !isWorkload || isChildOf(resource, "Tunnel") {
 		return nil
 	}
-	release, err := engine.Outputs[helmRelease](resource)
-	if err != nil {
-		return always(unreadableState(err))
-	}
-	if resource.RetainOnDelete {
-		// Flux takes such a release over, and its values may make other workloads than the state lists.
-		release.ResourceNames = nil
-	}
-	return func(ctx context.Context) []Line { return c.workloadsOf(ctx, release) }
+	return c.objectCheck(checkAddOn, resource, c.judgeWorkload)
 }
 
-// workloadsOf judges each live workload of a release, and reports those that the state lists and the cluster lacks.
-func (c *cluster) workloadsOf(ctx context.Context, release helmRelease) []Line {
-	rollBack := fmt.Sprintf("Have Helm create it again: `helm rollback -n %[1]s %[2]s REVISION`, "+
-		"with the latest of `helm history -n %[1]s %[2]s`.", release.Namespace, release.Name)
+// workloadsOf judges each live workload of a release.
+func (c *cluster) workloadsOf(ctx context.Context, release drift.Release) []Line {
 	var lines []Line
 	for _, kind := range []string{"Deployment", "DaemonSet", "StatefulSet"} {
 		workloads, err := c.list(ctx, kube.Ref{APIVersion: "apps/v1", Kind: kind, Namespace: release.Namespace})
 		if err != nil {
-			return append(lines, c.unreadable(checkAddOn, "release "+release.Name, err))
+			return append(lines, c.unreadable(checkAddOn, release.String(), err))
 		}
 		for _, workload := range workloads {
 			if workload.Annotations["meta.helm.sh/release-name"] == release.Name {
 				lines = append(lines, c.judgeWorkload(ctx, workload))
 			}
 		}
-		for _, recorded := range release.ResourceNames[kind+".apps/apps/v1"] {
-			name := strings.TrimPrefix(recorded, release.Namespace+"/")
-			inOtherNamespace := strings.Contains(name, "/")
-			exists := slices.ContainsFunc(workloads, func(workload object) bool { return workload.Name == name })
-			if !inOtherNamespace && !exists {
-				lines = append(lines, bad(checkAddOn, fmt.Sprintf("%s %s/%s is missing", kind, release.Namespace, name), rollBack))
-			}
-		}
-	}
-	if len(lines) == 0 && release.ResourceNames == nil {
-		cause := fmt.Sprintf("the workloads of release %s/%s are missing", release.Namespace, release.Name)
-		return []Line{bad(checkAddOn, cause, rollBack)}
 	}
 	return lines
 }

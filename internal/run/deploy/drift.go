@@ -1,0 +1,80 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway-platform/slipway/internal/plan"
+	"github.com/slipway-platform/slipway/internal/plan/change"
+	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/run/drift"
+)
+
+// addReleaseDrift completes a preview with what applyAndRestore would put back, and with what nobody could check.
+func (s *session) addReleaseDrift(ctx context.Context, changes *change.Set) {
+	takeNotChecked(changes)
+	isRelease := func(resource plan.Resource) bool { return resource.Type == drift.ReleaseType }
+	if !slices.ContainsFunc(changes.Before, isRelease) {
+		return
+	}
+	releases, err := s.inspectReleases(ctx)
+	if err != nil {
+		changes.NotChecked = append(changes.NotChecked, "the objects of Helm releases: "+err.Error())
+	}
+	for _, release := range releases {
+		leavesStack := func(c change.Change) bool { return c.URN == string(release.resource.URN) && c.Removes() }
+		if slices.ContainsFunc(changes.Changes, leavesStack) {
+			continue
+		}
+		changes.NotChecked = append(changes.NotChecked, release.notChecked()...)
+		for _, object := range release.Drifted {
+			addObject(changes, release, object)
+		}
+	}
+}
+
+// takeNotChecked moves the warnings in which our plugin says that it could not look.
+func takeNotChecked(changes *change.Set) {
+	var others []string
+	for _, warning := range changes.Warnings {
+		if reason, found := strings.CutPrefix(warning, protocol.NotChecked); found {
+			changes.NotChecked = append(changes.NotChecked, reason)
+		} else {
+			others = append(others, warning)
+		}
+	}
+	changes.Warnings = others
+}
+
+// addObject lists an object as drift, and its repair as a change.
+func addObject(changes *change.Set, release *inspectedRelease, object drift.Object) {
+	urn := string(release.resource.URN)
+	found := change.Change{
+		URN:    urn,
+		Object: object.Ref.String(),
+		Action: change.Update,
+		Resource: plan.Resource{
+			URN:     urn,
+			Type:    "kubernetes:" + object.APIVersion + ":" + object.Kind,
+			Name:    strings.TrimPrefix(object.Namespace+"/"+object.Name, "/"),
+			Options: plan.Options{Parent: string(release.resource.Parent)},
+		},
+	}
+	for _, path := range object.Fields {
+		found.Fields = append(found.Fields, change.Field{Path: path})
+	}
+	repair := found
+	if object.Deleted {
+		found.Action = change.Delete
+		repair.Action = change.Create
+	}
+	changes.Drift = append(changes.Drift, found)
+	if object.Obstacle != nil {
+		changes.Warnings = append(changes.Warnings, fmt.Sprintf(
+			"up --refresh fails on %s until you delete it, and then creates it again: %s", object.Ref, object.Obstacle))
+		return
+	}
+	changes.Changes = append(changes.Changes, repair)
+}
