@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/spf13/cobra"
@@ -29,14 +27,14 @@ func Main(program pulumi.RunFunc) {
 		return
 	}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A closed pipe, as in `up | head`, must not end the run.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	slipway := &app{program: program, in: os.Stdin, out: os.Stdout, errOut: os.Stderr}
+	ctx := slipway.watchSignals()
 	err := slipway.rootCommand().ExecuteContext(ctx)
-	stop()
 	if err != nil {
 		slipway.say("error: " + err.Error())
+		if ctx.Err() != nil {
+			slipway.say("The command was interrupted. Run it again to carry on.")
+		}
 		os.Exit(1)
 	}
 }

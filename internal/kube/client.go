@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // It lets a kubeconfig name this auth-provider.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
@@ -41,6 +42,7 @@ func Connect(kubeconfig string) (*Client, error) {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	config.Timeout = requestTimeout
+	config.AuthConfigPersister = unsavedTokens{}
 	client, err := New(config)
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
@@ -48,6 +50,11 @@ func Connect(kubeconfig string) (*Client, error) {
 	client.kubeconfig = kubeconfig
 	return client, nil
 }
+
+// unsavedTokens takes the place of the file to which an auth-provider writes a token that it has renewed.
+type unsavedTokens struct{}
+
+func (unsavedTokens) Persist(map[string]string) error { return nil }
 
 // New makes a client with a transport of the caller's.
 func New(config *rest.Config) (*Client, error) {

@@ -52,7 +52,7 @@ func (r *Runner) Destroy(ctx context.Context) error {
 		return engine.Failed("destroy", err)
 	}
 	if r.Stack.IsLocal() {
-		return s.engine.Forget(ctx)
+		return s.engine.Forget()
 	}
 	return nil
 }

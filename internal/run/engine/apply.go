@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"io"
-	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
@@ -17,6 +15,9 @@ import (
 // output named kubeconfig, if the program has one.
 func (s *Stack) Apply(ctx context.Context, opts ...optup.Option) (kubeconfig string, err error) {
 	_, err = s.Up(context.WithValue(ctx, skipOutputsKey{}, true), opts...)
+	if err != nil && !auto.IsConcurrentUpdateError(err) {
+		s.redactAfterFailure(ctx)
+	}
 	kubeconfig, _ = s.kubeconfig.Load().(string)
 	return kubeconfig, err
 }
@@ -35,24 +36,4 @@ func (s *Stack) program(ctx *pulumi.Context) error {
 		ctx.Export("kubeconfig", noted)
 	}
 	return err
-}
-
-// skipOutputsKey marks the context of a run whose outputs nobody reads.
-type skipOutputsKey struct{}
-
-// leanCommand is the Pulumi CLI without the commands with which the Automation API ends each run. Together they
-// take as long as a run that changes nothing.
-type leanCommand struct{ auto.PulumiCommand }
-
-func (c leanCommand) Run(
-	ctx context.Context, dir string, stdin io.Reader, stdout, stderr []io.Writer, env []string, args ...string,
-) (string, string, int, error) {
-	command := args[:min(len(args), 2)]
-	if slices.Equal(command, []string{"stack", "history"}) {
-		return "[]", "", 0, nil
-	}
-	if slices.Equal(command, []string{"stack", "output"}) && ctx.Value(skipOutputsKey{}) != nil {
-		return "{}", "", 0, nil
-	}
-	return c.PulumiCommand.Run(ctx, dir, stdin, stdout, stderr, env, args...)
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -37,23 +36,11 @@ func (s *Stack) KubeconfigPath() string {
 
 // Forget removes all that a destroyed local stack leaves. Old checkpoints hold the cluster's keys under the
 // public passphrase, and `pulumi stack rm` would keep a copy of the last one.
-func (s *Stack) Forget(ctx context.Context) error {
-	project, err := s.Workspace().ProjectSettings(ctx)
-	if err != nil {
-		return err
-	}
-	pathIn := func(folder string) string {
-		return filepath.Join(s.options.Dir, stateDir, folder, project.Name.String(), s.options.Stack)
-	}
-	leftovers := []string{
-		s.KubeconfigPath(),
-		pathIn("history"),
-		pathIn("backups"),
-		pathIn("stacks") + ".json",
-		pathIn("stacks") + ".json.attrs",
-		pathIn("stacks") + ".json.bak",
-		pathIn("stacks") + ".json.bak.attrs",
-	}
+func (s *Stack) Forget() error {
+	// The state goes after its copies. If they outlasted it, a kill would leave what looks like a lost state.
+	leftovers := []string{s.KubeconfigPath(), s.files.history(), s.files.backups(), s.files.locks()}
+	leftovers = append(leftovers, s.files.besideState("")...)
+	leftovers = append(leftovers, s.files.state())
 	var failures []error
 	for _, path := range leftovers {
 		failures = append(failures, os.RemoveAll(path))

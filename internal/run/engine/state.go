@@ -13,11 +13,11 @@ import (
 
 // Resources lists what the state holds, with secrets decrypted.
 func (s *Stack) Resources(ctx context.Context) ([]apitype.ResourceV3, error) {
-	export, err := s.Export(ctx)
+	state, err := s.State(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("reading the state: %s", Cause(err))
+		return nil, err
 	}
-	return ResourcesIn(export)
+	return state.Resources, nil
 }
 
 // ResourcesIn lists what an export of the state holds.

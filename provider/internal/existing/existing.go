@@ -111,6 +111,12 @@ func extract(in protocol.Existing) (string, error) {
 	if err := clientcmdapi.FlattenConfig(all); err != nil {
 		return "", fmt.Errorf(incomplete, in.Context, err)
 	}
+	for _, user := range all.AuthInfos {
+		if user.AuthProvider != nil {
+			// An issuer may take each refresh token only once, so using it here would end the user's own login.
+			delete(user.AuthProvider.Config, "refresh-token")
+		}
+	}
 	data, err := clientcmd.Write(*all)
 	return string(data), err
 }
