@@ -4,12 +4,18 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+
+	"github.com/slipway-platform/slipway/internal/run/keys"
 )
 
 const introduction = "<!-- Generated from the config package by `make generate`. -->\n" + `
 # Config reference
 
 Every key is under ` + "`slipway:`" + ` in a stack file. [Stack files](stack-files.md) says how to write and check one.
+
+The last column names the [risks](previews.md#risks) that a change to a key can have on a stack that is deployed.
+Whether it has them depends on the rest of the file, such as the provider, so ` + "`slipway plan`" + ` has the last word.
+A change in another direction is harmless, and so is any change in a section that stays off.
 `
 
 // markdownEscaper keeps a comment from ending its table cell, or from being read as formatting.
@@ -20,10 +26,11 @@ func reference(stack *setting) []byte {
 	page := bytes.NewBufferString(introduction)
 	for _, top := range stack.fields {
 		fmt.Fprintf(page, "\n## %s\n\n%s\n\n", top.key, top.doc)
-		page.WriteString("| Key | Type | Default | Meaning |\n|---|---|---|---|\n")
+		page.WriteString("| Key | Type | Default | Meaning | A change |\n|---|---|---|---|---|\n")
 		top.walk("", func(path string, s *setting) {
 			meaning := markdownEscaper.Replace(s.doc)
-			fmt.Fprintf(page, "| `%s` | %s | %s | %s |\n", path, s.typeName(), s.defaultText(), meaning)
+			risks := keys.Describe(top.key + "." + path)
+			fmt.Fprintf(page, "| `%s` | %s | %s | %s | %s |\n", path, s.typeName(), s.defaultText(), meaning, risks)
 		})
 	}
 	return page.Bytes()

@@ -27,8 +27,6 @@ type Edit struct {
 	Risks   []Risk  `json:"risks,omitempty"`
 	// Unknown is a sentence that says what was not judged.
 	Unknown string `json:"unknown,omitempty"`
-	// Components are the types of the components whose resources the edit may change.
-	Components []string `json:"-"`
 }
 
 // Risk is one thing that an edit may break.
