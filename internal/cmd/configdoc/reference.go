@@ -15,7 +15,8 @@ Every key is under ` + "`slipway:`" + ` in a stack file. [Stack files](stack-fil
 
 The last column names the [risks](previews.md#risks) that a change to a key can have on a stack that is deployed.
 Whether it has them depends on the rest of the file, such as the provider, so ` + "`slipway plan`" + ` has the last word.
-A change in another direction is harmless, and so is any change in a section that stays off.
+"Added" and "removed" are said of the entries of a list or map. A change in another direction is harmless,
+and so is any change in a section that stays off.
 `
 
 // markdownEscaper keeps a comment from ending its table cell, or from being read as formatting.

@@ -20,9 +20,10 @@ func Describe(key string) string {
 		return "see `" + declared.owner() + "`"
 	}
 
+	possible := directionsOf(keyTypes()[key])
 	directions := map[risk.Kind]direction{}
 	for _, e := range declared {
-		directions[e.kind] |= e.direction
+		directions[e.kind] |= e.direction & possible
 	}
 	// Kinds that have the same directions are named together.
 	var order []direction
@@ -39,7 +40,7 @@ func Describe(key string) string {
 	}
 	var parts []string
 	for _, d := range order {
-		parts = append(parts, strings.Join(kinds[d], ", ")+describeDirection(d))
+		parts = append(parts, strings.Join(kinds[d], ", ")+describeDirection(d, possible))
 	}
 	if wellKnown[key] != nil {
 		return strings.Join(parts, "; ") + ", except well-known entries"
@@ -59,18 +60,18 @@ var directionNames = []struct {
 	name      string
 }{
 	{set, "set"},
-	{added, "added to"},
+	{added, "added"},
 	{turnedOn, "on"},
 	{raised, "raised"},
 	{lowered, "lowered"},
 	{replaced, "replaced"},
 	{turnedOff, "off"},
-	{removed, "taken from"},
+	{removed, "removed"},
 	{unset, "unset"},
 }
 
-func describeDirection(d direction) string {
-	if d == changed {
+func describeDirection(d, possible direction) string {
+	if d == possible {
 		return ""
 	}
 	var names []string

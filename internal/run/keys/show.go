@@ -112,20 +112,15 @@ func valueTexts(value any) []string {
 	return []string{fmt.Sprint(value)}
 }
 
-// People also paste secrets into plain settings. These patterns find them by their names and forms.
+// People also paste secrets into plain settings.
+// These patterns find, by their names, those that have no known form.
 var (
-	secretName  = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|secret|token|credentials?|key|psk|dsn)($|[._-])`)
-	secretFlag  = regexp.MustCompile(`(?i)((?:password|passwd|secret|token|api[-_]?key|auth)"?\s*=\s*)("[^"]*"|[^\s,]+)`)
-	secretLogin = regexp.MustCompile(`://[^/\s]*:[^/\s]*@`)
-	secretQuery = regexp.MustCompile(`(://[^\s?]*\?)[^\s,}]+`)
-	secretKey   = regexp.MustCompile(`AGE-SECRET-KEY-[\w-]+`)
+	secretName = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|secret|token|credentials?|key|psk|dsn)($|[._-])`)
+	secretFlag = regexp.MustCompile(`(?i)((?:password|passwd|secret|token|key|auth)"?\s*=\s*)("[^"]*"|[^\s,]+)`)
 )
 
 func redact(value string) string {
-	value = secretFlag.ReplaceAllString(value, "${1}"+hidden)
-	value = secretLogin.ReplaceAllString(value, "://"+hidden+"@")
-	value = secretQuery.ReplaceAllString(value, "${1}"+hidden)
-	return secretKey.ReplaceAllString(value, hidden)
+	return secretFlag.ReplaceAllString(config.Redact(value), "${1}"+hidden)
 }
 
 // show makes one short line of the old or new values of a change.

@@ -2,7 +2,6 @@ package keys
 
 import (
 	"maps"
-	"net/netip"
 	"reflect"
 	"slices"
 
@@ -43,24 +42,6 @@ func (w *walker) visit(at place, before, after reflect.Value) {
 		w.visitScalar(at, before, after)
 	}
 }
-
-// isSection tells whether a type has keys of its own.
-func isSection(t reflect.Type) bool {
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	isAddress := t == reflect.TypeFor[netip.Addr]() || t == reflect.TypeFor[netip.Prefix]()
-	return t.Kind() == reflect.Struct && !isAddress
-}
-
-// keyFields lists the fields of a struct that a stack file can set.
-func keyFields(t reflect.Type) []reflect.StructField {
-	return slices.DeleteFunc(slices.Collect(t.Fields()), func(field reflect.StructField) bool {
-		return keyOf(field) == "-"
-	})
-}
-
-func keyOf(field reflect.StructField) string { return field.Tag.Get("json") }
 
 func (w *walker) visitOptionalSection(at place, before, after reflect.Value) {
 	switch {
@@ -183,10 +164,6 @@ func (w *walker) visitScalar(at place, before, after reflect.Value) {
 	default:
 		w.add(at, replaced|trend(before, after), []string{oldText}, []string{newText})
 	}
-}
-
-func isSwitch(t reflect.Type) bool {
-	return t == reflect.TypeFor[bool]() || t == reflect.TypeFor[*bool]()
 }
 
 // isSame takes a secret whose value is not at hand for the same as any other.
