@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
@@ -18,10 +21,28 @@ import (
 func (s *Stack) ReadFile() (*config.File, error) {
 	file, err := config.ReadStackFileOf(s.Project.Dir, s.File)
 	if errors.Is(err, fs.ErrNotExist) {
-		stacks := strings.Join(s.Project.Stacks(), ", ")
-		return nil, fmt.Errorf("%s does not exist; create it, or use one of this project's stacks: %s", s.File, stacks)
+		return nil, s.explainMissingFile()
 	}
 	return file, err
+}
+
+func (s *Stack) explainMissingFile() error {
+	stem := strings.TrimSuffix(s.File, filepath.Ext(s.File))
+	inProjectDir := filepath.Join(s.Project.Dir, filepath.Base(stem))
+	for _, extension := range encoding.Exts {
+		for _, other := range []string{stem + extension, inProjectDir + extension} {
+			if _, err := os.Stat(other); err == nil && s.File == s.Project.stackFile(s.ShortName()) {
+				return fmt.Errorf("%s does not exist, and Pulumi does not read %s in its place; rename that file",
+					s.File, other)
+			}
+		}
+	}
+	stacks := s.Project.Stacks()
+	if len(stacks) == 0 {
+		return fmt.Errorf("%s does not exist; create it", s.File)
+	}
+	return fmt.Errorf("%s does not exist; create it, or use one of this project's stacks: %s",
+		s.File, strings.Join(stacks, ", "))
 }
 
 // Config is a stack file that has passed its checks, and was read without its passphrase.
@@ -38,6 +59,12 @@ type Config struct {
 
 // Check checks a file's slipway: keys, if it has any, as the config of this stack.
 func (s *Stack) Check(file *config.File) (*Config, error) {
+	if file.ImportsEnvironment {
+		if err := file.CheckValues(); err != nil {
+			return nil, err
+		}
+		file = withSecretsOfEnvironment(file)
+	}
 	checked := &Config{
 		File: file,
 		Offline: plan.Stack{
@@ -67,7 +94,7 @@ func (s *Stack) Check(file *config.File) (*Config, error) {
 	if hasSlipwayKeys {
 		settings, err := file.Stack()
 		if err != nil {
-			return nil, err
+			return nil, blameEnvironment(file, err)
 		}
 		checked.Settings = settings
 	}
@@ -91,10 +118,16 @@ func (c *Config) explain(failure error) error {
 		// The program wants slipway: keys and found none. The file's own check also names those that are misspelt or
 		// badly indented, which the program cannot see.
 		if _, err := c.File.Stack(); err != nil {
-			return err
+			return blameEnvironment(c.File, err)
 		}
 	}
-	if isInSettings || len(c.ownSecrets) == 0 || errors.Is(failure, plan.ErrNeedsEngine) {
+	if isInSettings || errors.Is(failure, plan.ErrNeedsEngine) || !plan.MayNeedEngine(failure) {
+		return failure
+	}
+	if c.File.ImportsEnvironment {
+		return fmt.Errorf("%w (the imported environment): %w", plan.ErrNeedsEngine, failure)
+	}
+	if len(c.ownSecrets) == 0 {
 		return failure
 	}
 	// The program may have failed only because it looked into a secret, so this must not stop `up`.

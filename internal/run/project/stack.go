@@ -3,6 +3,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,17 +12,23 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
-// Project is a folder with a Pulumi.yaml.
+// Project is a folder with a Pulumi.yaml, or its twin with another extension.
 type Project struct {
 	Dir, Name string
 	// Backend is the URL of the state's backend, if Pulumi.yaml names one.
 	Backend string
+
+	// stackConfigDir holds the stack files. It starts from Dir.
+	stackConfigDir string
+	// extension is that of the project file, which Pulumi expects of the stack files too.
+	extension string
 }
 
 // ErrNoProject tells that no folder has a Pulumi.yaml.
@@ -33,24 +40,46 @@ func Find() (Project, error) {
 	if err != nil {
 		return Project{}, err
 	}
+	return findFrom(dir)
+}
+
+func findFrom(dir string) (Project, error) {
 	file, err := workspace.DetectProjectPathFrom(dir)
 	if err != nil || file == "" {
 		return Project{}, ErrNoProject
+	}
+	data, err := config.ReadInput(file)
+	if err != nil {
+		return Project{}, err
+	}
+	if err := config.CheckYAMLLimits(data); err != nil {
+		return Project{}, fmt.Errorf("%s %w", file, err)
 	}
 	settings, err := workspace.LoadProject(file)
 	if err != nil {
 		return Project{}, err
 	}
-	project := Project{Dir: filepath.Dir(file), Name: settings.Name.String()}
+	project := Project{
+		Dir:            filepath.Dir(file),
+		Name:           settings.Name.String(),
+		stackConfigDir: settings.StackConfigDir,
+		extension:      filepath.Ext(file),
+	}
 	if settings.Backend != nil {
 		project.Backend = settings.Backend.URL
 	}
 	return project, nil
 }
 
+// stackFile returns where Pulumi looks for the file of a stack.
+func (p Project) stackFile(name string) string {
+	return filepath.Join(p.Dir, p.stackConfigDir, "Pulumi."+name+cmp.Or(p.extension, encoding.YAMLExt))
+}
+
 // Stacks lists the stacks that have a file in the project.
 func (p Project) Stacks() []string {
-	files, _ := fs.Glob(os.DirFS(p.Dir), "Pulumi.*.yaml") // Glob fails only on a bad pattern.
+	dir, pattern := filepath.Split(p.stackFile("*"))
+	files, _ := fs.Glob(os.DirFS(dir), pattern) // Glob fails only on a bad pattern.
 	var names []string
 	for _, file := range files {
 		names = append(names, stackNameOf(file))
@@ -86,8 +115,12 @@ func Enter(name, file string) (*Stack, error) {
 	if name == "" {
 		stack.Name = stackNameOf(file)
 	}
+	if parts := strings.Split(name, "/"); len(parts) == 3 && parts[1] != project.Name && project.extension != "" {
+		return nil, fmt.Errorf("--stack: %q is of the project %q, but this one is %q; correct the name",
+			name, parts[1], project.Name)
+	}
 	if file == "" {
-		file = filepath.Join(project.Dir, "Pulumi."+stack.ShortName()+".yaml")
+		file = project.stackFile(stack.ShortName())
 	}
 	stack.File, err = filepath.Abs(file)
 	if err != nil {
@@ -97,6 +130,20 @@ func Enter(name, file string) (*Stack, error) {
 		return nil, err
 	}
 	return stack, nil
+}
+
+// FileIn returns the path of the stack's file from copyDir, a copy of the project's folder at another revision. That
+// revision may keep its stack files in another folder, or with another extension.
+func (s *Stack) FileIn(copyDir string) (string, error) {
+	isOwnFile := s.File == s.Project.stackFile(s.ShortName())
+	earlier, err := findFrom(copyDir)
+	if !isOwnFile || errors.Is(err, ErrNoProject) {
+		return filepath.Rel(s.Project.Dir, s.File)
+	}
+	if err != nil {
+		return "", err
+	}
+	return filepath.Rel(earlier.Dir, earlier.stackFile(s.ShortName()))
 }
 
 // ShortName is the stack's name without its organisation and project.
