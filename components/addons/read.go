@@ -48,11 +48,17 @@ func (r *reader) read(name string, settings config.Addon) addon {
 	if err != nil {
 		r.report(folderKey, err)
 	}
+	size := 0
 	for _, manifest := range found {
 		object, err := newObject(manifest, r.vars)
 		if err != nil {
 			r.report(folderKey, err)
 			continue
+		}
+		size += sizeOf(object)
+		if size > manifests.MaxFolderBytes {
+			r.report(folderKey, manifests.ErrTooLarge(manifest.File))
+			break
 		}
 		if other, twice := r.files[object.identity()]; twice {
 			r.report(folderKey, fmt.Errorf("%s: %s is also in %s; keep one", manifest.File, object.ref(), other))
@@ -68,6 +74,12 @@ func (r *reader) read(name string, settings config.Addon) addon {
 		}
 	}
 	return read
+}
+
+// sizeOf returns the length of an object's JSON, with its variables filled in.
+func sizeOf(filled *object) int {
+	text, _ := filled.MarshalJSON() // It was decoded from JSON.
+	return len(text)
 }
 
 func (r *reader) report(key string, err error) {

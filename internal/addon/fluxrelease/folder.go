@@ -21,6 +21,8 @@ type folder struct {
 	// unset holds the variables that the objects in use lack.
 	unset    map[string]bool
 	warnings []string
+	// valuesBytes adds up the text that valuesFrom has merged.
+	valuesBytes int
 }
 
 // reference points from one object to another.
@@ -38,24 +40,51 @@ func load(path string, variables map[string]string) (*folder, error) {
 		return nil, err
 	}
 	f := &folder{path: path, objects: objects, unset: map[string]bool{}}
-	f.readSiblings()
+	if err := f.readSiblings(); err != nil {
+		return nil, err
+	}
 	if err := f.kustomize(); err != nil {
 		return nil, err
 	}
+	size := 0
 	for _, object := range f.objects {
 		object.substitute(variables)
+		size += len(object.body)
+		if size > manifests.MaxFolderBytes {
+			return nil, manifests.ErrTooLarge(object.file)
+		}
 	}
 	return f, nil
 }
 
 // readSiblings adds the objects of the other YAML files in the folder. One that cannot be read is only noted, since
 // the release may not need it.
-func (f *folder) readSiblings() {
+func (f *folder) readSiblings() error {
+	siblings := f.siblings()
+	if err := manifests.CheckSizes(siblings); err != nil {
+		return err
+	}
+	for _, path := range siblings {
+		objects, err := readObjects(path)
+		if err != nil {
+			f.unread = append(f.unread, err.Error())
+			if isKustomization(path) {
+				f.warn(err.Error() + " (its namespace and generators are ignored)")
+			}
+		}
+		f.objects = append(f.objects, objects...)
+	}
+	return nil
+}
+
+// siblings lists the other YAML files in the folder.
+func (f *folder) siblings() []string {
 	dir := filepath.Dir(f.path)
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		f.unread = append(f.unread, err.Error())
 	}
+	var paths []string
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		isYAML := filepath.Ext(path) == ".yaml" || filepath.Ext(path) == ".yml"
@@ -66,15 +95,9 @@ func (f *folder) readSiblings() {
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 			continue
 		}
-		objects, err := readObjects(path)
-		if err != nil {
-			f.unread = append(f.unread, err.Error())
-			if isKustomization(path) {
-				f.warn(err.Error() + " (its namespace and generators are ignored)")
-			}
-		}
-		f.objects = append(f.objects, objects...)
+		paths = append(paths, path)
 	}
+	return paths
 }
 
 // find returns nil if no file holds the object. A missing namespace matches any, as a parent may set it.

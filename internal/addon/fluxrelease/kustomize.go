@@ -79,9 +79,16 @@ func (f *folder) kustomize() error {
 				source.file, field, f.path))
 		}
 	}
+	if err := manifests.CheckSizes(spec.generatorFiles(filepath.Dir(source.file))); err != nil {
+		return err
+	}
+	isListed := map[string]bool{}
+	for _, name := range spec.Resources {
+		isListed[filepath.Clean(name)] = true
+	}
 	for _, object := range f.objects {
 		// Kustomize overrides the namespace that a listed file states.
-		if spec.Namespace != "" && (spec.lists(object.file) || object.Metadata.Namespace == "") {
+		if spec.Namespace != "" && (isListed[filepath.Base(object.file)] || object.Metadata.Namespace == "") {
 			object.setNamespace(spec.Namespace)
 		}
 	}
@@ -94,9 +101,24 @@ func (f *folder) kustomize() error {
 	return nil
 }
 
-// lists tells whether a file of the same folder is among the resources.
-func (k *kustomization) lists(file string) bool {
-	return slices.ContainsFunc(k.Resources, func(name string) bool { return filepath.Clean(name) == filepath.Base(file) })
+// generatorFiles lists the path of each file that a generator reads.
+func (k *kustomization) generatorFiles(dir string) []string {
+	var paths []string
+	for _, generator := range slices.Concat(k.ConfigMapGenerator, k.SecretGenerator) {
+		for _, entry := range generator.Files {
+			_, path := keyAndPath(entry)
+			paths = append(paths, filepath.Join(dir, path))
+		}
+	}
+	return paths
+}
+
+// keyAndPath reads an entry of a generator's files, which is key=path or a path alone.
+func keyAndPath(entry string) (key, path string) {
+	if key, path, hasKey := strings.Cut(entry, "="); hasKey {
+		return key, path
+	}
+	return filepath.Base(entry), entry
 }
 
 // setNamespace also changes the body, since the namespace may hold a variable.
@@ -161,10 +183,7 @@ func (g generator) entries(dir string) (map[string]string, error) {
 		entries[key] = text
 	}
 	for i, entry := range g.Files {
-		key, path, ok := strings.Cut(entry, "=")
-		if !ok {
-			key, path = filepath.Base(entry), entry
-		}
+		key, path := keyAndPath(entry)
 		text, err := manifests.ReadText(filepath.Join(dir, path))
 		if err != nil {
 			return nil, fmt.Errorf("files[%d]: %w; correct the entry or the file", i, err)

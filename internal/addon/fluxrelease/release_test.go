@@ -223,7 +223,7 @@ func TestErrors(t *testing.T) {
 		{"bad path", target("a..b", password), nil, "path is malformed"},
 		{"two paths", target("a=1,b", password), nil, "path is malformed"},
 		{"second assignment", target("a", password+",b=c"), nil, "has a comma"},
-		{"huge index", target("a[99999999]", password), nil, "path is malformed"},
+		{"huge index", target("a[99999999]", password), nil, "limit of 1000"},
 		{"through a number", target("num.a", password), nil, "another type"},
 		{"bad expression", base + "  values: {a: '${A'}", nil, "expression is malformed"},
 		{

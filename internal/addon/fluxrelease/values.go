@@ -23,13 +23,25 @@ type valuesReference struct {
 	Optional   bool   `json:"optional"`
 }
 
+// Limits on valuesFrom. Each entry is merged into a copy of all before it.
+const (
+	maxValuesFrom      = 100
+	maxValuesFromBytes = 2 << 20
+)
+
 // setValues merges valuesFrom in order, then the inline values.
 func (f *folder) setValues(release *Release, hr *helmRelease) error {
+	if count := len(hr.Spec.ValuesFrom); count > maxValuesFrom {
+		return hr.errorf("spec.valuesFrom has %d entries, past the limit of %d; merge some", count, maxValuesFrom)
+	}
 	release.Values = map[string]any{}
 	var errs []error
 	for i, ref := range hr.Spec.ValuesFrom {
 		err := f.addValues(release, hr, fmt.Sprintf("spec.valuesFrom[%d]", i), ref)
 		errs = append(errs, err)
+		if f.valuesBytes > maxValuesFromBytes {
+			return errors.Join(errs...)
+		}
 	}
 	release.Values = chart.Merge(release.Values, hr.Spec.Values)
 	return errors.Join(errs...)
@@ -64,15 +76,22 @@ func (f *folder) addValues(release *Release, hr *helmRelease, field string, ref 
 	if !ok {
 		return missing(fmt.Sprintf("%s %q in %s has no key %q", ref.Kind, ref.Name, source.file, key))
 	}
+	f.valuesBytes += len(text)
+	if f.valuesBytes > maxValuesFromBytes {
+		return hr.errorf("%s takes the values past the limit of %d MB; remove some", field, maxValuesFromBytes>>20)
+	}
 	if manifests.Encrypted([]byte(text)) {
 		return source.errSOPS()
 	}
 	if ref.TargetPath != "" {
 		if err := setTarget(release.Values, hr.Spec.Values, ref, text); err != nil {
-			return hr.errorf("%s.targetPath %q, from key %q of %s %q: %v",
+			return hr.errorf("%s.targetPath %.250q, from key %q of %s %q: %v",
 				field, ref.TargetPath, key, ref.Kind, ref.Name, err)
 		}
 		return nil
+	}
+	if err := config.CheckYAMLLimits([]byte(text)); err != nil {
+		return source.errorf("key %q %v", key, err)
 	}
 	tree, err := parseTree(text)
 	if err != nil {

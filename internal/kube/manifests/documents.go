@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"unicode/utf8"
 
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
@@ -24,6 +25,9 @@ func ReadText(path string) ([]byte, error) {
 
 // Documents returns each YAML document of a file's text as JSON. Its errors quote nothing of the text.
 func Documents(path string, data []byte) ([][]byte, error) {
+	if err := config.CheckYAMLLimits(data); err != nil {
+		return nil, fmt.Errorf("%s %w", path, err)
+	}
 	data = fmt.Appendln(bytes.Clone(data))
 	var documents [][]byte
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))
@@ -39,10 +43,25 @@ func Documents(path string, data []byte) ([][]byte, error) {
 		if err != nil {
 			before, _, _ := bytes.Cut(data, text)
 			where := NearLine(err, bytes.Count(before, []byte("\n")))
-			return nil, fmt.Errorf("%s is not valid YAML%s; correct it", path, where)
+			return nil, fmt.Errorf("%s is not valid YAML%s; %s", path, where, adviceFor(text))
 		}
 		documents = append(documents, document)
 	}
+}
+
+var tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+
+// adviceFor names what people cannot see in a document that is not valid.
+func adviceFor(document []byte) string {
+	switch {
+	case !utf8.Valid(document):
+		return "save it as UTF-8"
+	case tabIndent.Match(document):
+		return "indent with spaces, not tabs"
+	case bytes.ContainsRune(document, '\u00a0'):
+		return "replace its no-break spaces with plain ones"
+	}
+	return "correct it"
 }
 
 // Encrypted tells whether SOPS has replaced any value in text.

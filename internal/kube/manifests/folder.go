@@ -18,9 +18,6 @@ import (
 	"github.com/slipway-platform/slipway/config"
 )
 
-// MaxObjects is how many objects one folder may hold.
-const MaxObjects = 500
-
 // Manifest is one object of a folder.
 type Manifest struct {
 	// File defines it. For a generated object, that is the kustomization.
@@ -41,7 +38,11 @@ func ReadFolder(dir string) ([]Manifest, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("%q is a file; name the folder that holds it", dir)
 	}
-	files := &checkedFiles{FileSystem: filesys.MakeFsOnDisk(), texts: map[string][]byte{}}
+	files := &checkedFiles{
+		FileSystem: filesys.MakeFsOnDisk(),
+		texts:      map[string][]byte{},
+		bases:      map[string]folderSize{},
+	}
 	if err := files.addRoot(dir); err != nil {
 		return nil, err
 	}
@@ -62,10 +63,6 @@ func errEmpty(dir string) error {
 	return fmt.Errorf("%q holds no manifests; put .yaml files in it, or name another folder", dir)
 }
 
-func errTooMany(path string) error {
-	return fmt.Errorf("%s takes the folder past the limit of %d objects; split the folder", path, MaxObjects)
-}
-
 // addRoot checks the folder, and gives it a kustomization that notes where each object comes from.
 func (c *checkedFiles) addRoot(dir string) error {
 	path, found := kustomizationIn(dir)
@@ -79,7 +76,7 @@ func (c *checkedFiles) addRoot(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.checkReferences(path, root); err != nil {
+	if _, err := c.checkReferences(path, root); err != nil {
 		return err
 	}
 	root.BuildMetadata = append(root.BuildMetadata, types.OriginAnnotations)

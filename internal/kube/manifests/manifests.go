@@ -38,7 +38,11 @@ func Parse(data []byte) ([]*unstructured.Unstructured, error) {
 
 // Kustomize builds a folder, which may refer to files outside it, as it may under Flux.
 func Kustomize(dir string) ([]*unstructured.Unstructured, error) {
-	built, err := build(filesys.MakeFsOnDisk(), config.ExpandHome(dir))
+	files := &limitedFiles{FileSystem: filesys.MakeFsOnDisk()}
+	built, err := build(files, config.ExpandHome(dir))
+	if files.err != nil {
+		return nil, files.err
+	}
 	if err != nil {
 		return nil, err
 	}

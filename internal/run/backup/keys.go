@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"filippo.io/age"
+
+	"github.com/slipway-platform/slipway/config"
 )
 
 // Keys are the private keys that decrypt backups.
@@ -15,7 +17,7 @@ type Keys []age.Identity
 
 // ReadKeys reads a file that age-keygen wrote.
 func ReadKeys(path string) (Keys, error) {
-	data, err := os.ReadFile(path)
+	data, err := config.ReadInput(path)
 	if err != nil {
 		return nil, err
 	}
