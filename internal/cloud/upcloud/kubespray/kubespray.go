@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"sigs.k8s.io/yaml"
 
@@ -71,8 +72,16 @@ type converter struct {
 
 func (c *converter) note(kind string, about *value, format string, args ...any) {
 	note := kind + ": " + about.path + ": " + fmt.Sprintf(format, args...)
-	// A note becomes a YAML comment, which a line break in the user's text would end.
-	c.notes = append(c.notes, strings.Join(strings.Fields(note), " "))
+	// A note becomes a YAML comment, which a line break in the user's text would end, and a control character spoil.
+	note = strings.Join(strings.Fields(config.Redact(note)), " ")
+	c.notes = append(c.notes, strings.Map(printable, note))
+}
+
+func printable(character rune) rune {
+	if unicode.IsPrint(character) {
+		return character
+	}
+	return unicode.ReplacementChar
 }
 
 // drop notes a value that has no counterpart, if it is set.
@@ -83,17 +92,21 @@ func (c *converter) drop(v *value, why string) {
 	v.skip()
 }
 
-// name turns a Terraform key into a name that Slipway accepts, and notes it if that changed the key.
-func (c *converter) name(v *value, key string) string {
-	name := respell(key)
-	if name != key {
-		c.note(changed, v, "is named %s, as names take only lower-case letters, digits and hyphens", name)
-	}
-	return name
+// name returns the name that Slipway gives to the entry of a map, and notes it if that is not the entry's key.
+func (c *converter) name(entry *value, key string) string {
+	c.noteName(entry, key, entry.name)
+	return entry.name
 }
 
-func respell(key string) string {
-	return strings.NewReplacer("_", "-", ".", "-", " ", "-").Replace(strings.ToLower(key))
+func (c *converter) noteName(about *value, given, name string) {
+	switch name {
+	case given:
+	case respell(given):
+		c.note(changed, about, "is named %s, as names take only lower-case letters, digits and hyphens", name)
+	default:
+		c.note(changed, about, "is named %s, as names take only lower-case letters, digits and hyphens, and %s is taken",
+			name, respell(given))
+	}
 }
 
 // Import converts a tfvars file, in HCL or JSON, of any Kubespray release.
@@ -127,7 +140,7 @@ func Import(path string) (*Stack, error) {
 		return nil, err
 	}
 	comments := "# " + strings.Join(c.notes, "\n# ") + "\n"
-	return &Stack{YAML: comments + string(text), Notes: c.notes}, nil
+	return &Stack{YAML: comments + config.Redact(string(text)), Notes: c.notes}, nil
 }
 
 // validate notes each problem of the converted settings, for the user to fix.
@@ -183,7 +196,9 @@ func (c *converter) prefix() string {
 		return ""
 	}
 	// Older releases call it hostname.
-	return c.name(prefix, cmp.Or(prefix.text(), c.vars.at("hostname").text(), "kubespray"))
+	given := cmp.Or(prefix.text(), c.vars.at("hostname").text(), "kubespray")
+	c.noteName(prefix, given, respell(given))
+	return respell(given)
 }
 
 func (c *converter) template() string {

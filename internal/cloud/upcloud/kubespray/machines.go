@@ -3,8 +3,6 @@ package kubespray
 import (
 	"cmp"
 	"fmt"
-	"reflect"
-	"slices"
 
 	"github.com/slipway-platform/slipway/config"
 )
@@ -43,6 +41,7 @@ func (c *converter) addMachines(upcloud section) {
 // pools groups the machines by their settings.
 func (c *converter) pools(groupByMachine map[string]string) []pool {
 	var pools []pool
+	indexBySettings := map[string]int{}
 	for key, machine := range c.vars.at("machines").each {
 		nodeType := machine.at("node_type").text()
 		role, isNode := roles[nodeType]
@@ -53,10 +52,12 @@ func (c *converter) pools(groupByMachine map[string]string) []pool {
 		}
 		settings := c.poolSettings(machine, role, groupByMachine[key])
 		name := c.name(machine, key)
-		i := slices.IndexFunc(pools, func(other pool) bool { return reflect.DeepEqual(other.settings, settings) })
-		if i >= 0 {
+		// Maps are printed in the order of their keys.
+		identity := fmt.Sprintf("%#v", settings)
+		if i, found := indexBySettings[identity]; found {
 			pools[i].names = append(pools[i].names, name)
 		} else {
+			indexBySettings[identity] = len(pools)
 			pools = append(pools, pool{role: role, settings: settings, names: []string{name}})
 		}
 	}
@@ -76,7 +77,7 @@ func (c *converter) poolSettings(machine *value, role config.Role, group string)
 	}
 	settings.setText("diskSize", machine.at("disk_size").text())
 	group = cmp.Or(machine.at("server_group").text(), group)
-	settings.setText("serverGroup", respell(group))
+	settings.setText("serverGroup", c.vars.at("server_groups").at(group).name)
 	disks := section{}
 	for key, entry := range machine.at("additional_disks").each {
 		disk := section{}

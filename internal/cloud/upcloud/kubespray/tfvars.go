@@ -1,19 +1,11 @@
 package kubespray
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/hashicorp/hcl/v2/hclparse"
-	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
-
-	"github.com/slipway-platform/slipway/config"
 )
 
 // value is one value in the file: a scalar, a map or a list. It remembers whether it was read, so that the converter
@@ -21,55 +13,12 @@ import (
 type value struct {
 	path   string
 	scalar string
+	// name is the key of a map's entry as Slipway accepts it, and unlike that of any sibling.
+	name string
 	// children holds the entries of a map by key, or those of a list by index. order lists those keys.
 	children map[string]*value
 	order    []string
 	read     bool
-}
-
-// parse reads a tfvars file in either of Terraform's syntaxes.
-func parse(path string) (*value, error) {
-	data, err := config.ReadInput(path)
-	if err != nil {
-		return nil, err
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	read := hclparse.NewParser().ParseHCL
-	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-		read = hclparse.NewParser().ParseJSON
-	}
-	file, problems := read(data, path)
-	if problems.HasErrors() {
-		return nil, problems
-	}
-	attributes, problems := file.Body.JustAttributes()
-	if problems.HasErrors() {
-		return nil, problems
-	}
-	tree := map[string]any{}
-	for name, attribute := range attributes {
-		evaluated, problems := attribute.Expr.Value(nil)
-		if problems.HasErrors() {
-			return nil, problems
-		}
-		plain, err := toPlain(evaluated)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %s: %w", path, name, err)
-		}
-		tree[name] = plain
-	}
-	return newValue("", tree), nil
-}
-
-// toPlain converts one of Terraform's values to what encoding/json decodes to.
-func toPlain(evaluated cty.Value) (any, error) {
-	text, err := ctyjson.SimpleJSONValue{Value: evaluated}.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	var plain any
-	err = json.Unmarshal(text, &plain)
-	return plain, err
 }
 
 func newValue(path string, tree any) *value {
@@ -78,8 +27,9 @@ func newValue(path string, tree any) *value {
 	case map[string]any:
 		v.order = slices.Sorted(maps.Keys(node))
 		for key, child := range node {
-			v.children[key] = newValue(strings.TrimPrefix(path+"."+key, "."), child)
+			v.children[key] = newValue(v.pathOf(key), child)
 		}
+		v.nameChildren()
 	case []any:
 		for i, child := range node {
 			key := strconv.Itoa(i)
@@ -99,7 +49,49 @@ func (v *value) at(key string) *value {
 	if child, ok := v.children[key]; ok {
 		return child
 	}
-	return &value{path: strings.TrimPrefix(v.path+"."+key, ".")}
+	return &value{path: v.pathOf(key), name: respell(key)}
+}
+
+// pathOf cuts a long key, which each value under it would otherwise repeat.
+func (v *value) pathOf(key string) string {
+	return strings.TrimPrefix(fmt.Sprintf("%s.%.80s", v.path, key), ".")
+}
+
+// nameChildren keeps the keys that are names already, and numbers those that would be respelt like another.
+func (v *value) nameChildren() {
+	taken := map[string]bool{}
+	for key, child := range v.each {
+		if respell(key) == key {
+			child.name = key
+			taken[key] = true
+		}
+	}
+	lastNumber := map[string]int{}
+	for key, child := range v.each {
+		stem := respell(key)
+		if stem == key {
+			continue
+		}
+		child.name = stem
+		for taken[child.name] {
+			lastNumber[stem]++
+			child.name = fmt.Sprintf("%s-%d", stem, lastNumber[stem]+1)
+		}
+		taken[child.name] = true
+	}
+}
+
+var separators = strings.NewReplacer("_", "-", ".", "-", " ", "-")
+
+func respell(key string) string { return separators.Replace(strings.ToLower(key)) }
+
+// add appends a child. A key that is taken gets a number.
+func (v *value) add(key string, child *value) {
+	if v.children[key] != nil {
+		key += "_" + strconv.Itoa(len(v.order))
+	}
+	v.children[key] = child
+	v.order = append(v.order, key)
 }
 
 // each yields the children in order.
