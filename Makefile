@@ -12,7 +12,7 @@ export GOFLAGS += -trimpath -buildvcs=false -tags=$(TAGS)
 
 .DEFAULT_GOAL := help
 .PHONY: help build tools sandbox sandbox-down up preview destroy report report-live comment deploy drift e2e
-.PHONY: charts test test-long test-race build-race
+.PHONY: charts fuzz test test-long test-race build-race
 .PHONY: test-release test-addons test-nodes test-nodes-long test-upcloud test-rebuild test-vm bench lint generate pins release
 
 help: ## List the targets
@@ -40,7 +40,11 @@ preview: build ## Show what up would change in STACK
 destroy: build ## Delete everything in STACK
 	@bin/slipway destroy --stack "$(STACK)"
 
-STACKS = $(patsubst Pulumi.%.yaml,%,$(wildcard Pulumi.*.yaml))
+# Pulumi keeps stack files in the project's stackConfigDir, with the extension of the project file.
+PROJECT_FILE = $(firstword $(wildcard Pulumi.json Pulumi.yaml Pulumi.yml))
+STACK_DIR = $(shell sed -nE 's/^[[:space:]]*"?stackConfigDir"?: *["'\'']?([^"'\'', ]*).*/\1/p' $(PROJECT_FILE))
+STACK_FILES = $(addsuffix /,$(STACK_DIR:/=))Pulumi.*$(suffix $(PROJECT_FILE))
+STACKS = $(patsubst Pulumi.%,%,$(basename $(notdir $(wildcard $(STACK_FILES)))))
 # A plan and a preview of each stack share one comment.
 REPORT_BYTES = $(shell echo $$((30000 / $(words $(STACKS)) > 4000 ? 30000 / $(words $(STACKS)) : 4000)))
 
@@ -53,7 +57,7 @@ report: build ## Plan every stack against BASE (default: main), into bin/reports
 	@rm -rf bin/reports; for stack in $(STACKS); do \
 		$(call report,plan,$$stack,--base "$(BASE)" --fail-on refusal --fail-on "$(FAIL_ON)"); \
 	done; \
-	for gone in $$(git diff --relative --no-renames --name-only --diff-filter=D "$(BASE)" -- ':(glob)Pulumi.*.yaml'); do \
+	for gone in $$(git diff --relative --no-renames --name-only --diff-filter=D "$(BASE)" -- ':(glob)$(STACK_FILES)'); do \
 		echo "**\`$$gone\` is gone. What that stack deployed stays, and is billed, until you destroy it.**" | tee -a bin/reports/0-gone.md; \
 		test -z "$(FAIL_ON)" || failed=1; \
 	done; test -z "$$failed"
@@ -107,6 +111,19 @@ test-race: ## Run the concurrent packages under the race detector; needs a C com
 # Compiles for test-race, so that CI can do that while other tests wait.
 build-race:
 	go test -race -vet=off -run '^$$' $(RACE_PACKAGES)
+
+FUZZTIME ?= 2m
+FUZZ_TARGETS = $(shell git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func (Fuzz[A-Za-z]*).*|:\1|')
+
+# Only our own packages are instrumented. `go test -fuzz` would compile every dependency again.
+fuzz: ## Fuzz each parser of ours for FUZZTIME (default: 2m); RUN picks targets
+	@set -e; mkdir -p bin/fuzz; for target in $$(printf '%s\n' $(FUZZ_TARGETS) | grep -E '$(or $(value RUN),.)'); do \
+		echo "$$target"; \
+		go test -c -vet=off -gcflags="$$(go list -m)/...=-d=libfuzzer" -o bin/fuzz/test "./$${target%:*}"; \
+		(cd "$${target%:*}" && "$(CURDIR)/bin/fuzz/test" -test.run '^$$' -test.fuzz "^$${target#*:}\$$" \
+			-test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 5s -test.fuzzcachedir "$(CURDIR)/bin/fuzz/corpus" \
+			$(if $(FUZZWORKERS),-test.parallel $(FUZZWORKERS))); \
+	done
 
 test-release: tools ## Build and run a release archive and a project from the template; restore an old backup
 	$(call gotest,testname,release) -timeout 45m ./test/release/...

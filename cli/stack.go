@@ -63,8 +63,8 @@ func (a *app) newRunner(flags *stackFlags) (*deploy.Runner, error) {
 		Stack:       stack,
 		Program:     a.program,
 		ServePlugin: servePlugin,
-		Out:         a.out,
-		ErrOut:      a.errOut,
+		Out:         screen{out: a.out, color: a.color() == "always"},
+		ErrOut:      screen{out: a.errOut, color: a.color() == "always"},
 		Color:       a.color(),
 	}
 	if !flags.yes {
@@ -84,7 +84,8 @@ func (a *app) readStack(flags *stackFlags) (*project.Stack, *project.Config, err
 		return nil, nil, err
 	}
 	if file.ImportsEnvironment {
-		a.say("warning: this stack imports a Pulumi ESC environment, whose values only `preview` and `up` can see.")
+		a.say("warning: this stack imports a Pulumi ESC environment, whose values only `preview` and `up` can see. " +
+			"It is taken to give the secrets that the file lacks.")
 	}
 	checked, err := stack.Check(file)
 	return stack, checked, err

@@ -45,7 +45,7 @@ func (a *app) printStatus(ctx context.Context, stack *engine.Stack, format strin
 	if format == "json" {
 		write = report.WriteJSON
 	}
-	if err := write(a.out); err != nil {
+	if err := write(screen{out: a.out}); err != nil {
 		return err
 	}
 	if !report.OK {
