@@ -2,6 +2,8 @@ package test
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -69,6 +71,8 @@ func assertParity(t *testing.T, p *harness.Project, deployed string, edits map[s
 			assert.NotZero(t, len(planned.Changes)+len(planned.Risks), "the edit does nothing")
 			assert.Equal(t, actions(previewed.Changes), actions(planned.Changes))
 			assert.Equal(t, previewed.Risks, planned.Risks)
+			assert.Equal(t, previewed.Edits, planned.Edits)
+			assert.Equal(t, previewed.NotJudged, planned.NotJudged)
 			assert.Equal(t, previewed.Cost, planned.Cost)
 		})
 	}
@@ -128,6 +132,14 @@ func TestThePlanAgreesWithTheEngineOnTheSandbox(t *testing.T) {
 			`delete PodDisruptionBudget.*<details>.*spec.replicas`, out)
 		assert.Contains(t, p.Fail("up", "--refresh", "--expect-no-changes"), "no changes were expected")
 		p.Run("preview", "--fail-on", "drift,change")
+	})
+	t.Run("without a history, no key explains a change", func(t *testing.T) {
+		p.Configure(edited(t, deployed, "tunnel: {replicas: 2}"))
+		defer p.Configure(deployed)
+		assert.Contains(t, p.Run("preview", "--refresh=false", "--fail-on", "not-judged"), "No risk found.")
+		require.NoError(t, os.RemoveAll(filepath.Join(p.Dir, ".pulumi", "history")))
+		assert.Regexp(t, `(?s)It is not known which keys were edited.*No edit of a slipway: key explains.*tunnel-cloudflared`,
+			p.Fail("preview", "--refresh=false", "--fail-on", "not-judged"))
 	})
 	p.AssertNoLeak(plantedCloudflare, plantedExtra, tunnelToken("other"), "PRIVATE KEY")
 }

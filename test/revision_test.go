@@ -39,7 +39,13 @@ ls tmp`
 		c.Shell("git checkout -q HEAD~ components")
 		out := c.Run("plan", "--base", "HEAD")
 		assert.Contains(t, out, "properties.timeoutClient: 3600 -> 14400")
-		assert.Contains(t, out, "Resources: 6 to update.")
+		assert.Contains(t, out, "Resources: 6 to update. Some changes were not judged")
+
+		c.Configure(edited(t, production, "charts: {dir: charts}\ningress: {replicas: 4}"))
+		out = c.Fail("plan", "--base", "HEAD", "--fail-on", "not-judged")
+		assert.Regexp(t, `(?s)No edit of a slipway: key explains these changes: Loadbalancer.*ingress.replicas: 3 -> 4`, out)
+		assert.NotRegexp(t, `explains.*Release`, out)
+		c.Configure(edited(t, production, "charts: {dir: charts}"))
 	})
 
 	t.Run("make report", func(t *testing.T) {

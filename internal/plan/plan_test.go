@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	settings "github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
@@ -36,10 +37,16 @@ func TestAFailureSaysWhetherMocksMayBeTheCause(t *testing.T) {
 		"its own error": {
 			program: func(*pulumi.Context) error { return errors.New("no zone") },
 		},
-		"a panic": {
+		"a missing key": {
 			program: func(ctx *pulumi.Context) error {
 				config.Require(ctx, "zone")
 				return nil
+			},
+		},
+		"a panic over the empty answer of a lookup": {
+			program: func(ctx *pulumi.Context) error {
+				_ = ctx.Invoke("dns:index:getZone", nil, &struct{}{})
+				panic("no zone")
 			},
 			needsEngine: true,
 		},
@@ -58,6 +65,36 @@ func TestAFailureSaysWhetherMocksMayBeTheCause(t *testing.T) {
 		require.ErrorContains(t, err, "zone", name)
 		assert.Equal(t, test.needsEngine, errors.Is(err, plan.ErrNeedsEngine), name)
 	}
+}
+
+func TestAPanicIsReportedWithItsPlace(t *testing.T) {
+	const here = `^panic in .*TestAPanicIsReportedWithItsPlace.* at .*plan_test.go:\d+: `
+	var neverMade map[string]int
+	tests := map[string]struct {
+		fail func(ctx *pulumi.Context)
+		want string
+	}{
+		"in Go's runtime": {fail: func(*pulumi.Context) { neverMade["a"] = 1 }, want: here + "assignment to entry"},
+		"in Slipway": {
+			fail: func(*pulumi.Context) { (*settings.File)(nil).Decode() }, //nolint:errcheck // It does not return.
+			want: `^panic in .*/config\..* at .*file.go:\d+: .*nil pointer`,
+		},
+	}
+	for name, test := range tests {
+		_, err := plan.Run(func(ctx *pulumi.Context) error {
+			// Not even a made-up answer excuses these.
+			_ = ctx.Invoke("dns:index:getZone", nil, &struct{}{})
+			test.fail(ctx)
+			return nil
+		}, stack)
+		require.Error(t, err, name)
+		assert.Regexp(t, test.want, err.Error(), name)
+		assert.NotErrorIs(t, err, plan.ErrNeedsEngine, name)
+	}
+
+	_, err := plan.Run(func(ctx *pulumi.Context) error { return errors.New(config.Require(ctx, "zone")) }, stack)
+	require.Error(t, err)
+	assert.Regexp(t, here+"Missing required", err.Error(), "the place is the SDK's caller")
 }
 
 // droplet is a resource of a cloud that no table knows.

@@ -14,6 +14,13 @@ import (
 // allowUnknownSecrets works around the SDK's mocks, which fail with "malformed RPC secret" on an input that is both
 // secret and unknown. That happens when a program makes a token or a key with a resource of its own, and hands it to
 // a component. An unknown value has nothing to hide, so such an input is made plain before the mocks see it.
+//
+// The mocks fail before they call the recorder, so the inputs must be mended earlier, in a stack transformation. The
+// SDK calls that for each resource, and it takes three steps:
+//
+//  1. It leaves the resource alone, unless the program has registered something whose outputs are unknown.
+//  2. It passes each output among the inputs through plainIfUnknown.
+//  3. It restores the options that the program's own transformations have added.
 func allowUnknownSecrets(ctx *pulumi.Context, tables Tables) error {
 	workaround := &unknownSecrets{
 		ctx:             ctx.Context(),
@@ -40,30 +47,40 @@ type unknownSecrets struct {
 
 func (u *unknownSecrets) transform(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
 	earlier := u.trackTransformations(args)
-	_, isCustom := args.Resource.(pulumi.CustomResource)
-	// A component with inputs may be one that a plugin implements, whose outputs are unknown too.
-	isGroup := !isCustom && args.Props == nil
-	registered := Resource{Type: args.Type, Options: Options{Component: isGroup}}
-	if u.tables.IsForeign(registered) || args.Type == stackReferenceType {
+	if u.hasUnknownOutputs(args) {
 		u.needed.Store(true)
 	}
 	if !u.needed.Load() || args.Props == nil {
 		return nil
 	}
-	copier := inputCopier{ctx: u.ctx}
-	props := copier.copy(reflect.ValueOf(args.Props)).Interface().(pulumi.Input)
-	if !copier.foundOutput {
+	inputs, hasOutputs := replaceOutputs(args.Props, u.plainIfUnknown)
+	if !hasOutputs {
 		return nil
 	}
-	// The SDK keeps only the options of the last transformation that returns any, and does not pass them on. So the
-	// earlier ones run again, or the plan would lack the options that they add.
-	opts := args.Opts
-	for _, transformation := range earlier {
+	return &pulumi.ResourceTransformationResult{Props: inputs, Opts: optionsAfter(earlier, args)}
+}
+
+// hasUnknownOutputs finds the resources for which the recorder makes up no outputs.
+func (u *unknownSecrets) hasUnknownOutputs(args *pulumi.ResourceTransformationArgs) bool {
+	_, isCustom := args.Resource.(pulumi.CustomResource)
+	// A component with inputs may be one that a plugin implements, whose outputs are unknown too.
+	isGroup := !isCustom && args.Props == nil
+	registered := Resource{Type: args.Type, Options: Options{Component: isGroup}}
+	return u.tables.IsForeign(registered) || args.Type == stackReferenceType
+}
+
+// optionsAfter runs transformations again to learn the options that they add. The SDK does not pass those on to the
+// next transformation, and keeps only the options of the last one that returns any.
+func optionsAfter(
+	transformations []pulumi.ResourceTransformation, args *pulumi.ResourceTransformationArgs,
+) []pulumi.ResourceOption {
+	options := args.Opts
+	for _, transformation := range transformations {
 		if result := transformation(args); result != nil {
-			opts = result.Opts
+			options = result.Opts
 		}
 	}
-	return &pulumi.ResourceTransformationResult{Props: props, Opts: opts}
+	return options
 }
 
 // trackTransformations returns the transformations that the SDK has applied to a resource before the stack's.
@@ -80,66 +97,15 @@ func (u *unknownSecrets) trackTransformations(args *pulumi.ResourceTransformatio
 	return all
 }
 
-// inputCopier copies a resource's inputs, and passes each output among them through plainIfUnknown.
-type inputCopier struct {
-	ctx         context.Context
-	foundOutput bool
-}
-
-func (c *inputCopier) copy(value reflect.Value) reflect.Value {
-	if value.IsZero() {
-		return value
-	}
-	switch leaf := value.Interface().(type) {
-	case pulumi.Resource, pulumi.AssetOrArchive:
-		return value
-	case pulumi.Output:
-		c.foundOutput = true
-		return reflect.ValueOf(c.plainIfUnknown(leaf))
-	}
-
-	switch value.Kind() {
-	case reflect.Interface:
-		return c.copy(value.Elem())
-	case reflect.Pointer:
-		pointer := reflect.New(value.Type().Elem())
-		pointer.Elem().Set(c.copy(value.Elem()))
-		return pointer.Convert(value.Type())
-	case reflect.Struct:
-		fields := reflect.New(value.Type()).Elem()
-		fields.Set(value)
-		for i := range value.NumField() {
-			if fields.Field(i).CanSet() {
-				fields.Field(i).Set(c.copy(value.Field(i)))
-			}
-		}
-		return fields
-	case reflect.Slice:
-		items := reflect.MakeSlice(value.Type(), value.Len(), value.Len())
-		for i := range value.Len() {
-			items.Index(i).Set(c.copy(value.Index(i)))
-		}
-		return items
-	case reflect.Map:
-		entries := reflect.MakeMap(value.Type())
-		for key, entry := range value.Seq2() {
-			entries.SetMapIndex(key, c.copy(entry))
-		}
-		return entries
-	default:
-		return value
-	}
-}
-
 // plainIfUnknown returns an output of the same type, value and dependencies, which is not secret if it is unknown.
-func (c *inputCopier) plainIfUnknown(output pulumi.Output) pulumi.Output {
+func (u *unknownSecrets) plainIfUnknown(output pulumi.Output) pulumi.Output {
 	outputType := reflect.TypeOf(output)
 	if outputType.Kind() != reflect.Struct {
 		return output
 	}
 	choose := func([]reflect.Value) []reflect.Value {
 		chosen := output
-		result, err := internals.UnsafeAwaitOutput(c.ctx, output)
+		result, err := internals.UnsafeAwaitOutput(u.ctx, output)
 		if err == nil && result.Secret && !result.Known {
 			chosen = withType(outputType, pulumi.Unsecret(output))
 		}

@@ -10,7 +10,9 @@ import (
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/plan/cost"
+	"github.com/slipway-platform/slipway/internal/plan/edit"
 	"github.com/slipway-platform/slipway/internal/plan/plantest"
+	"github.com/slipway-platform/slipway/internal/protocol"
 )
 
 func reportOf(t *testing.T, stack string, set *change.Set) *Report {
@@ -111,4 +113,47 @@ func TestAnyCloudsServersAreDrawnOutsideOfKubernetes(t *testing.T) {
   c1 -->|run| c2
 `
 	assert.Equal(t, want, reportOf(t, "prod", &change.Set{After: resources}).picture())
+}
+
+func TestTheVerdictAndTheFolding(t *testing.T) {
+	ingress := component("slipway:index:Ingress", "ingress")
+	pods := childOf(ingress, "kubernetes:apps/v1:Deployment")
+	pods.URN = "slipway:index:Ingress$" + pods.URN
+	wait := childOf(ingress, protocol.RolloutType)
+	resources := []plan.Resource{ingress, pods, wait}
+	updating := func(fields ...change.Field) *change.Set {
+		return &change.Set{Before: resources, After: resources, Changes: []change.Change{
+			{URN: pods.URN, Action: change.Update, Resource: pods, Fields: fields},
+			{URN: wait.URN, Action: change.Update, Resource: wait},
+		}}
+	}
+	replicas := change.Field{Path: []any{"replicas"}, Before: 2, After: 3}
+	keys := change.Keys{
+		Edits:  []edit.Edit{{Key: "ingress.replicas", Before: "2", After: "3", Verdict: edit.Harmless}},
+		Effect: updating(replicas),
+	}
+
+	set := updating(replicas)
+	set.Keys = keys
+	routine := reportOf(t, "prod", set)
+	assert.Empty(t, routine.Meets([]string{"not-judged"}))
+	assert.Regexp(t, `(?s)^Edits:\n  ingress.replicas: 2 -> 3\n.*No risk found\.`, routine.text())
+	assert.NotRegexp(t, `Rollout| replicas:`, routine.text())
+	routine.Details = true
+	assert.Regexp(t, `(?s) replicas: 2 -> 3.*Rollout`, routine.text())
+
+	image := change.Field{Path: []any{"image"}, Before: "a", After: "b"}
+	checksum := change.Field{Path: []any{"checksum/secret"}, Before: "0f0f", After: "1e1e"}
+	set = updating(replicas, image, checksum)
+	set.Keys = keys
+	mixed := reportOf(t, "prod", set)
+	assert.Equal(t, []string{"not-judged"}, mixed.Meets([]string{"not-judged"}))
+	assert.Contains(t, mixed.text(), `image: "a" -> "b"`)
+	assert.NotContains(t, mixed.text(), "1e1e")
+	for _, format := range Formats {
+		text, err := mixed.Render(format, MinBytes)
+		require.NoError(t, err)
+		assert.Contains(t, text, "key explains these changes: Deployment ingress.", format)
+		assert.NotContains(t, text, "No risk found", format)
+	}
 }

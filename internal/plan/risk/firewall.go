@@ -77,7 +77,7 @@ func (f *finder) compareFirewalls() {
 	for _, description := range slices.Sorted(maps.Keys(opened)) {
 		f.addList(Exposure, "The firewall now lets "+description, opened[description])
 	}
-	f.addList(Exposure, "The firewall opens to IPv6, for "+listNames(ipv6.traffic), ipv6.firewalls)
+	f.addList(Exposure, "The firewall opens to IPv6 ("+listNames(ipv6.traffic)+")", ipv6.firewalls)
 }
 
 // firstIPv6 collects what firewalls accept when they get IPv6. That repeats most of their rules, and is one risk.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/slipway-platform/slipway/internal/plan"
@@ -46,6 +47,32 @@ func clusterOf(controlPlanes int) plan.Resource {
 	return plantest.Resource(protocol.ClusterCheckType, "cluster", "wanted: {members: ["+members+"]}")
 }
 
+// clusterOfWorkers is clusterOf for one control plane and workers, which are named w-1, w-2 and so on.
+func clusterOfWorkers(workers int) plan.Resource {
+	members := "{name: cp-1, role: control-plane},"
+	for i := range workers {
+		members += fmt.Sprintf("{name: w-%d, role: worker},", i+1)
+	}
+	return plantest.Resource(protocol.ClusterCheckType, "cluster", "wanted: {members: ["+members+"]}")
+}
+
+// withField returns an update of one field of a resource.
+func withField(r plan.Resource, path string, before, after any, others ...plan.Resource) *change.Set {
+	parsed, err := resource.ParsePropertyPath(path)
+	if err != nil {
+		panic(err)
+	}
+	set := update(change.Update, r, r, others...)
+	set.Changes[0].Fields = []change.Field{{Path: parsed, Before: before, After: after}}
+	return set
+}
+
+func movedFlux(url string) *change.Set {
+	repository := plantest.Resource("kubernetes:source.toolkit.fluxcd.io/v1:GitRepository", "git", "")
+	pruning := plantest.Resource("kubernetes:kustomize.toolkit.fluxcd.io/v1:Kustomization", "git", "spec: {prune: true}")
+	return withField(repository, "spec.url", "https://example.com/a/b.git", url, pruning)
+}
+
 func listener(allowed string) plan.Resource {
 	return plantest.Resource(plantest.SampleListener, "api", "allow: ["+allowed+"]")
 }
@@ -56,6 +83,8 @@ func service(serviceType string) plan.Resource {
 
 func TestFind(t *testing.T) {
 	server := plantest.Resource(plantest.SampleServer, "a", "hostname: cp-1")
+	worker := plantest.Resource(plantest.SampleServer, "a", "hostname: w-1")
+	const sshKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
 	bucket := plantest.Resource(plantest.SampleBucket, "b", "")
 	network := plantest.Resource(plantest.SampleNetwork, "n", "")
 	host := plantest.Resource(protocol.HostType, "h", "")
@@ -87,6 +116,33 @@ func TestFind(t *testing.T) {
 				"outage: The only node is stopped and started again: cp-1.",
 				"drain: Nodes are drained in turn, so their pods move: cp-1.",
 			},
+		},
+		"a worker that restarts while another takes its pods": {
+			set:  update(change.Restart, worker, worker, clusterOfWorkers(2)),
+			want: []string{"drain: Nodes are drained in turn, so their pods move: w-1."},
+		},
+		"a restart of the only worker": {
+			set: update(change.Restart, worker, worker, clusterOfWorkers(1)),
+			want: []string{
+				"outage: All workers may be stopped at once, so their pods have nowhere to go: w-1.",
+				"drain: Nodes are drained in turn, so their pods move: w-1.",
+			},
+		},
+		"a restart of a server that is no node": {
+			set:  update(change.Restart, server, server),
+			want: []string{"outage: Servers are stopped and started again: cp-1."},
+		},
+		"the same repository by another URL": {set: movedFlux("ssh://git@example.com/a/b")},
+		"another repository": {
+			set: movedFlux("https://example.com/a/c.git"),
+			want: []string{
+				"data: Flux follows another place in Git, and deletes what it applied before and does not find there.",
+			},
+		},
+		"another comment on an SSH key": {set: withField(host, "authorizedKeys[0]", sshKey+" old", sshKey+" new")},
+		"one more SSH key": {
+			set:  withField(host, "authorizedKeys", nil, sshKey),
+			want: []string{"exposure: More SSH keys get access: h."},
 		},
 		"fewer control planes": {
 			set: update(change.Update, clusterOf(5), clusterOf(3)),

@@ -39,7 +39,8 @@ func NotJudged(set *change.Set) []Unjudged {
 		}
 	}
 	if f.canJudge() {
-		if set.Keys.Doubt != "" && len(set.Changes) > 0 {
+		// If the engine finds nothing to change, no edit can have an effect.
+		if set.Keys.Doubt != "" && (len(set.Changes) > 0 || !set.Live) {
 			unjudged = append(unjudged, Unjudged{Message: set.Keys.Doubt})
 		}
 		unjudged = append(unjudged, unjudgedKeys(set.Keys.Edits)...)

@@ -58,6 +58,9 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		return Result{}, err
 	}
 	planned := subject{Stack: options.Stack, Config: options.Config, Program: options.Program}
+	if options.BaseFile != "" {
+		planned.KnownEffect = new(*changes)
+	}
 	changes.Keys = planned.keysSince(base.values)
 	return Result{Changes: changes, Resources: asNew.Resources}, nil
 }

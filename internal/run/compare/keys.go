@@ -21,6 +21,8 @@ type subject struct {
 	Stack   *project.Stack
 	Config  *project.Config
 	Program pulumi.RunFunc
+	// KnownEffect is the update itself, where only the stack file can differ from the base. It saves two runs.
+	KnownEffect *change.Set
 }
 
 // keysSince judges the edits that lead from older values, as a config.File has them, to the subject's.
@@ -33,20 +35,23 @@ func (s subject) keysSince(oldValues map[string]string) change.Keys {
 		judged.Doubt = "The stack imports an environment, whose values are not compared."
 	}
 
-	file := *s.Config.File
-	file.Values = withSettingsOf(oldValues, file.Values)
-	if maps.Equal(file.Values, s.Config.File.Values) {
+	values := withSettingsOf(oldValues, s.Config.File.Values)
+	if maps.Equal(values, s.Config.File.Values) {
 		return judged
 	}
-	before, err := s.Stack.Check(&file)
+	before, err := s.Stack.Check(&config.File{Values: values})
 	if err != nil || before.Settings == nil || s.Config.Settings == nil {
-		judged.Edits = append(judged.Edits, edit.Edit{Key: config.Namespace, Verdict: edit.NotJudged})
-		judged.Doubt = "The keys cannot be compared, as the earlier ones are missing or do not pass this release's checks."
+		const reason = "The keys cannot be compared: one side has none, or the earlier ones fail this release's checks."
+		judged.Edits = append(judged.Edits, edit.Edit{Key: config.Namespace, Verdict: edit.NotJudged, Unknown: reason})
 		return judged
 	}
 	edits := keys.Judge(s.Stack.Project.Name, s.Stack.ShortName(), before.Settings, s.Config.Settings)
 	judged.Edits = slices.Concat(edits, judged.Edits)
 
+	if s.KnownEffect != nil && maps.Equal(values, oldValues) {
+		judged.Effect = s.KnownEffect
+		return judged
+	}
 	judged.Effect, err = s.effectSince(before)
 	if err != nil {
 		judged.Doubt = "It is not known which changes come from the edited keys, " +
