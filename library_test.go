@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -89,7 +90,7 @@ const (
 	allowBoth  = "firewall: {apiAllow: 198.18.0.1, sshAllow: 198.18.0.1}"
 	allowAPI   = "firewall: {apiAllow: 198.18.0.1}"
 	noIngress  = "ingress: {enabled: false}"
-	withTunnel = "tunnel: {token: {secure: x}}"
+	withTunnel = "tunnel: {token: {secure: v1:x}}"
 	recipients = "recipients: age1yfpmk9tej6j96zr40usysumv6q90p5enkg8k5jl9f96rh5ry549qac7a03"
 )
 
@@ -117,7 +118,9 @@ func TestSettingsInGoGiveTheSameResources(t *testing.T) {
 			require.NoError(t, wantErr)
 			require.NoError(t, err)
 
-			assert.Equal(t, want.Warnings, got.Warnings)
+			// Only a stack file can have a placeholder for a secret.
+			isPlaceholder := func(warning string) bool { return strings.Contains(warning, "holds a placeholder") }
+			assert.ElementsMatch(t, slices.DeleteFunc(want.Warnings, isPlaceholder), got.Warnings)
 			gotByURN := map[string]plan.Resource{}
 			for _, registered := range got.Resources {
 				gotByURN[registered.URN] = registered
@@ -134,7 +137,7 @@ func TestSettingsInGoGiveTheSameResources(t *testing.T) {
 func TestSettingsInGoGiveTheSameProblems(t *testing.T) {
 	const (
 		tainted         = "cluster: {provider: sandbox, pools: {w: {taints: ['gpu:NoSchedule']}}}"
-		routes          = "tunnel: {credentials: {secure: x}, routes: "
+		routes          = "tunnel: {credentials: {secure: v1:x}, routes: "
 		tcpPort         = "ingress: {tcp: [{port: 5432, service: 'db/db:5432'}]}"
 		balancerService = "ingress: {service: {type: LoadBalancer}}"
 	)
@@ -192,7 +195,7 @@ func TestSettingsInGoGiveTheSameProblems(t *testing.T) {
 			onSandbox, "ingress: {controller: nginx, proxyProtocolFrom: 10.0.0.1}", withTunnel,
 		}},
 		"one namespace for two add-ons": {"tunnel.namespace", []string{
-			onSandbox, "tunnel: {token: {secure: x}, namespace: ingress}",
+			onSandbox, "tunnel: {token: {secure: v1:x}, namespace: ingress}",
 		}},
 		"a route to no ingress": {"tunnel.routes[0].service", []string{
 			onSandbox, noIngress, routes + "[{hostname: a.io}]}",
@@ -238,7 +241,7 @@ func (*typeRecorder) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) { r
 
 func TestABadStackAtUpCloudBuysNoServer(t *testing.T) {
 	servers := func(pool, more string) string {
-		const credentials = "clusterCredentials: {username: u, password: {secure: x}}"
+		const credentials = "clusterCredentials: {username: u, password: {secure: v1:x}}"
 		return fmt.Sprintf("upcloud: {zone: fi-hel2, pools: {c: {plan: P, %s}}, %s, %s}", pool, credentials, more)
 	}
 	controlPlane := servers("role: control-plane", "")

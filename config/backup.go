@@ -77,14 +77,29 @@ func (b *Backup) check(r report) {
 }
 
 func ageRecipient(text string) (string, error) {
-	if _, err := age.ParseX25519Recipient(text); err != nil {
+	const fix = "use the public key that `age-keygen -o backup.key` prints"
+	_, err := age.ParseX25519Recipient(text)
+	switch {
+	case err == nil:
+		return text, nil
+	case strings.HasPrefix(text, "age1pq1"):
+		return "", errors.New("is a post-quantum key, and backups take only classic X25519 keys; " + fix + ", without -pq")
+	case agePluginPattern.MatchString(text):
+		return "", errors.New("needs an age plugin, and backups take only classic X25519 keys; " + fix)
+	case strings.HasPrefix(text, "ssh-"):
+		return "", errors.New("is an SSH key, and backups take only age's own X25519 keys; " + fix)
+	case strings.Contains(text, "AGE-SECRET-KEY-"):
+		return "", errors.New("is a private key; replace it if it was committed, and " + fix)
+	case strings.HasPrefix(text, "age1"):
+		return "", errors.New("is not an age public key, as a character is missing or wrong; copy it again")
+	default:
 		return "", errors.New("is not an age public key; paste the one that starts with age1")
 	}
-	return text, nil
 }
 
 var (
 	bucketPattern        = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+	agePluginPattern     = regexp.MustCompile(`^age1[a-z0-9-]{2,20}1[a-z0-9]{30,}$`)
 	upCloudRegionPattern = regexp.MustCompile(`^[a-z]+-\d+$`)
 )
 

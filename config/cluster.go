@@ -154,26 +154,5 @@ func refuseForProvider(section report, provider Provider) {
 	section.addf("does not apply to provider %q; remove it or change cluster.provider", provider)
 }
 
-func (c *Cluster) checkNetworks(r report) {
-	pods, services := r.at("podCIDR"), r.at("serviceCIDR")
-	if c.Provider != ProviderExisting {
-		if !isIPv4Network(c.PodCIDR, 8, 24) {
-			pods.addf("%s cannot hold pods; use an IPv4 network from /8 to /24, such as 10.244.0.0/16", c.PodCIDR)
-		}
-		if !isIPv4Network(c.ServiceCIDR, 12, 27) {
-			services.addf("%s cannot hold Services; use an IPv4 network from /12 to /27, such as 10.96.0.0/16",
-				c.ServiceCIDR)
-		}
-	}
-	if !pods.failed() && c.PodCIDR.Overlaps(c.ServiceCIDR) {
-		services.addf("%s overlaps podCIDR %s; move one of them", c.ServiceCIDR, c.PodCIDR)
-	}
-}
-
-// isIPv4Network tells whether a network is an IPv4 one with a prefix length in the given range.
-func isIPv4Network(network netip.Prefix, fewestBits, mostBits int) bool {
-	return network.Addr().Is4() && fewestBits <= network.Bits() && network.Bits() <= mostBits
-}
-
 // Minor returns the version without its patch number, such as "1.35".
 func (c Cluster) Minor() string { return downloads.Minor(c.Version) }

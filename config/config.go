@@ -1,6 +1,9 @@
 package config
 
-import "cmp"
+import (
+	"cmp"
+	"reflect"
+)
 
 // Namespace is the prefix of every key in a stack file.
 const Namespace = "slipway"
@@ -80,8 +83,14 @@ func (s *Stack) check(root report) {
 	related.checkAddons(root, s.Addons)
 }
 
-// Deployable reports what a valid stack still needs for `up`: real addresses in place of examples, and credentials.
-func (s *Stack) Deployable() error { return s.related().deployable() }
+// Deployable reports what a valid stack still needs for `up`: real addresses and secrets in place of examples, and
+// credentials.
+func (s *Stack) Deployable() error {
+	root := newReport("")
+	s.related().checkDeployable(root)
+	findPlaceholderSecrets(root, reflect.ValueOf(s))
+	return root.err()
+}
 
 // CheckPassphrase refuses to keep a real cluster's credentials under [PublicPassphrase].
 func (s *Stack) CheckPassphrase(passphrase string) error {

@@ -30,7 +30,10 @@
 //	order     "any" sorts a list, so that reordering it changes no resource
 //
 // A struct's defaults and check methods add what tags cannot say. The rules between sections are in
-// related_rules.go.
+// related_servers.go, related_ingress.go and related_addons.go. There, a default runs before its section is resolved
+// and a check after it, whether [Stack] or a method of [Related] calls them.
+//
+// These checks refuse only what cannot work. The components warn of what opens the cluster or probably cannot work.
 package config
 
 //go:generate go run -trimpath ../internal/cmd/configdoc/generate ..

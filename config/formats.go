@@ -58,6 +58,7 @@ var formats = map[string]format{
 	"storeURL":          storeURL,
 	"zone":              zone,
 	"user":              user,
+	"login":             login,
 	"publicKey":         CheckPublicKey,
 	"uuid":              uuidText,
 	"psk":               psk,

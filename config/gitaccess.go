@@ -90,6 +90,12 @@ func gitURL(text string) (string, error) {
 	if hasPassword || remote.User != nil && remote.Scheme != "ssh" {
 		return "", errors.New("holds credentials; remove them, and set username and the secret token")
 	}
+	if remote.RawQuery != "" {
+		return "", errors.New("has a query, which Git cannot use; remove it, and set a token as the secret gitops.token")
+	}
+	if remote.Fragment != "" {
+		return "", errors.New("has a part after #, which Git cannot use; remove it, and set gitops.branch or gitops.tag")
+	}
 	if remote.Scheme == "ssh" && remote.User == nil {
 		remote.User = url.User("git")
 	}

@@ -116,7 +116,8 @@ func (g *GitOps) defaults() {
 
 func (g *GitOps) check(r report) {
 	for _, name := range []string{GitSecretName, SOPSSecretName} {
-		if _, taken := g.Secrets[name]; taken {
+		// A bootstrapped folder may need more in these Secrets, such as the login of a GitHub App.
+		if _, taken := g.Secrets[name]; taken && g.KustomizationPath == "" {
 			r.at("secrets").at(name).addf("is a Secret that Slipway makes itself; choose another name")
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ type Hosts struct {
 	// the bastion. It cannot change.
 	PublicEndpoint string `json:"publicEndpoint" format:"endpoint"`
 	// The user to log in as: root, or one who may sudo without a password.
-	User string `json:"user" default:"root" format:"user"`
+	User string `json:"user" default:"root" format:"login"`
 	// The private key to log in with.
 	PrivateKey Secret `json:"privateKey" format:"sshKey" required:"the text of an SSH private key, as a secret"`
 	// Public keys to add to the user's authorized_keys. Keys that others put there are left alone.
@@ -46,7 +47,7 @@ type Login struct {
 	// Its SSH port.
 	Port int `json:"port" default:"22" min:"1" max:"65535"`
 	// The user to log in as. By default hosts.user.
-	User string `json:"user" format:"user"`
+	User string `json:"user" format:"login"`
 	// Its SSH host key, as ssh-keyscan prints it. By default Slipway trusts the key that it shows on the first connection.
 	HostKey string `json:"hostKey" format:"hostKey"`
 }
@@ -70,7 +71,7 @@ type Host struct {
 	// The SSH port.
 	Port int `json:"port" default:"22" min:"1" max:"65535"`
 	// The user to log in as. By default hosts.user.
-	User string `json:"user" format:"user"`
+	User string `json:"user" format:"login"`
 	// Its SSH host key, as ssh-keyscan prints it. By default Slipway trusts the key that it shows on the first connection.
 	HostKey string `json:"hostKey" format:"hostKey"`
 	// The IPv4 address at which other nodes connect to it. By default the same as address. Changing it replaces the node.
@@ -193,6 +194,21 @@ func (c *Cluster) checkHostAddresses(r report, nodes []Node) {
 			at.addf("%s lies in cluster.podCIDR or cluster.serviceCIDR; move that network", host.PrivateAddress)
 		}
 	}
+}
+
+// loginPattern also takes the names that a directory service gives, such as first.last, me@example.com and CORP\me.
+var loginPattern = regexp.MustCompile(`^\w[\w.@\\-]{0,255}$`)
+
+// login checks the name of an account that already exists, so the rules for creating one do not apply.
+func login(text string) (string, error) {
+	if !loginPattern.MatchString(text) {
+		return "", errors.New("is not a user name; write one such as admin, first.last or me@example.com")
+	}
+	_, domain, _ := strings.Cut(text, "@")
+	if _, err := netip.ParseAddr(domain); err == nil {
+		return "", errors.New("holds the host's address; write only the user's name, and set address")
+	}
+	return text, nil
 }
 
 func address(text string) (string, error) {

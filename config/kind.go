@@ -2,7 +2,6 @@ package config
 
 import (
 	"net/netip"
-	"slices"
 	"strings"
 )
 
@@ -91,8 +90,9 @@ func (k *Kind) check(r report) {
 func (k *Kind) checkPortMappings(r report) {
 	all := k.AllPortMappings()
 	builtIn := len(all) - len(k.PortMappings)
+	taken := listeners{}
 	for i, mapping := range entries(all) {
-		if !slices.ContainsFunc(all[:i], mapping.collidesWith) {
+		if taken.claim(mapping) {
 			continue
 		}
 		at := r.at("httpsPort")
@@ -103,11 +103,27 @@ func (k *Kind) checkPortMappings(r report) {
 	}
 }
 
-func (m PortMapping) collidesWith(other PortMapping) bool {
-	if m.HostPort != other.HostPort || m.Protocol != other.Protocol {
-		return false
+// hostPort is a port of this machine.
+type hostPort struct {
+	number   int
+	protocol string
+}
+
+// listeners has, for each port, the addresses that are listened on.
+type listeners map[hostPort]map[netip.Addr]bool
+
+// claim records a mapping, and tells whether its port was free at its address.
+func (l listeners) claim(mapping PortMapping) bool {
+	port := hostPort{number: mapping.HostPort, protocol: mapping.Protocol}
+	addresses, isUsed := l[port]
+	if !isUsed {
+		l[port] = map[netip.Addr]bool{mapping.ListenAddress: true}
+		return true
 	}
-	return m.ListenAddress == other.ListenAddress || m.ListenAddress.IsUnspecified() || other.ListenAddress.IsUnspecified()
+	isUsedEverywhere := addresses[netip.IPv4Unspecified()] || addresses[netip.IPv6Unspecified()]
+	isFree := !isUsedEverywhere && !addresses[mapping.ListenAddress] && !mapping.ListenAddress.IsUnspecified()
+	addresses[mapping.ListenAddress] = true
+	return isFree
 }
 
 // PinnedKindImage returns the node image for the cluster's version, or "" when none is pinned.

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/slipway-platform/slipway/config/downloads"
 )
 
@@ -181,17 +179,4 @@ func mirrorURL(text string) (string, error) {
 		return "", invalid
 	}
 	return strings.TrimRight(mirror.String(), "/"), nil
-}
-
-func auditPolicy(text string) (string, error) {
-	var policy struct {
-		Kind  string
-		Rules []struct{ Level string }
-	}
-	text = cleanText(text)
-	err := yaml.Unmarshal([]byte(text), &policy)
-	if err != nil || policy.Kind != "Policy" || len(policy.Rules) == 0 {
-		return "", errors.New("is not an audit policy; give YAML text with kind: Policy and rules")
-	}
-	return text + "\n", nil
 }

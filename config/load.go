@@ -37,6 +37,7 @@ func Load(ctx *pulumi.Context) (*Stack, error) {
 	if _, rehearsing := ctx.GetConfig(RehearsalKey); rehearsing {
 		err = stack.rehearse()
 	} else {
+		warnOfSlips(ctx, decodeStack(newReport(""), ctx.Project(), sections, nil), stack)
 		err = stack.related().CheckDeployable(ctx)
 	}
 	return stack, err

@@ -79,7 +79,7 @@ func (l *LoadBalancer) addFrontend(port RawPort) {
 	l.Frontends[name] = Frontend{
 		Port:          port.Port,
 		TargetPort:    port.NodePort,
-		ProxyProtocol: withDefaults(*l).SendsProxyHeader(),
+		ProxyProtocol: l.ProxyProtocol == nil || *l.ProxyProtocol,
 	}
 }
 
@@ -108,9 +108,13 @@ func (f Frontend) Members(nodes []Node) []Node {
 	if slices.ContainsFunc(nodes, func(node Node) bool { return node.Role == Worker }) {
 		defaultRole = Worker
 	}
+	named := map[string]bool{}
+	for _, name := range f.To {
+		named[name] = true
+	}
 	var members []Node
 	for _, node := range nodes {
-		isNamed := slices.Contains(f.To, node.Name) || slices.Contains(f.To, node.Pool())
+		isNamed := named[node.Name] || named[node.Pool()]
 		if isNamed || len(f.To) == 0 && node.Role == defaultRole {
 			members = append(members, node)
 		}

@@ -123,24 +123,6 @@ func (c *Cluster) checkNetworking(r report) {
 	}
 }
 
-func (c *Cluster) checkMetalLB(r report) {
-	at := r.at("addresses")
-	isLocal := c.Provider == ProviderKind || c.Provider == ProviderSandbox
-	if c.MetalLB.On() && len(c.MetalLB.Addresses) == 0 && !isLocal {
-		at.addf("is required on this provider; list free addresses of the nodes' network")
-	}
-	for i, text := range entries(c.MetalLB.Addresses) {
-		first, last, _ := parseAddressRange(text)
-		addresses := netipx.IPRangeFrom(first, last)
-		for _, network := range []netip.Prefix{c.PodCIDR, c.ServiceCIDR} {
-			if addresses.Overlaps(netipx.RangeOfPrefix(network)) {
-				at.index(i).addf(
-					"%s overlaps the cluster's own network %s; use addresses of the nodes' network", show(text), network)
-			}
-		}
-	}
-}
-
 // parseAddressRange reads FIRST-LAST, a CIDR or one address. clean is the usual spelling, or "" for any other text.
 func parseAddressRange(text string) (first, last netip.Addr, clean string) {
 	if from, to, isRange := strings.Cut(text, "-"); isRange {

@@ -134,15 +134,21 @@ func CountControlPlanes(nodes []Node) int {
 	return count
 }
 
-// nodesOf lists the nodes of pools: control planes first, then by name.
-func nodesOf(pools map[string]Pool) []Node {
-	hasWorkers := false
+// controlPlaneTaint is what the control planes get in a cluster that has workers.
+var controlPlaneTaint = Taint{Key: ControlPlaneKey, Effect: "NoSchedule"}
+
+func anyWorker(pools map[string]Pool) bool {
 	for _, pool := range pools {
 		if pool.Role == Worker && pool.Size() > 0 {
-			hasWorkers = true
+			return true
 		}
 	}
-	controlPlaneTaint := Taint{Key: ControlPlaneKey, Effect: "NoSchedule"}
+	return false
+}
+
+// nodesOf lists the nodes of pools: control planes first, then by name.
+func nodesOf(pools map[string]Pool) []Node {
+	hasWorkers := anyWorker(pools)
 	var nodes []Node
 	for poolName, pool := range pools {
 		labels := map[string]string{}
@@ -179,7 +185,7 @@ func (c Cluster) poolsWithControlPlane() map[string]Pool {
 	return pools
 }
 
-// checkPools checks the number of nodes and their names.
+// checkPools checks what concerns several pools: the number of nodes, their names and their taints.
 func checkPools(at report, pools map[string]Pool) {
 	total := 0
 	for _, pool := range pools {
@@ -200,6 +206,26 @@ func checkPools(at report, pools map[string]Pool) {
 				at.at(poolName).addf("the node name %s is longer than 63 characters; shorten it", show(name))
 			}
 			owners[name] = poolName
+		}
+	}
+	if anyWorker(pools) {
+		checkControlPlaneTaints(at, pools)
+	}
+}
+
+// checkControlPlaneTaints finds a taint that differs from controlPlaneTaint only in its value. The API refuses a node
+// that has both.
+func checkControlPlaneTaints(at report, pools map[string]Pool) {
+	for name, pool := range pools {
+		if pool.Role != ControlPlane || pool.Size() == 0 {
+			continue
+		}
+		for i, text := range entries(pool.Taints) {
+			taint := parseTaint(text)
+			if taint.Key == controlPlaneTaint.Key && taint.Effect == controlPlaneTaint.Effect && taint.Value != "" {
+				at.at(name).at("taints").index(i).addf(
+					"%s repeats the taint that control planes get beside workers; remove it", show(text))
+			}
 		}
 	}
 }
@@ -223,18 +249,6 @@ func (c *Cluster) checkNodes(r report) {
 	}
 	if c.Provider != ProviderSandbox {
 		c.checkRoomForPods(r, len(nodes))
-	}
-}
-
-// checkRoomForPods checks that the pods' network can give each node the /24 that Kubernetes assigns it.
-func (c *Cluster) checkRoomForPods(r report, nodes int) {
-	const bitsOfANode = 24
-	bits := c.PodCIDR.Bits()
-	if bits < 0 || bits > bitsOfANode {
-		return // checkNetworks reports such a network.
-	}
-	if room := 1 << (bitsOfANode - bits); nodes > room {
-		r.at("podCIDR").addf("%s has room for %d nodes, not %d; use a larger network", c.PodCIDR, room, nodes)
 	}
 }
 

@@ -99,7 +99,9 @@ func (rel Related) CheckDeployable(ctx *pulumi.Context) error {
 	if ctx.DryRun() || rehearsing || rel.Cluster != nil && rel.Cluster.Rehearsal {
 		return nil
 	}
-	err := rel.deployable()
+	root := newReport("")
+	rel.checkDeployable(root)
+	err := root.err()
 	if rel.Cluster == nil || ctx.RunningWithMocks() {
 		return err
 	}

@@ -138,6 +138,9 @@ func (t *Tunnel) checkRoutes(r report) {
 	type match struct{ hostname, path string }
 	indexByMatch := map[match]int{}
 	for i, route := range entries(t.Routes) {
+		if r.index(i).at("hostname").failed() {
+			continue // It may be of any length.
+		}
 		for _, hostname := range hostnamesCovering(route.Hostname) {
 			for _, path := range []string{"", route.Path} {
 				if earlier, hidden := indexByMatch[match{hostname, path}]; hidden {

@@ -194,6 +194,7 @@ func (u *UpCloud) check(r report) {
 	if !isIPv4Network(u.NetworkCIDR, 8, 29) {
 		network.addf("%s cannot be a private network; use an IPv4 one from /8 to /29", u.NetworkCIDR)
 	}
+	checkRoutable(network, u.NetworkCIDR, "172.16.0.0/20")
 	if dns := r.at("dnsServers"); dns.clean() && !slices.ContainsFunc(u.DNSServers, netip.Addr.Is4) {
 		dns.addf("has no IPv4 address, and the private network has no other; add one")
 	}
