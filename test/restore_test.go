@@ -148,6 +148,11 @@ func TestAVolumeThatMovedSinceTheBackupComesBackToItsPod(t *testing.T) {
 		return err
 	})
 
+	// The controller manager takes every disk for mounted until its node reports, as a kubelet does all the time.
+	report := []byte(`{"metadata": {"annotations": {"reported": "true"}}}`)
+	_, err := b.Nodes().Patch(t.Context(), "now1", types.MergePatchType, report, metav1.PatchOptions{})
+	require.NoError(t, err)
+
 	// Once a later pod has its volume, the controller manager has had its chance to detach the disk too early.
 	b.addAttachedDisk(t, "later", "then1")
 	holder, err := attachments.Get(t.Context(), attachmentOf("moved", "now1"), metav1.GetOptions{})
