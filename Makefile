@@ -121,7 +121,7 @@ fuzz: ## Fuzz each parser of ours for FUZZTIME (default: 2m); RUN picks targets
 		echo "$$target"; \
 		go test -c -vet=off -gcflags="$$(go list -m)/...=-d=libfuzzer" -o bin/fuzz/test "./$${target%:*}"; \
 		(cd "$${target%:*}" && "$(CURDIR)/bin/fuzz/test" -test.run '^$$' -test.fuzz "^$${target#*:}\$$" \
-			-test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 5s -test.fuzzcachedir "$(CURDIR)/bin/fuzz/corpus" \
+			-test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 20x -test.fuzzcachedir "$(CURDIR)/bin/fuzz/corpus" \
 			$(if $(FUZZWORKERS),-test.parallel $(FUZZWORKERS))); \
 	done
 

@@ -214,10 +214,26 @@ func tidyLists(v reflect.Value, tag reflect.StructTag) {
 			}
 		}
 		if tag.Get("order") == "any" {
-			slices.SortFunc(kept, func(a, b reflect.Value) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+			sortByText(kept)
 		}
 		v.Set(reflect.Append(reflect.Zero(v.Type()), kept...))
 	default:
+	}
+}
+
+// sortByText prints each value once, since that takes far longer than to compare two.
+func sortByText(values []reflect.Value) {
+	type printed struct {
+		text  string
+		value reflect.Value
+	}
+	all := make([]printed, len(values))
+	for i, value := range values {
+		all[i] = printed{text: fmt.Sprint(value), value: value}
+	}
+	slices.SortFunc(all, func(a, b printed) int { return strings.Compare(a.text, b.text) })
+	for i, sorted := range all {
+		values[i] = sorted.value
 	}
 }
 

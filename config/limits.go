@@ -61,9 +61,9 @@ func (s *yamlSize) add(node *yaml.Node, depth int) error {
 	return nil
 }
 
-// hasTooManyValues spares the parser the memory for a file that is little but separators.
+// hasTooManyValues spares the parser the memory for a file that is little but commas and line breaks.
 func hasTooManyValues(data []byte) bool {
-	return bytes.Count(data, []byte(","))+bytes.Count(data, []byte("-\n")) > maxValues
+	return bytes.Count(data, []byte(","))+bytes.Count(data, []byte("\n")) > maxValues
 }
 
 // depthOf returns how many levels a tree has.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -10,6 +11,8 @@ import (
 type secretKind struct {
 	// name completes "holds ...".
 	name string
+	// marks are texts of which each match has one. They are far quicker to search for than the pattern.
+	marks []string
 	// pattern matches the secret. Its first group is harmless, and tells the reader what was hidden.
 	pattern *regexp.Regexp
 	// suffix is harmless text that the pattern matches after the secret.
@@ -24,35 +27,74 @@ const pemBody = `(?:(?:[^"-]|-[^-"])*-----END [A-Z0-9 ]*-----|(?:(?:\s|\\[nr])*[
 // secretKinds also run over whole messages and JSON. So none takes a closing quote, and none matches advice such as
 // ssh://git@host/path or a reference such as ${PASSWORD}.
 var secretKinds = []secretKind{
-	{name: "a private key", pattern: regexp.MustCompile(`(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----)` + pemBody)},
-	{name: "an age private key", pattern: regexp.MustCompile(`(AGE-SECRET-KEY-|age-secret-key-)(?:PQ-|pq-)?1\w+`)},
-	{name: "a kubeconfig", pattern: regexp.MustCompile(`(client-key-data[\\"]*:[\s\\"]*)[A-Za-z0-9+/=]{8,}`)},
-	{name: "a tunnel's credentials", pattern: regexp.MustCompile(`(TunnelSecret[\\"]*:[\s\\"]*)[A-Za-z0-9+/=]{8,}`)},
-	{name: "a tunnel token", pattern: regexp.MustCompile(`(eyJ)hIjo[\w+/=-]{16,}`)},
-	{name: "a token", pattern: regexp.MustCompile(`(eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]+`)},
+	{
+		name:    "a private key",
+		marks:   []string{"PRIVATE KEY"},
+		pattern: regexp.MustCompile(`(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----)` + pemBody),
+	},
+	{
+		name:    "an age private key",
+		marks:   []string{"AGE-SECRET-KEY-", "age-secret-key-"},
+		pattern: regexp.MustCompile(`(?i)(AGE-SECRET-KEY-)(?:PQ-)?1\w+`),
+	},
+	{
+		name:    "a kubeconfig",
+		marks:   []string{"client-key-data"},
+		pattern: regexp.MustCompile(`(client-key-data[\\"]*:[\s\\"]*)[A-Za-z0-9+/=]{8,}`),
+	},
+	{
+		name:    "a tunnel's credentials",
+		marks:   []string{"TunnelSecret"},
+		pattern: regexp.MustCompile(`(TunnelSecret[\\"]*:[\s\\"]*)[A-Za-z0-9+/=]{8,}`),
+	},
+	{
+		name:    "a tunnel token",
+		marks:   []string{"eyJ"},
+		pattern: regexp.MustCompile(`(eyJ)hIjo[\w+/=-]{16,}`),
+	},
+	{
+		name:    "a JSON web token",
+		marks:   []string{"eyJ"},
+		pattern: regexp.MustCompile(`(eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]+`),
+	},
 	{
 		name:    "a token",
-		pattern: regexp.MustCompile(`\b(ucat_|dop_v1_|cf[au]t_|glpat-|gldt-|gh[opsu]_|github_pat_)[\w-]{12,}`),
+		marks:   tokenPrefixes,
+		pattern: regexp.MustCompile(`\b(` + strings.Join(tokenPrefixes, "|") + `)[\w-]{12,}`),
 	},
 	{
 		name:    "a login in a URL",
+		marks:   []string{"@"},
 		pattern: regexp.MustCompile(`(://)(?:[^\s"/:]*:[^\s"/$@{][^\s"/]*|[\w-]{20,})@`),
 		suffix:  "@",
 		inURL:   true,
 	},
 	{
-		name: "a token in a URL",
+		name:  "a token in a URL",
+		marks: []string{"?"},
 		pattern: regexp.MustCompile(`((?:[?&]|\\u0026)[\w.-]*` +
 			`(?i:token|api[_-]?key|access[_-]?key|secret|password|pwd|sig|signature)=)[\w%.~+/=-]+`),
 		inURL: true,
 	},
 }
 
+// tokenPrefixes start the tokens of UpCloud, DigitalOcean, Cloudflare, GitLab and GitHub.
+var tokenPrefixes = []string{
+	"ucat_", "dop_v1_", "cfat_", "cfut_", "glpat-", "gldt-", "gho_", "ghp_", "ghs_", "ghu_", "github_pat_",
+}
+
+func (k secretKind) isIn(text string) bool {
+	hasMark := slices.ContainsFunc(k.marks, func(mark string) bool { return strings.Contains(text, mark) })
+	return hasMark && k.pattern.MatchString(text)
+}
+
 // Redact hides each secret in text that its form gives away: private keys, the tokens of the services that Slipway
 // works with, and logins and tokens in URLs.
 func Redact(text string) string {
 	for _, kind := range secretKinds {
-		text = kind.pattern.ReplaceAllString(text, "${1}***"+kind.suffix)
+		if kind.isIn(text) {
+			text = kind.pattern.ReplaceAllString(text, "${1}***"+kind.suffix)
+		}
 	}
 	return text
 }
@@ -61,15 +103,11 @@ var kubeconfigKind = regexp.MustCompile(`\b(kind"?: *"?Config)\b`)
 
 // secretIn returns the first kind of secret that text holds.
 func secretIn(text string) (kind secretKind, found bool) {
-	// The shortest secret is a URL such as a://:b@.
-	if len(text) < 8 {
-		return secretKind{}, false
-	}
 	if strings.Contains(text, "users") && kubeconfigKind.MatchString(text) {
 		return secretKind{name: "a kubeconfig", pattern: kubeconfigKind}, true
 	}
 	for _, kind := range secretKinds {
-		if kind.pattern.MatchString(text) {
+		if kind.isIn(text) {
 			return kind, true
 		}
 	}

@@ -128,6 +128,8 @@ func explainSyntax(data []byte, failure error) string {
 		number++
 		switch {
 		case number < first-1:
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("line %d is the fence of a Markdown block; remove it", number)
 		case tabIndent.MatchString(line):
 			return fmt.Sprintf("line %d is indented with a tab, which YAML forbids; use spaces (%s)", number, message)
 		case falseIndent.MatchString(line) || falseSeparator.MatchString(line):

@@ -93,6 +93,7 @@ func TestAnUnreadableFileIsToldItsCause(t *testing.T) {
 		start + "    name: *.example.com\n":                      "quote it",
 		start + "    name: >=1.0.0\n":                            "quote it",
 		start + "    name: {{ name }}\n":                         "quote it",
+		"```yaml\n" + start + "```\n":                            "line 1 is the fence",
 		start + "    name: .inf\n":                               "quote it",
 		start + "    name: caf\xe9\n":                            "save the file as UTF-8",
 	} {

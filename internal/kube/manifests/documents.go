@@ -28,6 +28,10 @@ func Documents(path string, data []byte) ([][]byte, error) {
 	if err := config.CheckYAMLLimits(data); err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)
 	}
+	if bytes.Contains(data, []byte("\r---")) {
+		// Kubernetes' reader would see one document, and drop the rest.
+		return nil, fmt.Errorf("%s ends its lines with a carriage return alone; save it with line feeds", path)
+	}
 	data = fmt.Appendln(bytes.Clone(data))
 	var documents [][]byte
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data)))

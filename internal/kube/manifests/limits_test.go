@@ -107,6 +107,7 @@ func TestAManifestThatIsNotYAMLIsToldWhatCannotBeSeen(t *testing.T) {
 	for text, advice := range map[string]string{
 		"a:\n\tb: c":            "not tabs",
 		"a: b\nc:\u00a0d\ne: f": "no-break spaces",
+		"a: b\r---\rc: d":       "line feeds",
 		"a: caf\xe9":            "UTF-8",
 	} {
 		_, err := manifests.Documents("a.yaml", []byte(text))

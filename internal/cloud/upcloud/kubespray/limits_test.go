@@ -29,6 +29,8 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 		"a = " + strings.Repeat("!", 100_000):      "1000 operators",
 		"a = [for b in [1, 2] : b]":                "A for expression is not imported",
 		`a = "%{for b in [1, 2]}${b}%{endfor}"`:    "A for expression is not imported",
+		"a = true ? 1 : 2":                         "A condition is not imported",
+		"# a\rb = 1\r":                             "line feeds",
 		"a = 1e999999999":                          "exponent of 99",
 		`{"a": 1e999999999}`:                       "exponent of 99",
 		`a = "1e999999999" + 1`:                    "only on plain numbers",
@@ -103,7 +105,7 @@ func TestNoMachineIsLostWhateverItsName(t *testing.T) {
 func FuzzImport(f *testing.F) {
 	f.Add(full)
 	f.Add(`{"zone": "010", "machines": {"1e3": {"node_type": "master", "plan": "1.10"}}}`)
-	f.Add("machines = {a = {node_type = \"master\", mem = 4 * 1024, plan = <<-E\n ${true ? 1 : 2}\n E\n}}")
+	f.Add("machines = {a = {node_type = \"master\", mem = 4 * 1024, plan = <<-E\n ${1 + 2}\n E\n}}")
 	f.Fuzz(func(t *testing.T, text string) {
 		imported, err := kubespray.Import(write(t, text))
 		if err != nil {

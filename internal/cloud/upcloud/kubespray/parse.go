@@ -65,6 +65,10 @@ func parse(path string) (*value, error) {
 }
 
 func parseHCL(path string, data []byte) (*hcl.File, error) {
+	if bytes.Contains(data, []byte("\r")) && !bytes.Contains(data, []byte("\n")) {
+		// A comment would run to the end of the file.
+		return nil, fmt.Errorf("%s ends its lines with a carriage return alone; save it with line feeds", path)
+	}
 	tokens, problems := hclsyntax.LexConfig(data, path, hcl.InitialPos)
 	if problems.HasErrors() {
 		return nil, explainLexing(path, data, problems)
@@ -82,7 +86,7 @@ func parseHCL(path string, data []byte) (*hcl.File, error) {
 	// JustAttributes refuses blocks, so the attributes hold all that is evaluated.
 	problems = hclsyntax.VisitAll(file.Body.(*hclsyntax.Body).Attributes, refuseUnbounded)
 	if problems.HasErrors() {
-		return nil, problems
+		return nil, problems[0]
 	}
 	return file, nil
 }
@@ -134,12 +138,14 @@ func checkNumber(text string) error {
 	return nil
 }
 
-// refuseUnbounded refuses the expressions whose result can be far larger than their text.
+// refuseUnbounded refuses the expressions that can take far more time or memory than their text suggests.
 func refuseUnbounded(node hclsyntax.Node) hcl.Diagnostics {
 	var summary string
 	switch expression := node.(type) {
 	case *hclsyntax.ForExpr:
 		summary = "A for expression is not imported"
+	case *hclsyntax.ConditionalExpr:
+		summary = "A condition is not imported"
 	case *hclsyntax.BinaryOpExpr:
 		if !isPlainOperand(expression.LHS) || !isPlainOperand(expression.RHS) {
 			summary = "Operators are imported only on plain numbers and switches"
