@@ -18,6 +18,8 @@ const (
 	frontend     = "upcloud.loadBalancer.frontends.a"
 	resize       = apps + "plan: PREMIUM-4xCPU-16GB"
 	sshPort      = `ingress.tcp: [{port: 2222, service: "a/b:22", nodePort: 30222}]`
+	auditStack   = upCloudStack + "; cluster.kubeadm.auditLog.enabled: true"
+	auditPolicy  = "cluster.kubeadm.auditLog.policy: "
 	nginxStack   = kindStack + "; ingress.controller: nginx"
 )
 
@@ -57,8 +59,12 @@ var riskyEdits = []editCase{
 	{hostsStack, `cluster.hosts.endpoint: api.example.com`, "refusal"},
 	{hostsStack, `cluster.kubeadm.osUpdates: today`, "drain quorum"},
 	{hostsStack, `cluster.hosts.protect: false`, "protection"},
+	{kindStack + `; cluster.pools.apps.labels.disk: ssd`, `cluster.pools.apps.labels: {storage: ssd}`, "unknown"},
 
 	// Flags and Helm values.
+	{auditStack, auditPolicy + `"{kind: Policy, rules: [{level: None}, {level: Request}]}"`, "protection"},
+	{auditStack, auditPolicy + `"{kind: Policy, rules: [{level: None, verbs: [get]}, {level: Request}]}"`, "unknown"},
+	{kindStack, `certManager.chart.values.podAnnotations: {linkerd.io/inject: enabled}`, "unknown"},
 	{upCloudStack, apiFlag + `authorization-mode: Node,RBAC,AlwaysAllow`, "exposure"},
 	{upCloudStack, apiFlag + `authorization-mode: Node,RBAC,Webhook`, "unknown"},
 	{upCloudStack, apiFlag + `etcd-prefix: /other`, "data"},
@@ -143,6 +149,8 @@ var routineEdits = []editCase{
 	{before: kindStack, after: traefikValue + `accessLog.enabled: true; ingress.resources.limits.memory: 512Mi`},
 	{before: kindStack + `; tunnel.enabled: false`, after: `tunnel.namespace: edge; gitops.chart.values.a: b`},
 	{before: kindStack + `; addons.a.path: a`, after: `addons: {b: {path: ./a}}`},
+	{before: kindStack, after: traefikValue + `deployment.podAnnotations.parser: json`},
+	{before: kindStack + `; cluster.pools.apps.labels.team: a`, after: `cluster.pools.apps.labels.team: b`},
 	{before: nginxStack, after: `ingress: {traefik: {nginxAnnotations: true}}`},
 	{before: gitStack, after: `gitops.url: git@github.com:team/fleet; gitops.interval: 5m; gitops.variables.A: b`},
 	{before: gitStack + `; gitops.token: {secure: a}`, after: `gitops.token: {secure: b}; gitops.prune: false`},

@@ -38,7 +38,7 @@ var hostsKeys = table{
 	"hosts.pools":             changesNodeCount(added, removed),
 	"hosts.pools.NAME.nodes":  changesNodeCount(added, removed),
 	"hosts.pools.NAME.role":   all(rejoinsNode, changesRoles),
-	"hosts.pools.NAME.labels": harmless,
+	"hosts.pools.NAME.labels": labelsNodes,
 	"hosts.pools.NAME.taints": evictsByTaint,
 
 	"hosts.pools.NAME.nodes.NAME.address":        cannotChange.when(concernsControlPlane, movesEndpoint),

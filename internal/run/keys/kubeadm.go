@@ -1,6 +1,10 @@
 package keys
 
-import "github.com/slipway-platform/slipway/config/downloads"
+import (
+	"sigs.k8s.io/yaml"
+
+	"github.com/slipway-platform/slipway/config/downloads"
+)
 
 var (
 	reconfigures = restartsControlPlanes(changed)
@@ -25,8 +29,12 @@ var kubeadmKeys = table{
 	"kubeadm.kubeletArgs":           all(unknownFlag, drainsNodes(changed)),
 
 	"kubeadm.auditLog.enabled": all(protection(turnedOff, "Nothing records who does what in the cluster."), reconfigures),
-	"kubeadm.auditLog.policy":  all(notJudged(changed, "Slipway does not read what a policy records."), reconfigures),
-	"kubeadm.auditLog.days":    all(protection(lowered, "Older audit logs are deleted."), reconfigures),
+	"kubeadm.auditLog.policy": all(
+		protection(set|replaced, "With this policy, the audit log records nothing.").when(recordsNothing),
+		notJudged(changed, "Slipway does not compare what two policies record.").when(not(recordsNothing)),
+		reconfigures,
+	),
+	"kubeadm.auditLog.days": all(protection(lowered, "Older audit logs are deleted."), reconfigures),
 
 	"kubeadm.oidc": all(
 		exposure(set, "This provider's users can log in to the API."),
@@ -67,6 +75,23 @@ var kubeadmKeys = table{
 	"kubeadm.kubeconfigDays": protection(raised, "The administrator's kubeconfig cannot be revoked, and lasts longer.").
 		when(not(toBelow(366))),
 }.under("cluster")
+
+// recordsNothing tells that no request reaches a rule of the new policy that records it. The first match decides.
+func recordsNothing(c change) bool {
+	var policy struct{ Rules []map[string]any }
+	if err := yaml.Unmarshal([]byte(c.newText()), &policy); err != nil {
+		return false
+	}
+	for _, rule := range policy.Rules {
+		if rule["level"] != "None" {
+			return false
+		}
+		if matchesAll := len(rule) == 1; matchesAll {
+			return true
+		}
+	}
+	return len(policy.Rules) > 0
+}
 
 func namesUnknownFile(c change) bool { return downloads.Checksum(c.entry) == "" }
 

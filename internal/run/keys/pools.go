@@ -15,9 +15,12 @@ var poolKeys = table{
 	),
 	"pools.NAME.count":  changesNodeCount(raised|set, lowered|unset),
 	"pools.NAME.names":  changesNodeCount(added, removed),
-	"pools.NAME.labels": harmless,
+	"pools.NAME.labels": labelsNodes,
 	"pools.NAME.taints": evictsByTaint,
 }.under("cluster")
+
+// Adding a label and giving it another value are routine. Running pods stay even if a label that they select goes.
+var labelsNodes = notJudged(removed, "Slipway does not know whether pods select this label.").when(concernsNodes)
 
 var evictsByTaint = outage(added, "A NoExecute taint evicts at once the pods that do not tolerate it.").
 	when(not(onUKS), concernsNodes, addsNoExecuteTaint).inResources()

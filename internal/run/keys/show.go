@@ -115,7 +115,7 @@ func valueTexts(value any) []string {
 // People also paste secrets into plain settings.
 // These patterns find, by their names, those that have no known form.
 var (
-	secretName = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|secret|token|credentials?|key|psk|dsn)($|[._-])`)
+	secretName = regexp.MustCompile(`(?i)passw|passphrase|secret|token|credential|(pass|key|psk|dsn)($|[._-])`)
 	secretFlag = regexp.MustCompile(`(?i)((?:password|passwd|secret|token|key|auth)"?\s*=\s*)("[^"]*"|[^\s,]+)`)
 )
 

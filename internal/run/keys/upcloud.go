@@ -71,7 +71,7 @@ var upCloudKeys = merge(table{"upcloud": partOf("cluster.provider")}, table{
 	"pools.NAME.plan":   all(needsNewServers(unset), resizes),
 	"pools.NAME.cpu":    resizes,
 	"pools.NAME.memory": resizes,
-	"pools.NAME.labels": replacesGroup,
+	"pools.NAME.labels": all(labelsNodes, replacesGroup),
 	"pools.NAME.taints": all(evictsByTaint, replacesGroup),
 	"pools.NAME.generation": all(
 		refusal(lowered, "A generation cannot be lowered.").inResources(),

@@ -21,7 +21,9 @@ var commonValues = knownEntries{
 		"*image.repository", "*image.registry", "*image.override", "*imageRegistry"),
 	known(outage(written, "Pods with less than 64Mi of memory are killed under load.").when(isTightMemory),
 		"*resources.limits.memory"),
-	known(harmless, "*resources.requests.*", "*podLabels.*", "*logLevel", "log.level", "log.format"),
+	known(notJudged(changed, "Slipway does not know what this makes of the pods."),
+		"*/inject", "*agent-inject*", "*apparmor*"),
+	known(harmless, "*resources.requests.*", "*podLabels.*", "*podAnnotations.*", "*logLevel", "log.level", "log.format"),
 }
 
 const needsNetwork = "There is no kube-proxy, so without Slipway's value, Services and pods have no network."
@@ -85,6 +87,7 @@ var traefikValues = slices.Concat(knownEntries{
 		"deployment.enabled", "gateway.enabled", "gatewayClass.enabled", "providers.kubernetesIngress.enabled",
 		"providers.kubernetesCRD.enabled", "providers.kubernetesGateway.enabled", "ports.websecure.http.tls.enabled"),
 	known(outage(written, "The Service leads to this port.").when(to("null")), "ports.web", "ports.websecure"),
+	known(outage(written, "The Service finds the pods by this label."), "deployment.podLabels.slipway/ingress"),
 	known(harmless, "accessLog.enabled", "accessLog.format"),
 }, commonValues)
 
