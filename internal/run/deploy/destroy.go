@@ -12,6 +12,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/run/engine"
 	"github.com/slipway-platform/slipway/internal/run/preflight"
+	"github.com/slipway-platform/slipway/internal/run/recovery"
 )
 
 // Destroy deletes everything that the stack created. It works from the state alone, so a broken stack file does not
@@ -34,7 +35,14 @@ func (r *Runner) Destroy(ctx context.Context) error {
 	if err := refuseIfProtected(state); err != nil {
 		return err
 	}
+	if err := s.ignoreStackFileIfBroken(ctx); err != nil {
+		return err
+	}
 	s.checkLeftovers(ctx, state)
+	recovering := recovery.Recovery{Stack: s.engine, Say: s.say, Destroying: true}
+	if err := recovering.Mend(ctx); err != nil {
+		return err
+	}
 
 	opts := []optdestroy.Option{
 		optdestroy.ProgressStreams(&engine.Progress{Out: r.Out, HideRemovalAdvice: r.Stack.IsLocal()}),
@@ -48,13 +56,31 @@ func (r *Runner) Destroy(ctx context.Context) error {
 	if err := s.confirm(ctx, showPreview); err != nil {
 		return err
 	}
-	if _, err := s.engine.Destroy(ctx, opts...); err != nil {
+	destroy := func() error {
+		_, err := s.engine.Destroy(ctx, opts...)
 		return engine.Failed("destroy", err)
+	}
+	if err := recovering.Teardown(ctx, state, destroy); err != nil {
+		return err
 	}
 	if r.Stack.IsLocal() {
 		return s.engine.Forget()
 	}
 	return nil
+}
+
+// ignoreStackFileIfBroken keeps a stack file that can be read, since an environment that it imports may hold the
+// credentials that the plugins need. Pulumi decrypts the whole config for a destroy, and would stop at any fault.
+func (s *session) ignoreStackFileIfBroken(ctx context.Context) error {
+	_, err := s.Stack.ReadFile()
+	if err == nil {
+		_, err = s.config()
+	}
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	s.say("The stack file cannot be read, so the destroy does without it.")
+	return s.engine.IgnoreStackFile()
 }
 
 // refuseIfProtected must come first, since the engine would keep what is protected and delete all the rest.

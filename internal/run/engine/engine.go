@@ -55,6 +55,7 @@ type Stack struct {
 	auto.Stack
 	options    Options
 	stopPlugin context.CancelFunc
+	pluginPort int
 	scratch    *scratch.Folder
 	command    *command
 	// files is nil unless the backend is a folder.
@@ -95,18 +96,19 @@ func Open(ctx context.Context, options Options) (*Stack, error) {
 	if err != nil {
 		return nil, errors.Join(err, stack.Close())
 	}
-	if err := stack.selectStack(ctx, tools, port); err != nil {
+	stack.pluginPort = port
+	if err := stack.selectStack(ctx, tools); err != nil {
 		return nil, errors.Join(err, stack.Close())
 	}
 	return stack, nil
 }
 
-func (s *Stack) selectStack(ctx context.Context, tools *toolchain.Engine, pluginPort int) error {
+func (s *Stack) selectStack(ctx context.Context, tools *toolchain.Engine) error {
 	workspace, err := auto.NewLocalWorkspace(ctx,
 		auto.WorkDir(s.options.Dir),
 		auto.Program(s.program),
 		auto.Pulumi(s.command),
-		auto.EnvVars(s.environment(tools, pluginPort)),
+		auto.EnvVars(s.environment(tools)),
 	)
 	if err != nil {
 		return err
@@ -139,8 +141,8 @@ func (s *Stack) selectStack(ctx context.Context, tools *toolchain.Engine, plugin
 }
 
 // environment returns the variables that the Pulumi CLI gets on top of this process's own.
-func (s *Stack) environment(tools *toolchain.Engine, pluginPort int) map[string]string {
-	attached := fmt.Sprintf("%s:%d", pluginName, pluginPort)
+func (s *Stack) environment(tools *toolchain.Engine) map[string]string {
+	attached := fmt.Sprintf("%s:%d", pluginName, s.pluginPort)
 	if others := os.Getenv("PULUMI_DEBUG_PROVIDERS"); others != "" {
 		attached += "," + others
 	}

@@ -88,5 +88,8 @@ func remove(ctx context.Context, engine containers.Engine, name string) error {
 		return struct{}{}, provider.Delete(name, kubeconfigPath)
 	}
 	_, err := call(ctx, engine, "deleting the kind cluster", readyTimeout, deleteCluster)
+	if err == nil {
+		forgetMaker(name)
+	}
 	return err
 }

@@ -59,12 +59,19 @@ func checkCNI(ctx context.Context, engine containers.Engine, cni config.CNI) err
 }
 
 // Create makes the cluster. It never adopts or deletes one that is already there.
-func (Cluster) Create(ctx context.Context, _ string, in protocol.Kind) (string, Outputs, error) {
+func (Cluster) Create(ctx context.Context, urn string, in protocol.Kind) (string, Outputs, error) {
 	engine, err := containers.Find(ctx, in.Engine)
 	if err != nil {
 		return "", Outputs{}, err
 	}
 	if err := requireFreeName(ctx, engine, in.Name); err != nil {
+		return "", Outputs{}, err
+	}
+	file, err := makerOf(urn, in.Name)
+	if err != nil {
+		return "", Outputs{}, err
+	}
+	if err := file.record(); err != nil {
 		return "", Outputs{}, err
 	}
 	out, err := create(ctx, engine, in)

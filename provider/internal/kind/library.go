@@ -3,7 +3,6 @@ package kind
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"sigs.k8s.io/kind/pkg/log"
 
 	"github.com/slipway-platform/slipway/internal/toolchain/containers"
+	"github.com/slipway-platform/slipway/internal/toolchain/scratch"
 	"github.com/slipway-platform/slipway/provider/internal/lifecycle"
 )
 
@@ -24,11 +24,11 @@ func call[T any](ctx context.Context, engine containers.Engine, what string, lim
 	do func(provider *cluster.Provider, kubeconfigPath string) (T, error),
 ) (T, error) {
 	var none T
-	dir, err := os.MkdirTemp("", "slipway-kind-")
+	folder, err := scratch.New()
 	if err != nil {
 		return none, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = folder.Remove() }()
 
 	progress := &logger{ctx: ctx}
 	runtime := cluster.ProviderWithDocker()
@@ -42,7 +42,7 @@ func call[T any](ctx context.Context, engine containers.Engine, what string, lim
 	done := make(chan result, 1)
 	go func() {
 		provider := cluster.NewProvider(cluster.ProviderWithLogger(progress), runtime)
-		value, err := do(provider, filepath.Join(dir, "kubeconfig"))
+		value, err := do(provider, filepath.Join(folder.Path, "kubeconfig"))
 		done <- result{value, err}
 	}()
 	select {

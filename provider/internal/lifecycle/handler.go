@@ -216,5 +216,12 @@ func (h handler[In, Out]) delete(ctx context.Context, req *pulumirpc.DeleteReque
 	if err != nil {
 		return nil, err
 	}
-	return &emptypb.Empty{}, h.Delete(ctx, current)
+	if current.ID != "" {
+		return &emptypb.Empty{}, h.Delete(ctx, current)
+	}
+	// The engine always sends an ID. The slipway command sends none for a resource whose Create was killed.
+	if abandoner, ok := h.Resource.(Abandoner[In]); ok {
+		return &emptypb.Empty{}, abandoner.Abandon(ctx, req.GetUrn(), current.Inputs)
+	}
+	return &emptypb.Empty{}, nil
 }

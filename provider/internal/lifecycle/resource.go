@@ -48,6 +48,12 @@ type Resource[In, Out any] interface {
 	Delete(ctx context.Context, current Instance[In, Out]) error
 }
 
+// Abandoner is a [Resource] whose Create leaves something behind if it is killed.
+type Abandoner[In any] interface {
+	// Abandon removes that. It is also called if Create was killed before it had made anything.
+	Abandon(ctx context.Context, urn string, in In) error
+}
+
 type unfinished struct{ error }
 
 // Unfinished marks the error of a Create or Update that has done part of its work. The state keeps the resource with

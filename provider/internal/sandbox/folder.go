@@ -86,13 +86,15 @@ func (f folder) stopped(ctx context.Context) []string {
 
 // remove kills the processes outright, since their data goes with them.
 func (f folder) remove(ctx context.Context) error {
+	// Without its kubeconfig the sandbox counts as missing, wherever the rest of the removal is cut.
+	if err := os.RemoveAll(f.path("kubeconfig.yaml")); err != nil {
+		return err
+	}
 	err := wait.For(ctx, "the sandbox's processes to end", 30*time.Second, func(ctx context.Context) error {
-		var alive error
-		for _, component := range components {
-			if pid := f.pid(ctx, component); pid != 0 {
-				killErr := syscall.Kill(pid, syscall.SIGKILL)
-				alive = errors.Join(alive, fmt.Errorf("%s runs as process %d", component, pid), killErr)
-			}
+		pids, alive := f.processes(ctx)
+		for _, pid := range pids {
+			killErr := syscall.Kill(pid, syscall.SIGKILL)
+			alive = errors.Join(alive, fmt.Errorf("process %d runs", pid), killErr)
 		}
 		return alive
 	})
@@ -100,6 +102,26 @@ func (f folder) remove(ctx context.Context) error {
 		return err
 	}
 	return os.RemoveAll(string(f))
+}
+
+// processes finds the components, and a kwokctl that is still starting them, by their command lines. A kwokctl that
+// was killed may have started one and not recorded its ID.
+func (f folder) processes(ctx context.Context) ([]int, error) {
+	out, err := exec.CommandContext(ctx, "ps", "-ww", "-A", "-o", "pid=,command=").Output()
+	if err != nil {
+		return nil, fmt.Errorf("listing the processes: %w", err)
+	}
+	var pids []int
+	for line := range strings.Lines(string(out)) {
+		id, command, _ := strings.Cut(strings.TrimSpace(line), " ")
+		pid, err := strconv.Atoi(id)
+		isComponent := strings.HasPrefix(command, f.path("bin")+string(filepath.Separator))
+		isStarter := strings.Contains(command, "kwokctl create cluster --kubeconfig= --config "+string(f)+"/")
+		if err == nil && (isComponent || isStarter) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, nil
 }
 
 // logTails returns the end of the log of each component that has stopped, to append to an error.

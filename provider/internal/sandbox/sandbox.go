@@ -57,6 +57,15 @@ func (Cluster) Create(ctx context.Context, urn string, in protocol.Sandbox) (str
 	return string(dir), access, nil
 }
 
+// Abandon removes a sandbox that a killed run has begun.
+func (Cluster) Abandon(ctx context.Context, urn string, in protocol.Sandbox) error {
+	dir, err := folderFor(urn, in.Name)
+	if err != nil {
+		return err
+	}
+	return dir.remove(ctx)
+}
+
 // Read notes whether the sandbox runs.
 func (Cluster) Read(ctx context.Context, current instance) (protocol.Access, error) {
 	out := current.Outputs
@@ -88,7 +97,8 @@ func (Cluster) Delete(ctx context.Context, current instance) error {
 	if kubeconfig, err := dir.kubeconfig(); err == nil && kubeconfig != current.Outputs.Kubeconfig {
 		return nil
 	}
-	return dir.remove(ctx)
+	// A removal takes a moment, and half a sandbox is of no use.
+	return dir.remove(context.WithoutCancel(ctx))
 }
 
 func bringUp(ctx context.Context, dir folder, previous, next protocol.Sandbox) (protocol.Access, error) {
