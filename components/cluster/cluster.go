@@ -130,10 +130,15 @@ func (b *builder) build() error {
 	component.Info.Kubeconfig = bare.kubeconfig
 	component.deletedWith = bare.resource
 
-	component.adoptionGuard, err = scope.Guard(b.ctx, b.name, bare.kubeconfig)
+	guard, err := scope.Guard(b.ctx, b.name, bare.kubeconfig)
 	if err != nil {
 		return err
 	}
+	handOver, err := scope.HandOver(b.ctx, b.name, bare.kubeconfig)
+	if err != nil {
+		return err
+	}
+	component.adoptionGuard = pulumi.Composite(guard, handOver)
 	component.Provider, err = b.registerProvider(bare)
 	if err != nil {
 		return err

@@ -17,7 +17,11 @@ func (p *Project) KillWhen(ready func(context.Context) error, args ...string) {
 	cmd := p.command(p.t.Context(), p.Binary, append(args, "--stack", p.Stack))
 	require.NoError(p.t, cmd.Start())
 	Eventually(p.t, "the moment to kill the command", ready)
+	p.killTree(cmd.Process.Pid)
+	_ = cmd.Wait()
+}
 
+func (p *Project) killTree(root int) {
 	out, err := exec.CommandContext(p.t.Context(), "ps", "-A", "-o", "ppid=,pid=").Output()
 	require.NoError(p.t, err)
 	children := map[int][]int{}
@@ -27,7 +31,7 @@ func (p *Project) KillWhen(ready func(context.Context) error, args ...string) {
 			children[parent] = append(children[parent], pid)
 		}
 	}
-	tree := []int{cmd.Process.Pid}
+	tree := []int{root}
 	for i := 0; i < len(tree); i++ {
 		tree = append(tree, children[tree[i]]...)
 	}
@@ -37,5 +41,4 @@ func (p *Project) KillWhen(ready func(context.Context) error, args ...string) {
 			_ = syscall.Kill(pid, signal)
 		}
 	}
-	_ = cmd.Wait()
 }

@@ -90,7 +90,7 @@ func (c *command) commandLine(args []string) []string {
 // long as a run that changes nothing.
 func answerIfNeedless(ctx context.Context, args []string) (answer string, isNeedless bool) {
 	name := args[:min(len(args), 2)]
-	if slices.Equal(name, []string{"stack", "history"}) {
+	if slices.Equal(name, []string{"stack", "history"}) && ctx.Value(readHistoryKey{}) == nil {
 		return "[]", true
 	}
 	if slices.Equal(name, []string{"stack", "output"}) && ctx.Value(skipOutputsKey{}) != nil {

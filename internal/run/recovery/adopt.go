@@ -1,13 +1,16 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"path"
 	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/slipway-platform/slipway/internal/addon/chart"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
@@ -22,10 +25,6 @@ func adopt(ctx context.Context, cluster *cluster, state *engine.State, begun api
 	if !inOurComponent(begun) || !fitsInto(state, begun) {
 		return nil
 	}
-	inputs, err := engine.Inputs[properties](begun)
-	if err != nil {
-		return err
-	}
 	client, err := cluster.connect(ctx)
 	if err != nil {
 		return err
@@ -33,43 +32,55 @@ func adopt(ctx context.Context, cluster *cluster, state *engine.State, begun api
 	// The plugin keeps the inputs among the outputs. Its next update replaces them all.
 	begun.Outputs = maps.Clone(begun.Inputs)
 	begun.Outputs["__inputs"] = begun.Inputs
-
-	var live kube.Ref
-	var isOurs bool
+	identify := identifyObject
 	if begun.Type == releaseType {
-		live = inputs.ref()
-		standing, err := chart.StandingOf(ctx, client, live.Namespace, live.Name)
-		if err != nil {
-			return err
-		}
-		isOurs = standing != chart.Absent && standing != chart.Foreign
-		begun.Outputs["status"] = map[string]any{"name": live.Name, "namespace": live.Namespace, "status": "failed"}
-	} else {
-		object, err := client.Get(ctx, inputs.ref())
-		if kube.IsGone(err) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		live = kube.RefTo(object)
-		manager := kube.PluginManager(object)
-		isOurs = manager != "" && hasSameMarks(inputs, object.GetLabels(), object.GetAnnotations())
-		begun.Outputs["__fieldManager"] = manager
+		identify = identifyRelease
 	}
-	if isOurs {
-		begun.ID = resource.ID(strings.TrimPrefix(live.Namespace+"/"+live.Name, "/"))
-		markUnfinished(&begun)
-		state.Resources = append(state.Resources, begun)
+	if err := identify(ctx, client, &begun); err != nil || begun.ID == "" {
+		return err
 	}
+	markUnfinished(&begun)
+	state.Resources = append(state.Resources, begun)
 	return nil
 }
 
-func hasSameMarks(wanted properties, labels, annotations map[string]string) bool {
-	const managedBy = "app.kubernetes.io/managed-by"
-	return labels[managedBy] == wanted.Metadata.Labels[managedBy] &&
-		annotations[scope.OwnerAnnotation] == wanted.Metadata.Annotations[scope.OwnerAnnotation]
+// identifyRelease gives the resource its ID, if the cluster has such a release of Slipway's.
+func identifyRelease(ctx context.Context, client *kube.Client, begun *apitype.ResourceV3) error {
+	inputs, err := engine.Inputs[properties](*begun)
+	if err != nil {
+		return err
+	}
+	ref := inputs.ref()
+	standing, err := chart.StandingOf(ctx, client, ref.Namespace, ref.Name)
+	if err != nil || standing == chart.Absent || standing == chart.Foreign {
+		return err
+	}
+	begun.ID = idOf(ref)
+	begun.Outputs["status"] = map[string]string{"name": ref.Name, "namespace": ref.Namespace, "status": "failed"}
+	return nil
 }
+
+// identifyObject gives the resource its ID, if the cluster has such an object of this stack's.
+func identifyObject(ctx context.Context, client *kube.Client, begun *apitype.ResourceV3) error {
+	desired, err := engine.Inputs[*unstructured.Unstructured](*begun)
+	if err != nil {
+		return err
+	}
+	ref := kube.RefTo(desired)
+	ref.Namespace = cmp.Or(ref.Namespace, metav1.NamespaceDefault)
+	found, err := client.Get(ctx, ref)
+	if kube.IsGone(err) {
+		return nil
+	}
+	if err != nil || !scope.IsLeftover(found, desired) {
+		return err
+	}
+	begun.ID = idOf(kube.RefTo(found))
+	begun.Outputs["__fieldManager"] = kube.PluginManager(found)
+	return nil
+}
+
+func idOf(ref kube.Ref) resource.ID { return resource.ID(path.Join(ref.Namespace, ref.Name)) }
 
 // fitsInto tells whether the state still has all that a resource refers to. A pending step can be many runs old.
 func fitsInto(state *engine.State, begun apitype.ResourceV3) bool {

@@ -69,10 +69,7 @@ func isInCluster(recorded apitype.ResourceV3) bool {
 type properties struct {
 	// An object has these.
 	APIVersion, Kind string
-	Metadata         struct {
-		Name, Namespace     string
-		Labels, Annotations map[string]string
-	}
+	Metadata         struct{ Name, Namespace string }
 	// A release has these.
 	Name, Namespace string
 }

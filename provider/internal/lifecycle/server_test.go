@@ -261,7 +261,7 @@ func TestReadRefreshesTheOutputsAndImportsNothing(t *testing.T) {
 func TestDeleteGetsTheStoredInputsAndReportsAFailure(t *testing.T) {
 	resourceType := failingIn("Delete", errors.New("it is in use"))
 	client, _ := start(t, resourceType)
-	_, err := client.Delete(t.Context(), &pulumirpc.DeleteRequest{Urn: machineURN, Properties: deployed(t)})
+	_, err := client.Delete(t.Context(), &pulumirpc.DeleteRequest{Urn: machineURN, Id: "id-1", Properties: deployed(t)})
 	assert.ErrorContains(t, err, "it is in use")
 	assert.Equal(t, "north", resourceType.received.Zone)
 }
