@@ -12,7 +12,7 @@ export GOFLAGS += -trimpath -buildvcs=false -tags=$(TAGS)
 
 .DEFAULT_GOAL := help
 .PHONY: help build tools sandbox sandbox-down up preview destroy report report-live comment deploy drift e2e
-.PHONY: charts fuzz test test-long test-race build-race
+.PHONY: charts fuzz test test-long test-interrupt test-race build-race
 .PHONY: test-release test-addons test-nodes test-nodes-long test-upcloud test-rebuild test-vm bench lint generate pins release
 
 help: ## List the targets
@@ -92,7 +92,7 @@ LONG = TestRandom|TestEveryStep|TestARerunConverges|TestThePlanAgrees|TestPlanAg
 LONG := $(LONG)|TestRebuildOf|TestRebuildUnder|TestAFailureStops
 
 # With more memory, the programs that the tests start collect less garbage.
-test test-long: export GOGC ?= 200
+test test-long test-interrupt: export GOGC ?= 200
 
 # ./test takes longest, so it starts first.
 test: tools ## Run the tests on mocks and on the sandbox; RUN picks tests, in every tier
@@ -101,6 +101,10 @@ test: tools ## Run the tests on mocks and on the sandbox; RUN picks tests, in ev
 test-long: RUN := $(LONG)
 test-long: tools ## Cut every step, compare plans with the engine, rehearse, and run 200 seeded sequences
 	$(call gotest,pkgname,seeds) -parallel 4 -timeout 45m ./test ./internal/kubeadm
+
+test-interrupt: RUN := TestACutAtEveryEvent|TestAnInterruptWaits|TestTeardownIn
+test-interrupt: tools ## Interrupt or kill up and destroy at every event of the engine; SLIPWAY_SEED picks the signals
+	$(call gotest,standard-verbose,seeds) -parallel 4 -timeout 90m ./test
 
 RACE_PACKAGES = $(addprefix ./internal/,kube kubeadm kubeadm/etcd kubeadm/lease kubeadm/sshclient plan run/backup wait)
 

@@ -76,7 +76,7 @@ func (a *app) rootCommand() *cobra.Command {
 	return root
 }
 
-func (a *app) say(message string) { fmt.Fprintln(a.errOut, message) }
+func (a *app) say(message string) { fmt.Fprintln(screen{out: a.errOut}, message) }
 
 // servePlugin serves Slipway's plugin from this process. The engine attaches to it later.
 func servePlugin(ctx context.Context, restore *kubeadm.Pending) (port int, err error) {

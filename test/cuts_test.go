@@ -37,8 +37,10 @@ var cuts = []cut{
 	{name: "SIGINT twice", do: interruptTwice},
 	{name: "SIGKILL", do: func(run *harness.Running) { run.Signal(syscall.SIGKILL) }},
 	{name: "SIGKILL to the group", do: func(run *harness.Running) { run.SignalGroup(syscall.SIGKILL) }},
-	{name: "SIGKILL to every process", do: (*harness.Running).KillAll, leavesHelpers: true},
+	powerCut,
 }
+
+var powerCut = cut{name: "SIGKILL to every process", do: (*harness.Running).KillAll, leavesHelpers: true}
 
 func interruptTwice(run *harness.Running) {
 	run.Signal(syscall.SIGINT)
@@ -73,6 +75,8 @@ type cutter struct {
 	// cutAt has the events that have had their cut.
 	cutAt map[string]bool
 	count int
+	// check follows a command that has succeeded.
+	check func(command string)
 }
 
 func newCutter(t *testing.T, p *harness.Project) *cutter {
@@ -137,7 +141,9 @@ func (c *cutter) runUntil(command string, how cut, isDue func(event string) bool
 	c.t.Helper()
 	c.releaseLock()
 	c.takeEvents()
-	run := c.Begin([]string{"PULUMI_OPTION_EVENT_LOG=" + c.eventLog}, command, "--yes")
+	// Plain Pulumi does not force its way past another field manager, so the recovery must not rely on that.
+	env := []string{"PULUMI_OPTION_EVENT_LOG=" + c.eventLog, "PULUMI_K8S_ENABLE_PATCH_FORCE=false"}
+	run := c.Begin(env, command, "--yes")
 	moment := ""
 	for moment == "" {
 		select {
@@ -152,6 +158,7 @@ func (c *cutter) runUntil(command string, how cut, isDue func(event string) bool
 			require.NoError(c.t, err, "%s:\n%s", command, out)
 			require.Empty(c.t, complaintsIn(out), "%s:\n%s", command, out)
 			require.NoError(c.t, c.checkNothingLeft(c.t.Context()))
+			c.check(command)
 			return false
 		}
 	}
@@ -164,11 +171,15 @@ func (c *cutter) runUntil(command string, how cut, isDue func(event string) bool
 	how.do(run)
 	c.count++
 	c.t.Logf("cut %d: %s of %s at %s", c.count, how.name, command, moment)
-	out, _ := run.Wait()
+	out, err := run.Wait()
 	require.Empty(c.t, complaintsIn(before), "%s, before its cut:\n%s", command, out)
 	require.NotRegexp(c.t, `(?m)^(panic|fatal error): `, string(out))
 	if !how.leavesHelpers {
 		harness.Eventually(c.t, "the run to leave nothing", c.checkNothingLeft)
+	}
+	if err == nil {
+		// The signal came too late, so the run's word must hold.
+		c.check(command)
 	}
 	return true
 }

@@ -3,8 +3,12 @@
 package test
 
 import (
+	"syscall"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/slipway-platform/slipway/test/harness"
 )
@@ -33,7 +37,6 @@ func (s *cutStack) cutEverywhere() {
 	for uncut := 0; uncut < 3; {
 		if !s.runUntil(command, s.anyCut(), isNew, nil) {
 			uncut++
-			s.check(command)
 			command = opposite[command]
 			continue
 		}
@@ -48,10 +51,23 @@ func (s *cutStack) cutEverywhere() {
 			delay := time.Duration(s.random.Int64N(int64(3 * time.Second)))
 			s.runUntil(command, s.anyCut(), isNew, time.After(delay))
 		case 6:
-			recovery := []string{"up", "destroy"}[s.random.IntN(2)]
-			s.finish(recovery)
-			s.check(recovery)
+			s.finish([]string{"up", "destroy"}[s.random.IntN(2)])
 		}
 	}
 	s.t.Logf("%d cuts, at %d events", s.count, len(s.cutAt))
+}
+
+func TestAnInterruptWaitsForASlowStep(t *testing.T) {
+	t.Parallel()
+	p := newMachinesProject(t, cloudStack{}.String())
+	run, answer := beginBuying(t, p, "machines-apps-2")
+	run.SignalGroup(syscall.SIGINT)
+	// The Automation API would kill the engine after ten seconds.
+	time.Sleep(12 * time.Second)
+	answer()
+	out, err := run.Wait()
+	require.Error(t, err)
+	assert.Contains(t, out, "Stopping once the steps under way have ended")
+
+	assert.NotContains(t, p.apply(cloudStack{}), "create Server machines-apps-2")
 }

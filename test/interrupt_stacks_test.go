@@ -28,6 +28,7 @@ type cutStack struct {
 func newCutStack(t *testing.T, stack, cluster string) *cutStack {
 	s := &cutStack{cutter: newCutter(t, harness.NewProject(t, stack, "")), cluster: cluster}
 	s.WriteFile("own/all.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: own, namespace: default}}`)
+	s.check = s.checkOutcome
 	s.edit()
 	return s
 }
@@ -112,8 +113,8 @@ func checkNoAddons(ctx context.Context, cluster harness.Objects) error {
 	return nil
 }
 
-// check follows a command that ran to its end.
-func (s *cutStack) check(command string) {
+// checkOutcome follows a command that has succeeded.
+func (s *cutStack) checkOutcome(command string) {
 	s.t.Helper()
 	if command == "destroy" {
 		s.checkDestroyed()

@@ -11,36 +11,6 @@ import (
 	"github.com/slipway-platform/slipway/internal/kube"
 )
 
-// Standing is what a cluster's records say of a release.
-type Standing int
-
-// The standings of a release.
-const (
-	// Absent means that there is no record.
-	Absent Standing = iota
-	// Foreign means that something other than Slipway has finished a revision.
-	Foreign
-	// HalfRemoved means that an uninstall has begun and not ended.
-	HalfRemoved
-	// Present is any other release, whether or not its last revision has finished.
-	Present
-)
-
-// StandingOf reads the records of a release.
-func StandingOf(ctx context.Context, client *kube.Client, namespace, release string) (Standing, error) {
-	records, err := history(ctx, client, namespace, release)
-	if err != nil || len(records) == 0 {
-		return Absent, err
-	}
-	if slices.ContainsFunc(records, record.foreign) {
-		return Foreign, nil
-	}
-	if last := records[len(records)-1].status(); last == "uninstalling" || last == "uninstalled" {
-		return HalfRemoved, nil
-	}
-	return Present, nil
-}
-
 // prepareInstall runs when the state holds no release, so any record is left from a killed run, or somebody
 // else's. Without the records, Helm installs again and adopts the objects that are there.
 func (h *releaseHooks) prepareInstall(ctx context.Context, client *kube.Client, namespace string) error {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -66,7 +67,8 @@ func (c *command) Run(
 	stopForwarding := context.AfterFunc(ctx, func() { _ = cmd.Process.Signal(os.Interrupt) })
 	defer stopForwarding()
 
-	err := cmd.Wait()
+	// The engine reports success if the interrupt comes during its deletes, though it leaves out the rest of them.
+	err := cmp.Or(cmd.Wait(), ctx.Err())
 	if err != nil && (ctx.Err() != nil || !cmd.ProcessState.Exited()) {
 		// An engine that was killed, or interrupted while it started a plugin, leaves that plugin running.
 		c.scratch.EndPulumi()

@@ -37,6 +37,9 @@ func (s *Stack) KubeconfigPath() string {
 // Forget removes all that a destroyed local stack leaves. Old checkpoints hold the cluster's keys under the
 // public passphrase, and `pulumi stack rm` would keep a copy of the last one.
 func (s *Stack) Forget() error {
+	if s.MayHold("urn") {
+		return errors.New("the engine ended before it had deleted everything; run `destroy` again")
+	}
 	// The state goes after its copies. If they outlasted it, a kill would leave what looks like a lost state.
 	leftovers := []string{s.KubeconfigPath(), s.files.history(), s.files.backups(), s.files.locks()}
 	leftovers = append(leftovers, s.files.besideState("")...)

@@ -51,8 +51,8 @@ func identifyRelease(ctx context.Context, client *kube.Client, begun *apitype.Re
 		return err
 	}
 	ref := inputs.ref()
-	standing, err := chart.StandingOf(ctx, client, ref.Namespace, ref.Name)
-	if err != nil || standing == chart.Absent || standing == chart.Foreign {
+	stored, err := chart.ReadStored(ctx, client, ref.Namespace, ref.Name)
+	if err != nil || stored.Revision == 0 || stored.HasForeign {
 		return err
 	}
 	begun.ID = idOf(ref)

@@ -104,6 +104,10 @@ func isDeletedByItself(recorded apitype.ResourceV3) bool {
 	return recorded.DeletedWith == "" && !recorded.RetainOnDelete
 }
 
+func isHalfRemoved(release chart.Stored) bool {
+	return release.Status == "uninstalling" || release.Status == "uninstalled"
+}
+
 func lookAt(ctx context.Context, client *kube.Client, recorded apitype.ResourceV3) sighting {
 	outputs, err := engine.Outputs[properties](recorded)
 	ref := outputs.ref()
@@ -111,11 +115,11 @@ func lookAt(ctx context.Context, client *kube.Client, recorded apitype.ResourceV
 		return sighting{}
 	}
 	if recorded.Type == releaseType {
-		standing, err := chart.StandingOf(ctx, client, ref.Namespace, ref.Name)
+		stored, err := chart.ReadStored(ctx, client, ref.Namespace, ref.Name)
 		if err != nil {
 			return sighting{}
 		}
-		return sighting{gone: standing == chart.Absent, halfRemoved: standing == chart.HalfRemoved}
+		return sighting{gone: stored.Revision == 0, halfRemoved: isHalfRemoved(stored)}
 	}
 	object, err := client.Get(ctx, ref)
 	if err == nil && object.GetDeletionTimestamp() != nil {

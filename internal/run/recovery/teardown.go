@@ -13,6 +13,7 @@ import (
 
 	"github.com/slipway-platform/slipway/internal/kube"
 	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/run/engine"
 )
 
 // deleteUnreachable is the Kubernetes plugin's variable for forgetting the objects of a cluster that is gone.
@@ -25,9 +26,17 @@ func (r Recovery) Teardown(ctx context.Context, before []apitype.ResourceV3, des
 	if !slices.ContainsFunc(before, isExisting) {
 		return destroy()
 	}
-	if err := r.prepareTeardown(ctx); err != nil {
+	state, err := r.Stack.State(ctx)
+	if err != nil {
 		return err
 	}
+	if err := r.prepareTeardown(ctx, state); err != nil {
+		return err
+	}
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	go r.watchReleases(watching, state)
+
 	for {
 		failure := destroy()
 		if failure == nil || ctx.Err() != nil {
@@ -40,11 +49,7 @@ func (r Recovery) Teardown(ctx context.Context, before []apitype.ResourceV3, des
 	}
 }
 
-func (r Recovery) prepareTeardown(ctx context.Context) error {
-	state, err := r.Stack.State(ctx)
-	if err != nil {
-		return err
-	}
+func (r Recovery) prepareTeardown(ctx context.Context, state *engine.State) error {
 	cluster := clusterIn(state)
 	var needCluster []*apitype.ResourceV3
 	for i, recorded := range state.Resources {
