@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/protocol"
@@ -15,7 +17,7 @@ import (
 // addReleaseDrift completes a preview with what applyAndRestore would put back, and with what nobody could check.
 func (s *session) addReleaseDrift(ctx context.Context, changes *change.Set) {
 	takeNotChecked(changes)
-	isRelease := func(resource plan.Resource) bool { return resource.Type == drift.ReleaseType }
+	isRelease := func(candidate plan.Resource) bool { return candidate.Type == drift.ReleaseType }
 	if !slices.ContainsFunc(changes.Before, isRelease) {
 		return
 	}
@@ -29,6 +31,9 @@ func (s *session) addReleaseDrift(ctx context.Context, changes *change.Set) {
 			continue
 		}
 		changes.NotChecked = append(changes.NotChecked, release.notChecked()...)
+		if release.needsUpgrade() {
+			addUpgrade(changes, release)
+		}
 		for _, object := range release.Drifted {
 			addObject(changes, release, object)
 		}
@@ -48,6 +53,22 @@ func takeNotChecked(changes *change.Set) {
 	changes.Warnings = others
 }
 
+// addUpgrade lists the upgrade that finishes a release, unless the engine has found one.
+func addUpgrade(changes *change.Set, release *inspectedRelease) {
+	urn := string(release.resource.URN)
+	known := slices.IndexFunc(changes.Before, func(candidate plan.Resource) bool { return candidate.URN == urn })
+	if known < 0 || slices.ContainsFunc(changes.Changes, func(c change.Change) bool { return c.URN == urn }) {
+		return
+	}
+	changes.Changes = append(changes.Changes, change.Change{
+		URN:      urn,
+		Object:   release.String(),
+		Action:   change.Update,
+		Resource: changes.Before[known],
+		Fields:   []change.Field{{Path: resource.PropertyPath{"status"}}},
+	})
+}
+
 // addObject lists an object as drift, and its repair as a change.
 func addObject(changes *change.Set, release *inspectedRelease, object drift.Object) {
 	urn := string(release.resource.URN)
@@ -65,10 +86,10 @@ func addObject(changes *change.Set, release *inspectedRelease, object drift.Obje
 	for _, path := range object.Fields {
 		found.Fields = append(found.Fields, change.Field{Path: path})
 	}
-	repair := found
+	undoing := found
 	if object.Deleted {
 		found.Action = change.Delete
-		repair.Action = change.Create
+		undoing.Action = change.Create
 	}
 	changes.Drift = append(changes.Drift, found)
 	if object.Obstacle != nil {
@@ -76,5 +97,5 @@ func addObject(changes *change.Set, release *inspectedRelease, object drift.Obje
 			"up --refresh fails on %s until you delete it, and then creates it again: %s", object.Ref, object.Obstacle))
 		return
 	}
-	changes.Changes = append(changes.Changes, repair)
+	changes.Changes = append(changes.Changes, undoing)
 }
