@@ -19,7 +19,7 @@ type Findings struct {
 	// Missing tells that Helm has no record of the release.
 	Missing bool
 	// Unfinished is set if the last revision failed or is pending, and reads like "is failed at revision 3". No
-	// manifest then says what should be there, so no object is compared.
+	// manifest then says what should be there, so no object is listed.
 	Unfinished string
 	// TakenOver tells that the release is Flux's, so that its objects are not compared.
 	TakenOver bool
@@ -46,14 +46,15 @@ func (r Release) Inspect(ctx context.Context, client *kube.Client) (Findings, er
 	if stored.Revision == 0 {
 		return Findings{Missing: true}, nil
 	}
-	findings := Findings{TakenOver: r.meantForFlux && stored.HasForeign}
-	if !stored.Finished {
-		findings.Unfinished = fmt.Sprintf("is %s at revision %d", stored.Status, stored.Revision)
+	findings := Findings{TakenOver: true}
+	if !r.meantForFlux || !stored.HasForeign {
+		findings, err = r.inspectManifest(ctx, client, stored.Manifest)
 	}
-	if findings.TakenOver || !stored.Finished {
-		return findings, nil
+	if err != nil || stored.Finished {
+		return findings, err
 	}
-	return r.inspectManifest(ctx, client, stored.Manifest)
+	unfinished := fmt.Sprintf("is %s at revision %d", stored.Status, stored.Revision)
+	return Findings{Unfinished: unfinished, TakenOver: findings.TakenOver}, nil
 }
 
 func (r Release) inspectManifest(ctx context.Context, client *kube.Client, manifest string) (Findings, error) {
