@@ -19,7 +19,7 @@ const (
 	resize       = apps + "plan: PREMIUM-4xCPU-16GB"
 	sshPort      = `ingress.tcp: [{port: 2222, service: "a/b:22", nodePort: 30222}]`
 	auditStack   = upCloudStack + "; cluster.kubeadm.auditLog.enabled: true"
-	auditPolicy  = "cluster.kubeadm.auditLog.policy: "
+	auditPolicy  = `cluster.kubeadm.auditLog.policy: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: `
 	nginxStack   = kindStack + "; ingress.controller: nginx"
 )
 
@@ -62,8 +62,8 @@ var riskyEdits = []editCase{
 	{kindStack + `; cluster.pools.apps.labels.disk: ssd`, `cluster.pools.apps.labels: {storage: ssd}`, "unknown"},
 
 	// Flags and Helm values.
-	{auditStack, auditPolicy + `"{kind: Policy, rules: [{level: None}, {level: Request}]}"`, "protection"},
-	{auditStack, auditPolicy + `"{kind: Policy, rules: [{level: None, verbs: [get]}, {level: Request}]}"`, "unknown"},
+	{auditStack, auditPolicy + `[{level: None}, {level: Request}]}"`, "protection"},
+	{auditStack, auditPolicy + `[{level: None, verbs: [get]}, {level: Request}]}"`, "unknown"},
 	{kindStack, `certManager.chart.values.podAnnotations: {linkerd.io/inject: enabled}`, "unknown"},
 	{upCloudStack, apiFlag + `authorization-mode: Node,RBAC,AlwaysAllow`, "exposure"},
 	{upCloudStack, apiFlag + `authorization-mode: Node,RBAC,Webhook`, "unknown"},
