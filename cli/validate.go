@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/slipway-platform/slipway/internal/run/project"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -12,7 +15,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Use:   "validate",
 		Short: "Report every problem in a stack file; needs no engine, network or credentials",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return a.validate(&flags) },
+		RunE:  func(*cobra.Command, []string) error { return a.allowForEnvironment(a.validate(&flags)) },
 	}
 	flags.addStackOrFile(cmd)
 	return cmd
@@ -31,5 +34,15 @@ func (a *app) validate(flags *stackFlags) error {
 		a.say("warning: " + warning)
 	}
 	_, err = fmt.Fprintln(a.out, "The configuration is valid.")
+	return err
+}
+
+// allowForEnvironment turns the problems that an imported environment may mend into a warning.
+func (a *app) allowForEnvironment(failure error) error {
+	if !errors.Is(failure, project.ErrNeedsEnvironment) {
+		return failure
+	}
+	a.say("warning: " + failure.Error())
+	_, err := fmt.Fprintln(a.out, "Each value in the file is valid by itself. The whole was not checked; run `preview`.")
 	return err
 }
