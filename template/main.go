@@ -60,6 +60,7 @@ func platform(ctx *pulumi.Context, cfg *config.Stack) error {
 			Settings: *cfg.Firewall,
 			Machines: servers,
 			Tunnel:   cfg.Tunnel.On(),
+			Stack:    cfg,
 		})
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/advice"
 	"github.com/slipway-platform/slipway/internal/addon/chart"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/protocol/bindings"
@@ -57,6 +58,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if err := ctx.RegisterComponentResource("slipway:index:CertManager", name, certs, opts...); err != nil {
 		return nil, err
 	}
+	advice.CertManager(resolved.Settings).Log(ctx, certs)
 	if err := certs.deploy(ctx, name, resolved); err != nil {
 		return nil, fmt.Errorf("certManager %q: %w", name, err)
 	}

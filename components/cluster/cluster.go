@@ -88,6 +88,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 		return nil, err
 	}
 	b := &builder{ctx: ctx, name: name, settings: settings, component: component}
+	b.advise()
 	if err := b.build(); err != nil {
 		return nil, fmt.Errorf("cluster %q: %w", name, err)
 	}

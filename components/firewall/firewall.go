@@ -3,11 +3,13 @@ package firewall
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/components/machines"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/advice"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/rules"
 	"github.com/slipway-platform/slipway/internal/cloud/upcloud/sdk"
 	"github.com/slipway-platform/slipway/internal/plan"
@@ -21,6 +23,9 @@ type Args struct {
 	Machines *machines.Machines
 	// Tunnel lets the nodes reach Cloudflare's edge.
 	Tunnel bool
+	// Stack has the other sections, which need not be resolved. Nodes with a public address then get replies from the
+	// servers that those name, such as Git's. Optional.
+	Stack *config.Stack
 }
 
 // Firewall holds the rules of each server with a public address, and of the load balancer's API frontend. Whatever
@@ -33,6 +38,9 @@ type Firewall struct {
 
 	serverRules map[string][]pulumi.Resource
 	apiRule     []pulumi.Resource
+	policy      rules.Policy
+	// filtersNodes tells that the nodes have rules, and not only a bastion.
+	filtersNodes bool
 }
 
 // OfServer returns the rules of a node or the bastion, if it has any.
@@ -40,6 +48,21 @@ func (f *Firewall) OfServer(name string) []pulumi.Resource { return f.serverRule
 
 // OfAPI returns the rule of the API's frontend, if it has one.
 func (f *Firewall) OfAPI() []pulumi.Resource { return f.apiRule }
+
+// WarnOfBlocked warns of each server that the given sections name, and whose replies the rules drop. A cluster calls
+// it, since a program may leave Args.Stack out.
+func (f *Firewall) WarnOfBlocked(ctx *pulumi.Context, stack config.Stack) {
+	if !f.filtersNodes {
+		return
+	}
+	for _, need := range f.policy.Unmet(rules.Needs(stack)) {
+		if !slices.Contains(f.policy.Needs, need) {
+			message := fmt.Sprintf("%s: the firewall drops replies from port %d; add it to firewall.outboundAllow, "+
+				"or give the firewall Args.Stack.", need.Key, need.Port)
+			_ = ctx.Log.Warn(message, &pulumi.LogArgs{Resource: f})
+		}
+	}
+}
 
 // New registers a Firewall.
 func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOption) (*Firewall, error) {
@@ -59,20 +82,21 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 		return nil, err
 	}
 
-	component := &Firewall{serverRules: map[string][]pulumi.Resource{}}
+	component := &Firewall{
+		serverRules:  map[string][]pulumi.Resource{},
+		policy:       rules.Policy{Firewall: settings, UpCloud: args.Machines.Settings, Tunnel: args.Tunnel},
+		filtersNodes: hasServers && args.Machines.Bastion == nil,
+	}
+	if args.Stack != nil {
+		component.policy.Needs = component.policy.Unmet(rules.Needs(*args.Stack))
+	}
 	for _, network := range rules.APINetworks(settings.APIAllow) {
 		component.APINetworks = append(component.APINetworks, network.String())
 	}
 	if err := ctx.RegisterComponentResource("slipway:index:Firewall", name, component, opts...); err != nil {
 		return nil, err
 	}
-	b := &builder{
-		Firewall: component,
-		ctx:      ctx,
-		name:     name,
-		machines: args.Machines,
-		policy:   rules.Policy{Firewall: settings, UpCloud: args.Machines.Settings, Tunnel: args.Tunnel},
-	}
+	b := &builder{Firewall: component, ctx: ctx, name: name, machines: args.Machines}
 	b.warnOfLists()
 	if hasServers {
 		if err := b.registerServerRules(); err != nil {
@@ -94,20 +118,12 @@ type builder struct {
 	ctx      *pulumi.Context
 	name     string
 	machines *machines.Machines
-	policy   rules.Policy
 }
 
 // warnOfLists warns of allow-lists that are too wide, have no effect, or still hold an example's addresses.
 func (b *builder) warnOfLists() {
 	settings := b.policy.Firewall
-	warn := func(message string) { _ = b.ctx.Log.Warn(message, &pulumi.LogArgs{Resource: b.Firewall}) }
-	for path, list := range settings.Lists() {
-		if config.IsWorld(list) {
-			warn("firewall." + path + " is open to the whole internet.")
-		} else if !b.machines.Settings.IPv6 && config.Peers(list).OverlapsPrefix(config.AllIPv6) {
-			warn("firewall." + path + " has IPv6 addresses, which have no effect without upcloud.ipv6.")
-		}
-	}
+	advice.Firewall(settings, b.machines.Settings).Log(b.ctx, b.Firewall)
 	placeholders, _ := errors.AsType[config.Problems](settings.Placeholders())
 	for _, problem := range placeholders {
 		plan.WarnOfRefusal(b.ctx, b.Firewall, problem.Path+": "+problem.Message)
@@ -120,13 +136,18 @@ func (b *builder) registerServerRules() error {
 	if b.machines.Bastion != nil {
 		servers = []machines.Server{*b.machines.Bastion}
 	}
+	// The nodes of a pool have the same rules.
+	rulesByPool := map[string][]rules.Rule{}
 	for _, server := range servers {
-		list, err := b.policy.Server(server.Node)
-		if err != nil {
-			return err
+		if rulesByPool[server.Pool()] == nil {
+			list, err := b.policy.Server(server.Node)
+			if err != nil {
+				return err
+			}
+			rulesByPool[server.Pool()] = list
 		}
 		args := &sdk.ServerFirewallRulesArgs{ServerId: server.ID}
-		for _, rule := range list {
+		for _, rule := range rulesByPool[server.Pool()] {
 			args.FirewallRules = append(args.FirewallRules, ruleArgs(rule))
 		}
 		// Deleting the rules by themselves would empty them while the server still runs.

@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/advice"
 	"github.com/slipway-platform/slipway/internal/plan"
 )
 
@@ -109,6 +110,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 		return nil, err
 	}
 	b := &builder{Machines: component, ctx: ctx, name: name, networkOnly: args.NetworkOnly}
+	b.advise(args)
 	if err := b.build(); err != nil {
 		return nil, fmt.Errorf("machines %q: %w", name, err)
 	}
@@ -205,6 +207,22 @@ func (b *builder) pulumiName(role string) string { return b.name + "-" + role }
 
 // cloudName names a child at UpCloud.
 func (b *builder) cloudName(role string) pulumi.String { return pulumi.String(b.Hostname(role)) }
+
+// advise warns of the valid settings that open the cluster, or probably cannot work.
+func (b *builder) advise(args *Args) {
+	related := config.Related{
+		Cluster:  &config.Cluster{Provider: config.ProviderUpCloud},
+		UpCloud:  &b.Settings,
+		Firewall: args.Firewall,
+		Ingress:  args.Ingress,
+		Tunnel:   args.Tunnel,
+	}
+	if b.networkOnly {
+		related.Cluster.Provider = config.ProviderUKS
+	}
+	advice.UpCloud(b.Settings, b.networkOnly).Log(b.ctx, b.Machines)
+	advice.WaysIn(related).Log(b.ctx, b.Machines)
+}
 
 func (b *builder) warnOfPlaceholders() {
 	placeholders, _ := errors.AsType[config.Problems](b.Settings.Placeholders())

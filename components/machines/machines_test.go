@@ -21,7 +21,7 @@ import (
 func run(t *testing.T, more string) plantest.Result {
 	t.Helper()
 	var settings config.UpCloud
-	text := "{zone: fi-hel2, pools: {c: {role: control-plane, plan: P}}, " + more + "}"
+	text := "{zone: fi-hel2, pools: {c: {role: control-plane, plan: 2xCPU-4GB}}, " + more + "}"
 	require.NoError(t, yaml.Unmarshal([]byte(text), &settings))
 	return plantest.Run(t, func(ctx *pulumi.Context, _ pulumi.ResourceOption) error {
 		_, err := machines.New(ctx, "m", &machines.Args{Settings: settings})
@@ -32,7 +32,7 @@ func run(t *testing.T, more string) plantest.Result {
 // vpn is a gateway with one tunnel, which takes more keys.
 func vpn(features, tunnel string) string {
 	return "gateways: {g: {features: [" + features + "], connections: {c: {remoteRoutes: {desks: 10.60.0.0/16}, " +
-		"tunnels: {t: {psk: some_long_key, " + tunnel + "}}}}}}"
+		"localRoutes: {nodes: 172.16.0.0/20}, tunnels: {t: {psk: some_long_key, " + tunnel + "}}}}}}"
 }
 
 const (

@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/advice"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/addon/workload"
 )
@@ -71,6 +72,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	for _, warning := range unusedArgs(*args, resolved.Settings) {
 		_ = ctx.Log.Warn(warning, &pulumi.LogArgs{Resource: tunnel})
 	}
+	advice.Tunnel(resolved.Settings, resolved.Cluster.Related).Log(ctx, tunnel)
 	if resolved.Settings.On() {
 		if err := tunnel.deploy(ctx, name, resolved); err != nil {
 			return nil, fmt.Errorf("tunnel %q: %w", name, err)

@@ -15,6 +15,7 @@ func Check(cfg *config.Stack, packet Packet) (string, error) {
 		return "", fmt.Errorf("provider %q has no firewall of ours", cfg.Cluster.Provider)
 	}
 	policy := Policy{Firewall: *cfg.Firewall, UpCloud: *cfg.UpCloud, Tunnel: cfg.Tunnel.On()}
+	policy.Needs = policy.Unmet(Needs(*cfg))
 	if cfg.Cluster.Provider == config.ProviderUKS {
 		return policy.checkManaged(packet), nil
 	}

@@ -64,6 +64,8 @@ type Policy struct {
 	UpCloud  config.UpCloud
 	// Tunnel lets cloudflared reach Cloudflare.
 	Tunnel bool
+	// Needs are the servers that the nodes get replies from, besides those of Firewall.OutboundAllow.
+	Needs []Need
 }
 
 // ReplyPorts are the ports that a server's own connections come from. Anyone can send a packet from port 443, so
@@ -92,6 +94,11 @@ func (p Policy) Server(node config.Node) ([]Rule, error) {
 	for _, destination := range sorted(p.Firewall.OutboundAllow) {
 		ports, _ := config.ParsePorts(destination.Ports)
 		c.allowOutbound(destination.Protocol, ports, destination.To, "firewall.outboundAllow "+destination.Ports)
+	}
+	for _, need := range sorted(p.Needs) {
+		if !isBastion(node) && (node.Role == config.ControlPlane || !need.ControlPlanes) {
+			c.allowOutbound(need.Protocol, port(need.Port), need.peers(), need.Key)
+		}
 	}
 	c.rules = append(c.rules,
 		Rule{Inbound: true, Accept: false, Why: "nothing allows it"},
