@@ -165,7 +165,7 @@ func reportPlainSecrets(r report, tree any) {
 		}
 	case string:
 		if kind, found := secretIn(node); found {
-			r.addf("holds %s in plain text, which all who read the stack file or the state can see; "+
+			r.addf("holds %s in plain text, for all to see who read the stack file; "+
 				"keep it in a secret, and rotate it if it was committed", kind.name)
 		}
 	}

@@ -31,6 +31,17 @@ ls tmp`
 	assert.NotContains(t, out, "Building", "only the stack file differs")
 	assert.Equal(t, before, c.Shell(traces))
 
+	t.Run("the stack files have moved", func(t *testing.T) {
+		moved := harness.NewCheckout(t, production)
+		moved.Configure(edited(t, production, "upcloud: {pools: {apps: {count: 2}}}"))
+		moved.Shell(`mkdir stacks bin; mv Pulumi.*.yaml stacks; echo 'stackConfigDir: stacks' >>Pulumi.yaml
+cp "$1" bin/slipway`, harness.Binary)
+		assert.Contains(t, moved.Run("plan", "--base", "HEAD"), "machines-apps-3")
+		moved.Shell("make -o build report")
+		assert.Contains(t, moved.Shell("cat bin/reports/prod.plan.md"), "Servers are deleted")
+		assert.NoFileExists(t, filepath.Join(moved.Dir, "bin/reports/0-gone.md"))
+	})
+
 	t.Run("the base has another program, and files that Git ignores", func(t *testing.T) {
 		require.NoError(t, os.CopyFS(filepath.Join(c.Dir, "charts"), os.DirFS(harness.StandInCharts(t).Dir)))
 		c.Configure(edited(t, production, "charts: {dir: charts}"))

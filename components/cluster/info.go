@@ -72,7 +72,13 @@ func (i Info) Variables(facts []pulumi.StringMap, own map[string]string) pulumi.
 	for _, more := range facts {
 		maps.Copy(all, more)
 	}
-	maps.Copy(all, pulumi.ToStringMap(own))
+	for name, value := range own {
+		all[name] = pulumi.String(value)
+		if config.Redact(value) != value {
+			// The stack file gives this secret away, but the state need not.
+			all[name] = config.Secret(value).Output()
+		}
+	}
 	return all
 }
 

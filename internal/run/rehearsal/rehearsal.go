@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -18,6 +17,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/run/engine"
 	"github.com/slipway-platform/slipway/internal/run/project"
 	"github.com/slipway-platform/slipway/internal/toolchain"
+	"github.com/slipway-platform/slipway/internal/toolchain/scratch"
 )
 
 // Options says what to rehearse.
@@ -42,19 +42,19 @@ func Run(ctx context.Context, options Options) (summary string, err error) {
 		return "", err
 	}
 
-	dir, err := os.MkdirTemp("", "slipway-rehearsal-")
+	folder, err := scratch.New()
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(dir)
-	if err := writeProject(dir, options.ProjectDir, rehearsed.Offline); err != nil {
+	defer folder.Remove()
+	if err := writeProject(folder.Path, options.ProjectDir, rehearsed.Offline); err != nil {
 		return "", err
 	}
 	if _, err := toolchain.Sandbox(ctx, options.Say); err != nil {
 		return "", err
 	}
 	stack, err := engine.Open(ctx, engine.Options{
-		Dir:         dir,
+		Dir:         folder.Path,
 		WorkDir:     options.ProjectDir,
 		Stack:       rehearsed.Offline.Name,
 		Program:     options.Program,
