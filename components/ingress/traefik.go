@@ -187,7 +187,8 @@ func (b builder) traefikGateway() chart.Values {
 // traefikRawPorts routes by Traefik's file provider. An IngressRouteTCP would have to be in the destination's
 // namespace, which may not exist yet, or else every route would be allowed to cross namespaces.
 func (b builder) traefikRawPorts() chart.Values {
-	values := chart.Values{}
+	entryPoints := chart.Values{}
+	routes := map[string]traefikRoutes{}
 	taken := map[string]portSet{"TCP": traefikOwnPorts(), "UDP": traefikOwnPorts()}
 	for _, raw := range b.rawPorts() {
 		containerPort := taken[raw.protocol].freeFor(raw.Port)
@@ -197,25 +198,36 @@ func (b builder) traefikRawPorts() chart.Values {
 		if raw.protocol == "TCP" && b.usesProxyProtocol() {
 			entryPoint["proxyProtocol"] = chart.Values{"trustedIPs": b.proxyNetworks()}
 		}
-		fileProvider := chart.Values{"enabled": true, "content": traefikRoute(raw)}
-		values = chart.Merge(values, chart.At("ports."+raw.name(), entryPoint), chart.At("providers.file", fileProvider))
+		entryPoints[raw.name()] = entryPoint
+
+		section := strings.ToLower(raw.protocol)
+		if routes[section] == nil {
+			routes[section] = traefikRoutes{"routers": {}, "services": {}}
+		}
+		routes[section].add(raw)
 	}
-	return values
+	if len(entryPoints) == 0 {
+		return nil
+	}
+	fileProvider := chart.Values{"enabled": true, "content": routes}
+	return chart.Values{"ports": entryPoints, "providers": chart.Values{"file": fileProvider}}
 }
 
-// traefikRoute leads from a raw port's entry point to its destination.
-func traefikRoute(raw rawPort) chart.Values {
+// traefikRoutes holds the routers and the services of one protocol, each by name.
+type traefikRoutes map[string]chart.Values
+
+// add leads from a raw port's entry point to its destination.
+func (r traefikRoutes) add(raw rawPort) {
 	router := chart.Values{"entryPoints": []string{raw.name()}, "service": raw.name()}
 	if raw.protocol == "TCP" {
 		router["rule"] = "HostSNI(`*`)"
 	}
+	r["routers"][raw.name()] = router
+
 	// The address was checked with the settings.
 	to, _ := config.ParseServiceAddress(raw.Service)
 	servers := []any{chart.Values{"address": fmt.Sprintf("%s.%s:%d", to.Name, to.Namespace, to.Port)}}
-	return chart.At(strings.ToLower(raw.protocol), chart.Values{
-		"routers":  chart.At(raw.name(), router),
-		"services": chart.At(raw.name()+".loadBalancer.servers", servers),
-	})
+	r["services"][raw.name()] = chart.At("loadBalancer.servers", servers)
 }
 
 // portSet holds the container ports that are taken.
