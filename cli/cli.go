@@ -22,12 +22,16 @@ func Main(program pulumi.RunFunc) {
 		plugin.Main()
 		return
 	}
+	slipway := &app{program: program, in: os.Stdin, out: os.Stdout, errOut: os.Stderr}
 	if len(os.Args) == 1 && os.Getenv(pulumi.EnvMonitor) != "" {
+		if err := slipway.keepProgramCurrent(context.Background()); err != nil {
+			slipway.say("error: " + err.Error())
+			os.Exit(1)
+		}
 		pulumi.Run(program)
 		return
 	}
 
-	slipway := &app{program: program, in: os.Stdin, out: os.Stdout, errOut: os.Stderr}
 	ctx := slipway.watchSignals()
 	err := slipway.rootCommand().ExecuteContext(ctx)
 	if err != nil {
@@ -53,6 +57,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Version:       buildVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+
+		PersistentPreRunE: a.keepCommandCurrent,
 	}
 	root.AddCommand(
 		a.validateCommand(),

@@ -80,6 +80,9 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if err := ctx.RequirePulumiVersion(">=" + toolchain.OldestPulumi); err != nil {
 		return nil, fmt.Errorf("cluster %q: %w", name, err)
 	}
+	if err := refuseOldBinary(ctx); err != nil {
+		return nil, err
+	}
 	component := &Cluster{Info: newInfo(settings)}
 	if err := ctx.RegisterComponentResource("slipway:index:Cluster", name, component, opts...); err != nil {
 		return nil, err
