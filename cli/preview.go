@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -38,10 +39,6 @@ func (a *app) preview(ctx context.Context, runner *deploy.Runner, reporting *rep
 	if result == nil {
 		return previewErr
 	}
-	// A program that reads the report gets one even if the preview failed.
 	printErr := reporting.print(a.out, result)
-	if previewErr != nil {
-		return previewErr
-	}
-	return printErr
+	return errors.Join(previewErr, printErr)
 }

@@ -36,6 +36,8 @@ func (a *app) upCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Refresh, "refresh", false, refreshUsage)
 	cmd.Flags().BoolVar(&options.ExpectNoChanges, "expect-no-changes", false,
 		"fail afterwards if the run changed anything")
+	cmd.Flags().BoolVar(&options.SkipPreview, "skip-preview", false,
+		"do not look for refusals first; the run may then fail halfway")
 	return cmd
 }
 

@@ -23,7 +23,7 @@ func TestNothingIsBoughtOnAFaultyAccount(t *testing.T) {
 	})
 
 	out, err := p.Stdout("preview", "--format", "json")
-	require.NoError(t, err)
+	require.ErrorContains(t, err, "`up` would refuse this")
 	previewed := decodeReport(t, out)
 	assert.True(t, previewed.Cost.AccountPrices)
 	_, unpriced, found := strings.Cut(out, `"unpriced"`)

@@ -51,7 +51,7 @@ func actions(changes []change.Change) []string {
 // refusal that it must get, or to "" if it must be accepted.
 func assertParity(t *testing.T, p *harness.Project, deployed string, edits map[string]string) {
 	t.Helper()
-	base := stackFile(t, deployed)
+	base := p.StackFile(deployed)
 	defer p.Configure(deployed)
 	for edit, refusal := range edits {
 		t.Run(edit[:min(len(edit), 60)], func(t *testing.T) {

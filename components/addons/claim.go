@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -19,7 +18,8 @@ import (
 	"github.com/slipway-platform/slipway/internal/wait"
 )
 
-const deletionTimeout = 5 * time.Minute
+// deletionTimeout is within a hook's own limit.
+const deletionTimeout = 4 * time.Minute
 
 // registerClaim makes the hook that runs before each object is created. The stack will delete the object one day,
 // so it must not be somebody else's.
@@ -27,29 +27,14 @@ func (b *builder) registerClaim() error {
 	if !hook.Possible(b.ctx, b.args.Cluster.Kubeconfig) {
 		return nil
 	}
-	connect := sync.OnceValues(func() (*kube.Client, error) {
-		kubeconfig, err := hook.Value(b.ctx.Context(), b.args.Cluster.Kubeconfig)
-		if err != nil {
-			return nil, err
-		}
-		return kube.Connect(kubeconfig)
-	})
-	claim, err := b.ctx.RegisterResourceHook(b.name+"-claim", func(args *pulumi.ResourceHookArgs) error {
-		client, err := connect()
-		if err != nil {
-			return err
-		}
-		return b.checkFree(b.ctx.Context(), client, &unstructured.Unstructured{Object: args.NewInputs.Mappable()})
-	}, nil)
-	if err != nil {
-		return err
-	}
-	b.claim = []*pulumi.ResourceHook{claim}
-	return nil
+	claim, err := hook.RegisterCheck(b.ctx, b.name+"-claim", b.args.Cluster.Kubeconfig, b.checkFree)
+	b.claim = claim
+	return err
 }
 
 // checkFree returns an error if the object exists and this resource did not make it.
-func (b *builder) checkFree(ctx context.Context, client *kube.Client, desired *unstructured.Unstructured) error {
+func (b *builder) checkFree(ctx context.Context, client *kube.Client, args *pulumi.ResourceHookArgs) error {
+	desired := hook.Object(args)
 	ref := kube.RefTo(desired)
 	found, err := getUnlessDeleting(ctx, client, ref)
 	if err != nil {
@@ -66,13 +51,13 @@ func (b *builder) checkFree(ctx context.Context, client *kube.Client, desired *u
 		// An interrupted run made it.
 		return nil
 	case strings.HasPrefix(owner, b.ownerPrefix()):
-		return fmt.Errorf("%s is in this stack under another apiVersion or namespace, and would be deleted with that; "+
+		return hook.Refusef("%s is in this stack under another apiVersion or namespace, and would be deleted with that; "+
 			"undo the edit, or remove the object in one run and add it in the next", ref)
 	case found.GetLabels()["kustomize.toolkit.fluxcd.io/name"] != "":
-		return fmt.Errorf("%s is already in the cluster, and Flux applied it; remove it from the add-on, "+
+		return hook.Refusef("%s is already in the cluster, and Flux applied it; remove it from the add-on, "+
 			"or stop Flux from applying it and delete it, as docs/addons.md shows", ref)
 	}
-	return fmt.Errorf("%s is already in the cluster, and this stack's add-ons did not make it; "+
+	return hook.Refusef("%s is already in the cluster, and this stack's add-ons did not make it; "+
 		"rename it, remove it from the add-on, or delete it yourself", ref)
 }
 

@@ -3,9 +3,7 @@ package ingress
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 
-	networkingv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/networking/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/components/cluster"
@@ -13,7 +11,6 @@ import (
 	"github.com/slipway-platform/slipway/internal/addon/late"
 	"github.com/slipway-platform/slipway/internal/addon/lenient"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
-	"github.com/slipway-platform/slipway/internal/kube"
 )
 
 // maxReplicas caps the default number of pods, which otherwise grows with the cluster.
@@ -164,20 +161,6 @@ func (b builder) deployController() (controllerPods, error) {
 		return b.deployNginx()
 	}
 	return b.deployTraefik()
-}
-
-// ingressClass puts the class's name in the resource's, since neither that nor the controller can change in place.
-func (b builder) ingressClass(name, controller string, isDefault bool) (*networkingv1.IngressClass, error) {
-	ref := kube.Ref{APIVersion: "networking.k8s.io/v1", Kind: "IngressClass", Name: name}
-	annotations := map[string]string{"ingressclass.kubernetes.io/is-default-class": strconv.FormatBool(isDefault)}
-	meta, claim, err := b.Claim(ref, annotations)
-	if err != nil {
-		return nil, err
-	}
-	return networkingv1.NewIngressClass(b.Ctx, b.Name("class-"+name), &networkingv1.IngressClassArgs{
-		Metadata: meta,
-		Spec:     &networkingv1.IngressClassSpecArgs{Controller: pulumi.String(controller)},
-	}, claim, pulumi.ReplaceOnChanges([]string{"spec.controller"}))
 }
 
 func (b builder) warn(message string) {

@@ -11,16 +11,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	pulumiconfig "github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	slipwayconfig "github.com/slipway-platform/slipway/config"
 )
 
 // Project is a copy of the project's settings with one stack. The stack is destroyed when the test ends, and the
@@ -54,9 +50,7 @@ func NewProject(t testing.TB, stack, config string) *Project {
 	p.Env = []string{
 		"KUBECONFIG=" + p.decoyKubeconfig(),
 		"PULUMI_BACKEND_URL=file://" + dir,
-		// Every stack has the same passphrase, so that [Secret] can encrypt for any of them. It goes in a file because
-		// Slipway refuses this passphrase for a real cluster if it finds it in PULUMI_CONFIG_PASSPHRASE.
-		"PULUMI_CONFIG_PASSPHRASE_FILE=" + p.WriteFile("passphrase", slipwayconfig.PublicPassphrase),
+		"PULUMI_CONFIG_PASSPHRASE_FILE=" + p.WriteFile("passphrase", passphraseOf(stack)),
 		"PULUMI_SKIP_UPDATE_CHECK=true",
 		fixedDay,
 		"TMPDIR=" + p.Mkdir("tmp"),
@@ -106,31 +100,12 @@ func (p *Project) WriteFile(name, text string) string {
 
 // Configure replaces the stack's config.
 func (p *Project) Configure(config string) {
-	salt := "v1:" + base64.StdEncoding.EncodeToString([]byte(saltBytes)) + ":" + encrypt("pulumi")
+	passphrase := passphraseOf(p.Stack)
+	salt := "v1:" + base64.StdEncoding.EncodeToString([]byte(saltBytes)) + ":" + encrypt(passphrase, "pulumi")
+	config = reencrypt(config, passphrase)
 	indented := strings.ReplaceAll(config, "\n", "\n  ")
 	p.WriteFile("Pulumi."+p.Stack+".yaml", "encryptionsalt: "+salt+"\nconfig:\n  "+indented+"\n")
 }
-
-const saltBytes = "testsalt"
-
-var crypter = sync.OnceValue(func() pulumiconfig.Crypter {
-	return pulumiconfig.NewSymmetricCrypterFromPassphrase(slipwayconfig.PublicPassphrase, []byte(saltBytes))
-})
-
-// ciphertexts keeps each text's ciphertext, so that a rewritten stack file holds the same salt and secrets.
-var ciphertexts sync.Map
-
-func encrypt(text string) string {
-	fresh, err := crypter().EncryptValue(context.Background(), text)
-	if err != nil {
-		panic(err)
-	}
-	kept, _ := ciphertexts.LoadOrStore(text, fresh)
-	return kept.(string)
-}
-
-// Secret returns YAML for a value as `pulumi config set --secret` stores it.
-func Secret(text string) string { return `{secure: "` + encrypt(text) + `"}` }
 
 // Try runs a slipway command on the stack.
 func (p *Project) Try(args ...string) (Output, error) {

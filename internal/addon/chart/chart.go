@@ -69,6 +69,7 @@ func Install(
 	opts = append([]pulumi.ResourceOption{pulumi.Parent(parent), pulumi.DeleteBeforeReplace(true)}, opts...)
 	if hook.Possible(ctx, target.Kubeconfig) {
 		hooks := &releaseHooks{ctx: ctx, parent: parent, kubeconfig: target.Kubeconfig, release: release, source: from}
+		hooks.minor = target.Version
 		binding, err := hooks.register(name)
 		if err != nil {
 			return nil, err

@@ -25,10 +25,15 @@ type releaseHooks struct {
 	kubeconfig pulumi.StringInput
 	release    Release
 	source     source
+	// minor is the cluster's version, if that is known.
+	minor string
 }
 
 // register registers the hooks under names that start with the release's resource name.
 func (h *releaseHooks) register(name string) (*pulumi.ResourceHookBinding, error) {
+	if h.ctx.DryRun() {
+		return h.registerForPreview(name)
+	}
 	beforeInstall, err := hook.Register(h.ctx, name+"-before-install", h.kubeconfig, h.inNamespace(h.prepareInstall))
 	if err != nil {
 		return nil, err

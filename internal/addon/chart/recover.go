@@ -21,10 +21,8 @@ func (h *releaseHooks) prepareInstall(ctx context.Context, client *kube.Client, 
 	if len(records) == 0 {
 		return nil
 	}
-	if slices.ContainsFunc(records, record.foreign) {
-		return fmt.Errorf("the Helm release %[1]s is already in namespace %[2]s, "+
-			"and something else made or changed it; turn this add-on off to keep it, "+
-			"or remove it with `helm uninstall --namespace %[2]s %[1]s`", h.release.Name, namespace)
+	if err := h.refuseForeign(records, namespace); err != nil {
+		return err
 	}
 	h.announce(records[len(records)-1])
 	if !slices.ContainsFunc(records, record.finished) {

@@ -15,6 +15,9 @@ import (
 // timeout bounds one step.
 const timeout = 5 * time.Minute
 
+// ErrNoCluster tells that a preview cannot look into a cluster, because the update will make it.
+var ErrNoCluster = errors.New("the cluster is still to be made")
+
 // Step is what a hook does.
 type Step func(ctx context.Context, client *kube.Client) error
 
@@ -38,18 +41,23 @@ func Register(
 
 // Run connects to the cluster and runs a step.
 func Run(program *pulumi.Context, kubeconfig pulumi.StringInput, step Step) error {
-	// This wait needs no deadline, since the resource that makes the kubeconfig has its own.
-	text, err := Value(program.Context(), kubeconfig)
+	client, err := Connect(program.Context(), kubeconfig)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(program.Context(), timeout)
 	defer cancel()
-	client, err := kube.Connect(text)
-	if err != nil {
-		return err
-	}
 	return step(ctx, client)
+}
+
+// Connect waits for a kubeconfig, and returns its client. The wait needs no deadline, since the resource that makes the
+// kubeconfig has its own.
+func Connect(ctx context.Context, kubeconfig pulumi.StringInput) (*kube.Client, error) {
+	text, err := Value(ctx, kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	return kube.Connect(text)
 }
 
 // Value returns an input that the resource depends on, which is known by the time its hook runs.
@@ -60,7 +68,7 @@ func Value(ctx context.Context, input pulumi.StringInput) (string, error) {
 	}
 	text, known := result.Value.(string)
 	if !known {
-		return "", errors.New("a hook ran before its cluster was known")
+		return "", ErrNoCluster
 	}
 	return text, nil
 }

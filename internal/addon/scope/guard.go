@@ -31,20 +31,20 @@ func Guard(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput) (pul
 	if !hook.Possible(ctx, kubeconfig) {
 		return pulumi.Composite(), nil
 	}
-	check, err := ctx.RegisterResourceHook(name+"-guard", func(args *pulumi.ResourceHookArgs) error {
-		desired := &unstructured.Unstructured{Object: args.NewInputs.MapRepl(nil, reveal)}
-		if desired.GetAnnotations()[OwnerAnnotation] != "" {
-			// Such an object has a hook of its own, which checks for that owner.
-			return nil
-		}
-		return hook.Run(ctx, kubeconfig, func(ctx context.Context, client *kube.Client) error {
-			return checkFree(ctx, client, desired, inOurComponent(resource.URN(args.URN)))
-		})
-	}, nil)
+	check, err := hook.RegisterCheck(ctx, name+"-guard", kubeconfig, checkUnclaimed)
 	if err != nil {
 		return nil, err
 	}
-	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{check}}), nil
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: check}), nil
+}
+
+func checkUnclaimed(ctx context.Context, client *kube.Client, args *pulumi.ResourceHookArgs) error {
+	desired := hook.Object(args)
+	if desired.GetAnnotations()[OwnerAnnotation] != "" {
+		// Such an object has a hook of its own, which checks for that owner.
+		return nil
+	}
+	return checkFree(ctx, client, desired, inOurComponent(resource.URN(args.URN)))
 }
 
 // inOurComponent tells whether a resource may adopt an object. Only those inside Slipway's components may, since
@@ -62,14 +62,6 @@ func CreatesObject(args *pulumi.ResourceTransformationArgs) bool {
 		!strings.HasPrefix(args.Type, "kubernetes:helm.sh/") && !strings.HasSuffix(args.Type, "Patch")
 }
 
-// reveal unwraps a secret input, so that an object with a secret name can be looked up.
-func reveal(value resource.PropertyValue) (any, bool) {
-	if !value.IsSecret() {
-		return nil, false
-	}
-	return value.SecretValue().Element.MapRepl(nil, reveal), true
-}
-
 // checkFree returns an error if the object exists and must not be adopted.
 func checkFree(ctx context.Context, client *kube.Client, desired *unstructured.Unstructured, mayAdopt bool) error {
 	ref := kube.RefTo(desired)
@@ -85,20 +77,22 @@ func checkFree(ctx context.Context, client *kube.Client, desired *unstructured.U
 	if err != nil {
 		return fmt.Errorf("checking that the name of %s is free: %w", kube.RefTo(desired), err)
 	}
-	if !mayAdopt {
-		return fmt.Errorf("%s is already in the cluster; if you renamed its resource, give that an alias, "+
-			"or else import or delete the object", kube.RefTo(found))
-	}
 	byPlugin := slices.ContainsFunc(found.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		return strings.HasPrefix(entry.Manager, pluginManager)
 	})
-	if !byPlugin || found.GetLabels()[managedByLabel] != desired.GetLabels()[managedByLabel] {
-		return errTaken(kube.RefTo(found))
+	if mayAdopt && byPlugin && found.GetLabels()[managedByLabel] == desired.GetLabels()[managedByLabel] {
+		return nil
 	}
-	return nil
+	refusal := errTaken(kube.RefTo(found))
+	if !mayAdopt {
+		refusal = hook.Refusef("%s is already in the cluster; if you renamed its resource, give that an alias, "+
+			"or else import or delete the object", kube.RefTo(found))
+	}
+	refusal.UnlessReplaced = byPlugin
+	return refusal
 }
 
-func errTaken(ref kube.Ref) error {
-	return fmt.Errorf("%s is already in the cluster, and this stack did not make it; "+
+func errTaken(ref kube.Ref) hook.Refusal {
+	return hook.Refusef("%s is already in the cluster, and this stack did not make it; "+
 		"choose another name, turn the add-on off, or delete it yourself", ref)
 }

@@ -23,7 +23,7 @@ func HandOver(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput) (
 		if !inOurComponent(resource.URN(args.URN)) {
 			return nil
 		}
-		desired := &unstructured.Unstructured{Object: args.NewInputs.MapRepl(nil, withoutSecretMarks)}
+		desired := hook.Object(args)
 		return hook.Run(ctx, kubeconfig, func(ctx context.Context, client *kube.Client) error {
 			return handOver(ctx, client, desired)
 		})
@@ -32,13 +32,6 @@ func HandOver(ctx *pulumi.Context, name string, kubeconfig pulumi.StringInput) (
 		return nil, err
 	}
 	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{prepare}}), nil
-}
-
-func withoutSecretMarks(value resource.PropertyValue) (any, bool) {
-	if !value.IsSecret() {
-		return nil, false
-	}
-	return value.SecretValue().Element.MapRepl(nil, withoutSecretMarks), true
 }
 
 func handOver(ctx context.Context, client *kube.Client, desired *unstructured.Unstructured) error {

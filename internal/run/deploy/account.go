@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optrefresh"
 
@@ -15,7 +16,7 @@ import (
 
 // checkAccount stops `up` before it buys what cannot work. It also takes servers that were deleted by hand out of
 // the state.
-func (s *session) checkAccount(ctx context.Context) error {
+func (s *session) checkAccount(ctx context.Context, options UpOptions) error {
 	stack, err := s.accountStack(ctx)
 	if err != nil {
 		return err
@@ -24,7 +25,7 @@ func (s *session) checkAccount(ctx context.Context) error {
 	s.warn(findings.Warnings...)
 	if len(findings.Refusals) > 0 {
 		var refusals []error
-		for _, refusal := range findings.Refusals {
+		for _, refusal := range slices.Concat(findings.Refusals, s.otherRefusals(ctx, options)) {
 			refusals = append(refusals, errors.New(refusal))
 		}
 		return fmt.Errorf("%w\nNothing was bought or changed. If a check is wrong, run `up` with %s=1",

@@ -58,7 +58,7 @@ func (r *Runner) ListBackups(ctx context.Context) ([]backup.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := r.openOrCreate(ctx, preflight.Result{Settings: checked.Settings})
+	s, err := r.openToRead(ctx, preflight.Result{Settings: checked.Settings})
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/protocol"
+	"github.com/slipway-platform/slipway/internal/run/engine"
 	"github.com/slipway-platform/slipway/internal/run/rebuild"
 )
 
@@ -35,7 +37,7 @@ func (s *session) replaceNodes(ctx context.Context, options UpOptions) error {
 	if !rebuild.HasCluster(state) {
 		return nil
 	}
-	planned, err := s.plannedResources(ctx, state)
+	planned, err := s.plannedResources(ctx, state, options.Refresh)
 	if err != nil {
 		return err
 	}
@@ -54,7 +56,8 @@ func (s *session) replaceNodes(ctx context.Context, options UpOptions) error {
 			return fmt.Errorf("%s still need replacing after their batch; `slipway status` may say why", nodes)
 		}
 		fmt.Fprintf(s.Out, "\nIt is the turn of %s. Nodes to replace after that: %d.\n", nodes, batch.Later)
-		if _, err := s.apply(ctx, options, optup.Exclude(batch.Excluded)); err != nil {
+		partial := optup.Message(engine.PartialUpdate)
+		if _, err := s.apply(ctx, options, optup.Exclude(batch.Excluded), partial); err != nil {
 			return err
 		}
 		previous = batch.Nodes
@@ -67,16 +70,21 @@ func (s *session) replaceNodes(ctx context.Context, options UpOptions) error {
 	}
 }
 
-// plannedResources lists what the program registers. It asks the engine only if the preflight could not tell.
-func (s *session) plannedResources(ctx context.Context, state []apitype.ResourceV3) ([]plan.Resource, error) {
+// plannedResources lists what the program registers. It takes the engine's word only if the preflight could not tell.
+func (s *session) plannedResources(
+	ctx context.Context, state []apitype.ResourceV3, refresh bool,
+) ([]plan.Resource, error) {
 	if s.known.Plan != nil && rebuild.SpecsAreKnown(s.known.Plan.Resources) && !rebuild.HasOwnCloud(state) {
 		return s.known.Plan.Resources, nil
 	}
-	events, err := s.engine.PreviewEvents(ctx)
-	if err != nil {
-		return nil, err
+	changes := s.previewed
+	if changes == nil {
+		foreseen, err := s.foresee(ctx, refresh, nil)
+		if err := cmp.Or(err, foreseen.Failure); err != nil {
+			return nil, err
+		}
+		changes = change.FromEvents(foreseen.Events, nil, cloud.Tables())
 	}
-	changes := change.FromEvents(events, nil, cloud.Tables())
 	if err := changes.CheckGenerations(); err != nil {
 		return nil, err
 	}

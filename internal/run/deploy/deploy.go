@@ -5,6 +5,7 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -12,9 +13,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/slipway-platform/slipway/internal/kubeadm"
+	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/run/engine"
+	"github.com/slipway-platform/slipway/internal/run/foresee"
 	"github.com/slipway-platform/slipway/internal/run/preflight"
 	"github.com/slipway-platform/slipway/internal/run/project"
+	"github.com/slipway-platform/slipway/internal/toolchain/scratch"
 )
 
 // Runner runs operations on one stack of one program.
@@ -34,7 +38,11 @@ type Runner struct {
 
 // Open selects a stack that exists. The caller must close it.
 func (r *Runner) Open(ctx context.Context) (*engine.Stack, error) {
-	return engine.Open(ctx, r.engineOptions(nil))
+	s, err := r.open(ctx, r.engineOptions(nil), preflight.Result{})
+	if err != nil {
+		return nil, err
+	}
+	return s.engine, nil
 }
 
 func (r *Runner) engineOptions(restore *kubeadm.Pending) engine.Options {
@@ -56,26 +64,63 @@ type session struct {
 	known preflight.Result
 	// config returns the decrypted config. It asks the engine only once, since that takes a while.
 	config func() (map[string]string, error)
+	// watcher runs the previews that look for refusals.
+	watcher *foresee.Watcher
+	// previewed is what the preview before an update has found. It is nil unless that ran to its end.
+	previewed *change.Set
+	// standIn is the temporary backend of a stack that the real one lacks, or nil.
+	standIn *scratch.Folder
 }
 
-// open starts a session, which the caller must close.
+// open starts a session on the stack's own backend. The caller must close it.
 func (r *Runner) open(ctx context.Context, options engine.Options, known preflight.Result) (*session, error) {
+	// Pulumi would leave its mark in the folder.
+	if !options.Create && r.backendIsUnused() {
+		return nil, r.errNoStack()
+	}
+	s, err := r.start(ctx, options, known)
+	if errors.Is(err, engine.ErrNoStack) {
+		return nil, r.errNoStack()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if weakness := preflight.WeakPassphrase(r.Stack, known); weakness != "" {
+		r.warn(weakness.Warning(r.Stack.Name))
+	}
+	return s, nil
+}
+
+func (r *Runner) start(ctx context.Context, options engine.Options, known preflight.Result) (*session, error) {
+	watcher := &foresee.Watcher{}
+	options.Program = watcher.Wrap(options.Program)
 	stack, err := engine.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	config := sync.OnceValues(func() (map[string]string, error) { return stack.Config(ctx) })
-	return &session{Runner: r, engine: stack, known: known, config: config}, nil
+	return &session{Runner: r, engine: stack, known: known, config: config, watcher: watcher}, nil
 }
 
-// openOrCreate starts a session, and creates the stack if the backend does not hold it.
+// openOrCreate starts a session. It creates the stack if the backend does not hold it, and the passphrase will do.
 func (r *Runner) openOrCreate(ctx context.Context, known preflight.Result) (*session, error) {
+	weakness := preflight.WeakPassphrase(r.Stack, known)
 	options := r.engineOptions(nil)
-	options.Create = true
-	return r.open(ctx, options, known)
+	options.Create = weakness == ""
+	s, err := r.open(ctx, options, known)
+	if errors.Is(err, engine.ErrNoStack) {
+		return nil, fmt.Errorf("stack %q is new to the backend %s, and was not created: %w",
+			r.Stack.Name, r.backendName(), weakness.Refusal())
+	}
+	return s, err
 }
 
-func (s *session) close() { _ = s.engine.Close() }
+func (s *session) close() {
+	_ = s.engine.Close()
+	if s.standIn != nil {
+		_ = s.standIn.Remove()
+	}
+}
 
 func (r *Runner) preflightOptions() preflight.Options {
 	return preflight.Options{
@@ -92,9 +137,12 @@ func (r *Runner) checkBeforeDeploying(ctx context.Context) (preflight.Result, er
 	return preflight.Run(ctx, options)
 }
 
-// confirm shows what will happen and asks. A local stack holds nothing worth asking about.
+// asks tells whether the user is asked before a change. A local stack holds nothing worth asking about.
+func (r *Runner) asks() bool { return r.Ask != nil && !r.Stack.IsLocal() }
+
+// confirm shows what will happen and asks.
 func (r *Runner) confirm(ctx context.Context, show func() error) error {
-	if r.Ask == nil || r.Stack.IsLocal() {
+	if !r.asks() {
 		return nil
 	}
 	if err := show(); err != nil {

@@ -50,7 +50,8 @@ func (r *Runner) ApplyFirewall(ctx context.Context) error {
 	if err := s.confirm(ctx, func() error { return s.previewFirewall(ctx, targets, firewalls) }); err != nil {
 		return err
 	}
-	if _, err := s.apply(ctx, UpOptions{}, optup.Target(targets), optup.SuppressOutputs()); err != nil {
+	partial := optup.Message(engine.PartialUpdate)
+	if _, err := s.apply(ctx, UpOptions{}, optup.Target(targets), optup.SuppressOutputs(), partial); err != nil {
 		return engine.Failed("firewall apply", err)
 	}
 

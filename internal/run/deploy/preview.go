@@ -2,16 +2,17 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"fmt"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
+	"slices"
 
 	"github.com/slipway-platform/slipway/internal/cloud"
 	"github.com/slipway-platform/slipway/internal/cloud/account"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/plan/cost"
 	"github.com/slipway-platform/slipway/internal/plan/report"
-	"github.com/slipway-platform/slipway/internal/run/engine"
+	"github.com/slipway-platform/slipway/internal/plan/risk"
+	"github.com/slipway-platform/slipway/internal/run/compare"
 	"github.com/slipway-platform/slipway/internal/run/preflight"
 )
 
@@ -27,79 +28,101 @@ type PreviewOptions struct {
 	ForProgram bool
 }
 
-// Preview reports what Up would do. With [PreviewOptions.ForProgram] it may return both a report and an error.
+// Preview reports what Up would do, and fails if Up would refuse. It may return both a report and an error. It writes
+// no state and no stack file.
 func (r *Runner) Preview(ctx context.Context, options PreviewOptions) (*report.Report, error) {
 	known, err := preflight.Run(ctx, r.preflightOptions())
 	if err != nil {
 		return nil, err
 	}
-	s, err := r.openOrCreate(ctx, known)
+	s, err := r.openToRead(ctx, known)
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
 
-	stack, err := s.accountStack(ctx)
+	findings, err := s.findingsBeforeEngine(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.preview(ctx, options, cloud.BeforeUp(ctx, stack))
-}
-
-// showPreview prints what the user is about to be asked to agree to.
-func (s *session) showPreview(ctx context.Context, refresh bool) error {
-	prices, err := cost.ReadTable("")
-	if err != nil {
-		return err
-	}
-	options := PreviewOptions{Refresh: refresh, Prices: prices, AccountPrices: true}
-	result, err := s.preview(ctx, options, account.Findings{})
-	if err != nil {
-		return err
-	}
-	text, err := result.Render("text", report.MaxBytes)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprint(s.Out, text)
-	return err
-}
-
-// preview reports the engine's preview together with what was found about the account.
-func (s *session) preview(
-	ctx context.Context, options PreviewOptions, findings account.Findings,
-) (*report.Report, error) {
-	progress := &engine.Progress{Out: s.Out}
+	s.warn(findings.Warnings...)
+	progress := s.Out
 	if options.ForProgram {
-		progress.Out = s.ErrOut
+		progress = s.ErrOut
 	}
-	opts := []optpreview.Option{
-		optpreview.ProgressStreams(progress),
-		optpreview.Color(s.Color),
-		optpreview.SuppressProgress(),
+	foreseen, err := s.foresee(ctx, options.Refresh, progress)
+	if err != nil {
+		return nil, err
 	}
-	if options.Refresh {
-		opts = append(opts, optpreview.Refresh())
-	}
-	events, err := s.engine.PreviewEvents(ctx, opts...)
-	failure := engine.Failed("preview", err)
+	refusals := withoutRepeats(slices.Concat(findings.Refusals, foreseen.Refusals, foreseen.Unanswered))
+	failure := s.explainFailure(foreseen.Failure, refusals)
 	if failure != nil && !options.ForProgram {
-		// The findings name the key that is at fault, which the plugin's errors do not.
-		s.warn(findings.Refusals...)
-		s.warn(findings.Warnings...)
 		return nil, failure
 	}
 
-	changes := change.FromEvents(events, failure, cloud.Tables())
-	changes.Refusals = append(changes.Refusals, findings.Refusals...)
-	changes.Warnings = append(changes.Warnings, findings.Warnings...)
+	changes := change.FromEvents(foreseen.Events, foreseen.Failure, cloud.Tables())
+	if len(refusals) > 0 {
+		changes.Refusals = refusals
+	}
+	unchecked := uncheckedWarnings(foreseen)
+	s.warn(unchecked...)
+	changes.Warnings = slices.Concat(changes.Warnings, findings.Warnings, unchecked)
+	result := s.report(ctx, changes, options)
+	if failure == nil && len(result.Meets([]string{string(risk.Refusal)})) > 0 {
+		failure = errors.New("`up` would refuse this, for the reasons in the report")
+	}
+	return result, failure
+}
+
+// findingsBeforeEngine adds what the preflight and the backend tell to what is found about the cloud account.
+func (s *session) findingsBeforeEngine(ctx context.Context) (account.Findings, error) {
+	stack, err := s.accountStack(ctx)
+	if err != nil {
+		return account.Findings{}, err
+	}
+	findings := cloud.BeforeUp(ctx, stack)
+	for _, refusal := range s.known.Refusals {
+		findings.Refusals = append(findings.Refusals, refusal.Error())
+	}
+	if s.standIn == nil || s.Stack.IsLocal() {
+		return findings, nil
+	}
+	findings.Warnings = append(findings.Warnings, fmt.Sprintf(
+		"The backend %s has no stack %q, so everything is shown as new. %s.", s.backendName(), s.Stack.Name, checkTheBackend))
+	if err := preflight.WeakPassphrase(s.Stack, s.known).Refusal(); err != nil {
+		findings.Refusals = append(findings.Refusals, err.Error())
+	}
+	return findings, nil
+}
+
+// explainFailure lists all that was found beside the reason why the engine stopped. It returns nil for nil.
+func (s *session) explainFailure(failure error, refusals []string) error {
+	if failure == nil {
+		return nil
+	}
+	if len(refusals) > 0 {
+		failure = fmt.Errorf("%w\n`up` would refuse this:%s", failure, bulleted(refusals))
+	}
+	if s.standIn != nil && s.known.Plan == nil {
+		failure = fmt.Errorf("%w\nA stack that the backend lacks cannot read other stacks or an ESC environment; "+
+			"if this one must, create it with `pulumi stack init`", failure)
+	}
+	return failure
+}
+
+// report completes the changes with what the engine cannot see.
+func (s *session) report(ctx context.Context, changes *change.Set, options PreviewOptions) *report.Report {
+	if len(changes.Before) > 0 && !changes.Partial {
+		changes.Keys = compare.SinceDeployment(ctx, s.engine, s.Stack, s.Program)
+	}
 	if options.Refresh {
 		s.addLostRules(ctx, changes)
+		s.addReleaseDrift(ctx, changes)
 	}
 	if options.AccountPrices {
 		AddAccountPrices(ctx, options.Prices, changes, s.config)
 	}
-	return report.New(s.engine.Name(), changes, options.Prices), failure
+	return report.New(s.Stack.Name, changes, options.Prices)
 }
 
 // AddAccountPrices lays the cloud account's price list over the built-in one. A report is worth having without it,

@@ -42,7 +42,7 @@ func (r *Runner) Restore(ctx context.Context, name string, keys backup.Keys) err
 	}
 	defer s.close()
 
-	folder, err := os.MkdirTemp("", "slipway-restore-")
+	folder, err := os.MkdirTemp(s.engine.TempDir(), "restore-")
 	if err != nil {
 		return err
 	}
@@ -207,7 +207,7 @@ func (r *restoration) findDisks(ctx context.Context) error {
 // run asks, and then runs the engine twice. The second run brings back the add-ons that are newer than the backup.
 func (r *restoration) run(ctx context.Context) error {
 	r.pending.Set(r.target.Inputs.Identity, r.snapshot)
-	if err := r.confirm(ctx, func() error { return r.showPreview(ctx, false) }); err != nil {
+	if err := r.confirm(ctx, func() error { return r.showPreview(ctx) }); err != nil {
 		return err
 	}
 	defer r.storeStateAfterRun(ctx)

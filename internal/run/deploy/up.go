@@ -19,6 +19,8 @@ type UpOptions struct {
 	Refresh bool
 	// ExpectNoChanges fails afterwards if the run changed anything.
 	ExpectNoChanges bool
+	// SkipPreview leaves each refusal to the update itself, which may then fail halfway.
+	SkipPreview bool
 }
 
 // UpResult says how to use what an update has made.
@@ -52,16 +54,13 @@ func (r *Runner) Up(ctx context.Context, options UpOptions) (UpResult, error) {
 	}
 	defer s.close()
 
-	if err := s.checkAccount(ctx); err != nil {
+	if err := s.mendBeforeUp(ctx); err != nil {
 		return UpResult{}, err
 	}
-	// If the program could not run under mocks, only the engine can tell that it would not fail halfway.
-	if known.Plan == nil && !known.ImportsEnvironment {
-		if _, err := s.engine.PreviewEvents(ctx); err != nil {
-			return UpResult{}, engine.Failed("the preview before `up`", err)
-		}
+	if err := s.checkAccount(ctx, options); err != nil {
+		return UpResult{}, err
 	}
-	if err := s.confirm(ctx, func() error { return s.showPreview(ctx, options.Refresh) }); err != nil {
+	if err := s.previewAndConfirm(ctx, options); err != nil {
 		return UpResult{}, err
 	}
 	if options.Refresh {
@@ -73,7 +72,7 @@ func (r *Runner) Up(ctx context.Context, options UpOptions) (UpResult, error) {
 		defer s.storeStateAfterRun(ctx)
 	}
 
-	kubeconfig, err := s.applyInBatches(ctx, options)
+	kubeconfig, err := s.applyAndRestore(ctx, options)
 	if err != nil {
 		// If there is a cluster in spite of the failure, the user needs a way to look into it.
 		kubeconfig, _ = s.engine.Kubeconfig(ctx)

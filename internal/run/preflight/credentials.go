@@ -28,25 +28,38 @@ func missingCloudCredentials(file *config.File, result Result) []error {
 	})
 }
 
+// Backend returns the URL of the stack's backend. It is empty if nothing names one.
+func Backend(stack *project.Stack) string {
+	if stack.IsLocal() {
+		return "file://" + stack.Project.Dir
+	}
+	login, _ := workspace.GetStoredCredentials() // Pulumi reports a login that cannot be read.
+	return cmp.Or(os.Getenv("PULUMI_BACKEND_URL"), stack.Project.Backend, login.Current)
+}
+
+func inPulumiCloud(stack *project.Stack) bool {
+	backend := Backend(stack)
+	return strings.HasPrefix(backend, "http") || (backend == "" && os.Getenv("PULUMI_ACCESS_TOKEN") != "")
+}
+
+// needsPassphrase is false where a service keeps the key of the secrets, as Pulumi Cloud does by itself.
+func needsPassphrase(stack *project.Stack, file *config.File) bool {
+	return file.NeedsPassphrase || (file.SecretsProvider == "" && !inPulumiCloud(stack))
+}
+
 // missingBackend reports what Pulumi lacks to open the state and its secrets.
 func missingBackend(stack *project.Stack, file *config.File) []error {
 	if stack.IsLocal() {
 		return nil
 	}
-	login, loginErr := workspace.GetStoredCredentials()
-	backend := cmp.Or(os.Getenv("PULUMI_BACKEND_URL"), stack.Project.Backend, login.Current)
-	hasToken := os.Getenv("PULUMI_ACCESS_TOKEN") != ""
-	inPulumiCloud := strings.HasPrefix(backend, "http") || (backend == "" && hasToken)
-
 	var missing []error
-	if backend == "" && !inPulumiCloud && loginErr == nil {
+	_, loginErr := workspace.GetStoredCredentials()
+	if Backend(stack) == "" && !inPulumiCloud(stack) && loginErr == nil {
 		missing = append(missing, errNoBackend)
 	}
-	// Pulumi Cloud keeps the key of the secrets by itself.
-	needsPassphrase := file.NeedsPassphrase || (file.SecretsProvider == "" && !inPulumiCloud)
-	_, hasVariable := os.LookupEnv("PULUMI_CONFIG_PASSPHRASE") // An empty passphrase counts.
-	hasFile := os.Getenv("PULUMI_CONFIG_PASSPHRASE_FILE") != ""
-	if needsPassphrase && !hasVariable && !hasFile {
+	_, hasVariable := os.LookupEnv(passphraseVariable)
+	hasFile := os.Getenv(passphraseFile) != ""
+	if needsPassphrase(stack, file) && !hasVariable && !hasFile {
 		missing = append(missing, errNoPassphrase)
 	}
 	return missing

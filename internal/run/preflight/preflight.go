@@ -35,6 +35,8 @@ type Result struct {
 	Plan *plan.Plan
 	// ImportsEnvironment tells that only the engine can read the whole config.
 	ImportsEnvironment bool
+	// Refusals stop a run that deploys. A preview reports them with its own.
+	Refusals []error
 }
 
 // Planned lists the program's resources. It is nil if only the engine can tell.
@@ -116,14 +118,23 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	}
 	problems = append(problems, missingCloudCredentials(file, result)...)
 	problems = append(problems, missingBackend(stack, file)...)
+	result.Refusals = refusalsOfUp(ctx, stack, result)
 	if options.Deploying {
-		problems = append(problems, takenPorts(ctx, stack, kindClusters(result))...)
-		if result.Settings != nil {
-			problems = append(problems, result.Settings.Deployable())
-		}
-		problems = append(problems, checkPassphrase(result, os.Getenv("PULUMI_CONFIG_PASSPHRASE")))
+		problems = append(problems, result.Refusals...)
 	}
 	return result, Join(problems)
+}
+
+// refusalsOfUp lists what stops only a run that creates resources.
+func refusalsOfUp(ctx context.Context, stack *project.Stack, result Result) []error {
+	refusals := takenPorts(ctx, stack, kindClusters(result))
+	if result.Settings != nil {
+		refusals = append(refusals, result.Settings.Deployable())
+	}
+	if !stack.IsLocal() {
+		refusals = append(refusals, checkPassphrase(result, os.Getenv(passphraseVariable)))
+	}
+	return slices.DeleteFunc(refusals, func(err error) bool { return err == nil })
 }
 
 // Join makes one error of all that keeps a stack from running. It passes over nil errors.

@@ -14,6 +14,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube"
@@ -23,6 +24,7 @@ import (
 )
 
 const (
+	fieldManager    = "slipway"
 	maxBytes        = 8 << 20
 	downloadTimeout = 2 * time.Minute
 )
@@ -68,25 +70,19 @@ func (Bundle) Inspect(ctx context.Context, current instance, next protocol.CRDBu
 func (Bundle) Update(ctx context.Context, _ instance, next protocol.CRDBundle) (Outputs, error) {
 	data, err := fetch(ctx, next.Source)
 	if err != nil {
-		return Outputs{}, fmt.Errorf(
-			"cluster.gatewayAPI.source: %q cannot be read; set it to a copy of the file: %w", next.Source, err)
+		return Outputs{}, errUnreadable(next.Source, err)
 	}
-	if sum := fmt.Sprintf("%x", sha256.Sum256(data)); sum != next.SHA256 {
-		return Outputs{}, fmt.Errorf("cluster.gatewayAPI.sha256: %q has the checksum %s, not %s; "+
-			"if that file is the one you mean, set this key to it", next.Source, sum, next.SHA256)
-	}
-	objects, err := manifests.Parse(data)
+	objects, err := verify(next, data)
 	if err != nil {
-		return Outputs{}, fmt.Errorf("cluster.gatewayAPI.source: %q is not Kubernetes YAML: %w", next.Source, err)
+		return Outputs{}, err
 	}
 	client, err := kube.Connect(next.Kubeconfig)
 	if err != nil {
 		return Outputs{}, err
 	}
-	err = client.Apply(ctx, objects, metav1.ApplyOptions{FieldManager: "slipway"})
+	err = client.Apply(ctx, objects, metav1.ApplyOptions{FieldManager: fieldManager})
 	if apierrors.IsConflict(err) {
-		return Outputs{}, fmt.Errorf("something else installed the Gateway API's CRDs; "+
-			"set cluster.gatewayAPI.installCRDs: false to leave them to it: %w", err)
+		return Outputs{}, errTaken(err)
 	}
 	if err != nil {
 		return Outputs{}, err
@@ -96,6 +92,28 @@ func (Bundle) Update(ctx context.Context, _ instance, next protocol.CRDBundle) (
 		out.Objects = append(out.Objects, kube.RefTo(object))
 	}
 	return out, nil
+}
+
+// verify checks the file against its checksum, and returns its objects.
+func verify(in protocol.CRDBundle, data []byte) ([]*unstructured.Unstructured, error) {
+	if sum := fmt.Sprintf("%x", sha256.Sum256(data)); sum != in.SHA256 {
+		return nil, fmt.Errorf("cluster.gatewayAPI.sha256: %q has the checksum %s, not %s; "+
+			"if that file is the one you mean, set this key to it", in.Source, sum, in.SHA256)
+	}
+	objects, err := manifests.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("cluster.gatewayAPI.source: %q is not Kubernetes YAML: %w", in.Source, err)
+	}
+	return objects, nil
+}
+
+func errUnreadable(source string, cause error) error {
+	return fmt.Errorf("cluster.gatewayAPI.source: %q cannot be read; set it to a copy of the file: %w", source, cause)
+}
+
+func errTaken(conflict error) error {
+	return fmt.Errorf("something else installed the Gateway API's CRDs; "+
+		"set cluster.gatewayAPI.installCRDs: false to leave them to it: %w", conflict)
 }
 
 func fetch(ctx context.Context, source string) ([]byte, error) {

@@ -152,6 +152,11 @@ func (h handler[In, Out]) create(ctx context.Context, req *pulumirpc.CreateReque
 	}
 	// The engine takes the outputs that a preview leaves out for unknown.
 	previewed := &pulumirpc.CreateResponse{Properties: req.GetProperties()}
+	if req.GetPreview() {
+		if state, err := h.foresee(ctx, req.GetProperties()); state != nil || err != nil {
+			return &pulumirpc.CreateResponse{Properties: state}, err
+		}
+	}
 	if inputs.ContainsUnknowns() {
 		return previewed, nil
 	}
@@ -194,6 +199,11 @@ func (h handler[In, Out]) update(ctx context.Context, req *pulumirpc.UpdateReque
 	current, err := h.instance(req.GetId(), req.GetOlds())
 	if err != nil {
 		return nil, err
+	}
+	if req.GetPreview() {
+		if state, err := h.foresee(ctx, req.GetNews()); state != nil || err != nil {
+			return &pulumirpc.UpdateResponse{Properties: state}, err
+		}
 	}
 	// A preview keeps the outputs known: an unknown kubeconfig would hide the changes of every add-on.
 	out := current.Outputs
