@@ -131,6 +131,9 @@ func load(in protocol.Existing) (*clientcmdapi.Config, error) {
 			return nil, fmt.Errorf("cluster.existing.kubeconfig: %w", err)
 		}
 	}
+	if err := config.CheckYAMLLimits(data); err != nil {
+		return nil, fmt.Errorf("cluster.existing.%s: %w", key, err)
+	}
 	all, err := clientcmd.Load(data)
 	if err != nil {
 		// The parser's own message may quote credentials.
