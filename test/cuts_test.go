@@ -51,8 +51,9 @@ func interruptTwice(run *harness.Running) {
 // complaint matches what a run that has recovered must not print.
 var complaint = regexp.MustCompile(`(?m)^.*\b(error|warning|panic): .*$`)
 
-// usualWarning matches those that every run in these tests prints.
-var usualWarning = regexp.MustCompile(`warning: using pulumi-resource-kubernetes from|lists Kubernetes up to`)
+// usualWarning matches those that any run may print, such as the plugin's progress while it waits for an object.
+var usualWarning = regexp.MustCompile(
+	`warning: using pulumi-resource-kubernetes from|lists Kubernetes up to|ing \([0-9.]+s\) warning: `)
 
 func complaintsIn(out harness.Output) []string {
 	var found []string
