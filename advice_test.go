@@ -108,6 +108,7 @@ func TestADoubtfulSettingGetsOneWarning(t *testing.T) {
 		// What UpCloud offers.
 		{withUpCloud("zone: de-fra"), `upcloud.zone: "de-fra" is no zone of UpCloud's that this Slipway knows; ` +
 			`the nearest is "de-fra1"`},
+		{withUpCloud("zone: us-east-1"), `the nearest is "us-`},
 		{atUpCloud("", "plan: premium-4xcpu-8gb", ""), `the nearest is "PREMIUM-4xCPU-8GB"`},
 		{atUpCloud("", "plan: ' PREMIUM-4xCPU-8GB'", ""), "starts or ends with a space"},
 		{atUpCloud("", "cpu: 1, memory: 1024", ""), "pools.w: 1024 MB leaves almost nothing"},
@@ -156,6 +157,8 @@ func TestADoubtfulSettingGetsOneWarning(t *testing.T) {
 		{withKubeadm("apiServerArgs: {authorization-mode: 'Node,RBAC,AlwaysAllow'}"), "do anything"},
 		{withKubeadm("apiServerArgs: {etcd-prefix: /other}"), `etcd-prefix: "/other" hides everything`},
 		{withKubeadm("apiServerArgs: {enable-admission-plugins: AlwaysPullImages}"), "add NodeRestriction"},
+		{withKubeadm("apiServerArgs: {enable-admission-plugins: 'NodeRestriction,PodSecurityPolicy'}"), "does not know"},
+		{withKubeadm("apiServerArgs: {enable-admission-plugins: 'NodeRestriction,EventRateLimit'}"), "that needs"},
 		{withKubeadm("apiServerArgs: {service-node-port-range: 31000-32000}"), "leaves out 30080"},
 		{withKubeadm("apiServerArgs: {audit-policy-file: /root/policy.yaml}"), "cannot see"},
 		{withKubeadm("apiServerArgs: {event-ttl: 4}"), `"4" is no duration`},
@@ -169,6 +172,7 @@ func TestADoubtfulSettingGetsOneWarning(t *testing.T) {
 		{withKubeadm("maxUnavailable: 2"), "all 2 workers"},
 		{withKubeadm("oidc: {issuerURL: 'https://dex.auth.svc', clientID: c}"), "known only to pods"},
 		{withKubeadm(fmt.Sprintf(aPolicy, "{level: RequestResponse}")), "writes the content of Secrets"},
+		{onKind("pools: {w: {taints: 'gpu:NoSchedule'}}") + noIngress, "cluster.metricsServer: cannot run"},
 
 		// Helm values.
 		{withCilium("kubeProxyReplacement: false"), "nothing to route Services"},

@@ -22,8 +22,8 @@ type Firewall struct {
 	SSHAllow []string `json:"sshAllow" format:"peer"`
 	// More ports to open on nodes that have a public address.
 	Ports []Opening `json:"ports"`
-	// Drops what servers send from their public address, except for DNS, NTP, HTTP, HTTPS, the tunnel and what
-	// outboundAllow lists.
+	// Drops what servers send from their public address, except for DNS, NTP, HTTP, HTTPS, the tunnel, the servers that
+	// other keys name, such as gitops.url, and what outboundAllow lists.
 	DenyOutbound bool `json:"denyOutbound"`
 	// More destinations that servers may connect to from their public address. You need this even without denyOutbound:
 	// the firewall is stateless, so it lets replies in only from destinations that it knows.

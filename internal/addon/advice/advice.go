@@ -58,6 +58,9 @@ func (w *Warnings) shortWait(path string, limit time.Duration) {
 // editCosts makes adding a letter cheap, since people shorten a name more often than they mistype it.
 var editCosts = levenshtein.NewParams().InsCost(1).DelCost(5).SubCost(5)
 
+// sameStartBonus is worth two wrong letters.
+const sameStartBonus = 10
+
 // nearest returns the known name that is most like the given one.
 func nearest(name string, known []string) string {
 	// No known name is longer, and measuring a long one is slow.
@@ -65,7 +68,13 @@ func nearest(name string, known []string) string {
 	name = strings.ToLower(name[:min(len(name), longest)])
 	best, bestDistance := "", math.MaxInt
 	for _, candidate := range known {
-		if distance := levenshtein.Distance(name, strings.ToLower(candidate), editCosts); distance < bestDistance {
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.Distance(name, lower, editCosts)
+		// A zone's first part is its country, and a plan's its family.
+		if first, _, _ := strings.Cut(name, "-"); strings.HasPrefix(lower, first+"-") {
+			distance -= sameStartBonus
+		}
+		if distance < bestDistance {
 			best, bestDistance = candidate, distance
 		}
 	}

@@ -2,6 +2,7 @@ package advice
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/slipway-platform/slipway/config"
@@ -116,6 +117,11 @@ func (w *Warnings) metricsServer(c config.Cluster) {
 	args, setsArgs := settings.Chart.Values["args"]
 	if setsArgs && c.Provider == config.ProviderKind && !strings.Contains(textOf(args), insecure) {
 		w.addf("cluster.metricsServer.chart.values.args", "replaces Slipway's list, and kind needs %s; add it", insecure)
+	}
+	nodes := c.Nodes()
+	takesPods := func(node config.Node) bool { return node.Schedulable() }
+	if len(nodes) > 0 && !slices.ContainsFunc(nodes, takesPods) && settings.Chart.Values["tolerations"] == nil {
+		w.addf("cluster.metricsServer", "cannot run, as every node is tainted; add a worker pool without taints")
 	}
 	w.chart("cluster.metricsServer.chart", settings.Chart, nil)
 	w.shortWait("cluster.metricsServer.timeout", settings.Timeout)

@@ -2,6 +2,7 @@ package advice
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/slipway-platform/slipway/config"
@@ -44,8 +45,9 @@ func apiServerRules(settings config.Kubeadm) []rule {
 			"turns off a check that the cluster's security or its add-ons depend on; remove it", "disable-admission-plugins"),
 		warn(lacks("NodeRestriction"), "replaces kubeadm's list, so any node can change the others; add NodeRestriction",
 			"enable-admission-plugins"),
-		warn(lists("AlwaysDeny", "PodSecurityPolicy", "SecurityContextDeny", "PersistentVolumeLabel"),
-			"has a plugin that refuses everything or no longer exists; remove that", "enable-admission-plugins"),
+		warn(lists("AlwaysDeny"), "refuses every change to the cluster; remove AlwaysDeny", "enable-admission-plugins"),
+		warn(hasUnknownPlugin, "has a plugin that this Slipway does not know, and with an unknown one the API server "+
+			"does not start; check each name", "enable-admission-plugins", "disable-admission-plugins"),
 		warn(isOff, "keeps Cilium, kube-proxy and storage drivers from running; remove it", "allow-privileged"),
 		warn(isNot("/registry"), "hides everything that the cluster has stored so far; remove it", "etcd-prefix"),
 		warn(isNot("0.0.0.0", "::"), "keeps nodes or health checks from reaching the API; remove it", "bind-address"),
@@ -64,6 +66,10 @@ func apiServerRules(settings config.Kubeadm) []rule {
 			"authentication-token-webhook-config-file", "authorization-webhook-config-file", "oidc-ca-file",
 			"egress-selector-config-file", "tracing-config-file"),
 	}
+	if settings.APIServerArgs["admission-control-config-file"] == "" {
+		rules = append(rules, warn(lists("EventRateLimit", "ImagePolicyWebhook"), "has a plugin that needs "+
+			"admission-control-config-file, so the API server does not start; remove that", "enable-admission-plugins"))
+	}
 	if settings.OIDC != nil {
 		rules = append(rules, warn(always, "conflicts with cluster.kubeadm.oidc; keep one",
 			"authentication-config", "oidc-issuer-url", "oidc-client-id"))
@@ -76,6 +82,25 @@ func apiServerRules(settings config.Kubeadm) []rule {
 			"audit-log-path", "audit-log-maxage", "audit-log-maxbackup", "audit-log-maxsize"))
 	}
 	return rules
+}
+
+var admissionPlugins = strings.Fields(`
+	AlwaysAdmit AlwaysDeny AlwaysPullImages CertificateApproval CertificateSigning CertificateSubjectRestriction
+	ClusterTrustBundleAttest DefaultIngressClass DefaultStorageClass DefaultTolerationSeconds DenyServiceExternalIPs
+	EventRateLimit ExtendedResourceToleration ImagePolicyWebhook JobValidation LimitPodHardAntiAffinityTopology
+	LimitRanger MutatingAdmissionPolicy MutatingAdmissionWebhook NamespaceAutoProvision NamespaceExists
+	NamespaceLifecycle NodeDeclaredFeatureValidator NodeRestriction OwnerReferencesPermissionEnforcement
+	PersistentVolumeClaimResize PodGroupProtection PodGroupWorkloadExists PodNodeSelector PodResizeValidator PodSecurity
+	PodTolerationRestriction PodTopologyLabels Priority ResourceQuota RuntimeClass ServiceAccount
+	StorageObjectInUseProtection TaintNodesByCondition ValidatingAdmissionPolicy ValidatingAdmissionWebhook`)
+
+func hasUnknownPlugin(plugins string) bool {
+	for plugin := range strings.SplitSeq(plugins, ",") {
+		if !slices.Contains(admissionPlugins, plugin) {
+			return true
+		}
+	}
+	return false
 }
 
 // isNotMounted tells that a file is outside the folders of a host that the API server's pod has.
