@@ -75,7 +75,7 @@ func (f *reportFlags) print(out io.Writer, result *report.Report) error {
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprint(out, text); err != nil {
+	if _, err := fmt.Fprint(screen{out: out}, text); err != nil {
 		return err
 	}
 	if met := result.Meets(f.failOn); len(met) > 0 {

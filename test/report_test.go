@@ -185,6 +185,36 @@ func TestASecretsChangeShowsWithoutIt(t *testing.T) {
 	}
 }
 
+func TestWhatAnEditTrips(t *testing.T) {
+	t.Parallel()
+	base := edited(t, production, `gitops: {url: "https://github.com/a/b.git"}
+upcloud: {access: public, sshKeys: [`+operatorKey+`]}`)
+	for edit, want := range map[string][]risk.Kind{
+		`gitops: {url: "git@github.com:a/b.git"}`:                   nil,
+		"upcloud: {pools: {apps: {labels: {team: a}}}}":             nil,
+		"upcloud: {sshKeys: [" + operatorKey + " another-comment]}": nil,
+		"upcloud: {pools: {apps: {plan: PREMIUM-4xCPU-16GB}}}":      {risk.Drain},
+		"upcloud: {ipv6: true}":                                     {risk.Exposure, risk.Drain},
+		"ingress: {chart: {values: {a: b}}}":                        {"not-judged"},
+		"upcloud: {pools: {apps: {plan: PREMIUM-4xCPU-16GB}}}\ncluster: {kubeadm: {maxUnavailable: 3}}": {
+			risk.Outage, risk.Drain,
+		},
+	} {
+		out, err := planEdit(t, base, edit, "--format", "json")
+		require.NoError(t, err, edit)
+		result := decodeReport(t, out)
+		require.NotEmpty(t, result.Changes, edit)
+		var got []risk.Kind
+		for _, found := range result.Risks {
+			got = append(got, found.Kind)
+		}
+		for range result.NotJudged {
+			got = append(got, "not-judged")
+		}
+		assert.Equal(t, want, got, "%s: %v %v", edit, result.Risks, result.NotJudged)
+	}
+}
+
 func TestRisksInPlainWords(t *testing.T) {
 	t.Parallel()
 	base := edited(t, production, `gitops: {url: "https://example.com/fleet"}

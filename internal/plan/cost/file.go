@@ -37,14 +37,22 @@ func readPriceFile(path string) (priceFile, error) {
 	if err != nil {
 		return priceFile{}, err
 	}
+	if err := config.CheckYAMLLimits(data); err != nil {
+		return priceFile{}, fmt.Errorf("%s %w", path, err)
+	}
 	var written writtenPrices
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	err = decoder.Decode(&written)
 	// An empty file ends with io.EOF, and has no prices.
 	if err != nil && !errors.Is(err, io.EOF) {
-		const advice = "It takes date, currency, and numbers by name under prices and includedDisk"
+		const advice = "It takes date, currency, and numbers by name under prices and includedDisk. " +
+			"Write numbers without quotes, and use plain spaces, not tabs or no-break spaces"
 		return priceFile{}, fmt.Errorf("%s: %w\n%s", path, err, advice)
+	}
+	var second map[string]yaml.Node
+	if err := decoder.Decode(&second); len(second) > 0 || err != nil && !errors.Is(err, io.EOF) {
+		return priceFile{}, fmt.Errorf("%s has a second YAML document; remove the --- above it, and merge the two", path)
 	}
 
 	prices, pricesErr := checkNumbers("prices", written.Prices)

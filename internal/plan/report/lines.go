@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/protocol"
@@ -106,8 +107,8 @@ func describeField(field change.Field) (string, string) {
 
 // beforeAndAfter skips the start of long values, so that their first difference is in the part that is shown.
 func beforeAndAfter(before, after string) string {
-	oldRunes := []rune(before)
-	newRunes := []rune(after)
+	oldRunes := []rune(config.Redact(before))
+	newRunes := []rune(config.Redact(after))
 	shared := 0
 	for shared < min(len(oldRunes), len(newRunes)) && oldRunes[shared] == newRunes[shared] {
 		shared++
@@ -129,8 +130,10 @@ func encode(value any) string {
 	return strings.TrimSpace(text.String())
 }
 
-// shorten cuts a text to a number of characters, and marks the cut.
+// shorten cuts a text to a number of characters, and marks the cut. It first hides any pasted secret, which nothing
+// could recognise once it is cut or escaped.
 func shorten(text string, maxLength int) string {
+	text = config.Redact(text)
 	runes := []rune(text)
 	if len(runes) <= maxLength {
 		return text

@@ -127,6 +127,10 @@ func (r *Report) summary() string {
 
 // basis returns the sentence that says where the report's facts come from.
 func (r *Report) basis() string {
+	if len(r.Drift) > 0 {
+		return "This is the engine's preview of up --refresh against the deployed stack. " +
+			"Plain up may leave the drift as it is; preview --refresh=false shows what it does."
+	}
 	if r.set.Live {
 		return "This is the engine's preview against the deployed stack."
 	}

@@ -126,8 +126,11 @@ func baseOfRevision(ctx context.Context, options Options) (*baseline, error) {
 	}
 	defer tree.Close()
 
-	file, err := filepath.Rel(stack.Project.Dir, stack.File)
-	if err != nil || !tree.Holds(file) {
+	file, err := stack.FileIn(tree.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if !tree.Holds(file) {
 		return nil, fmt.Errorf("%s is outside the repository, so no revision has it; use --base-config-file", stack.File)
 	}
 	_, err = os.Stat(filepath.Join(tree.Dir, file))
