@@ -99,7 +99,9 @@ func TestBringUpOnHosts(t *testing.T) {
 	stack := hostsStack{nodes: []string{"c1", "c2", "c3", "w1", "w2"}, hosts: " "}
 	p.set(stack)
 	assert.Contains(t, p.Run("preview"), "This cluster has no backups")
-	assert.Empty(t, p.Commands(), "a preview sends hosts nothing")
+	for _, command := range p.Commands() {
+		assert.Regexp(t, " observe$", command, "a preview only looks at hosts")
+	}
 
 	log := p.apply(stack)
 	assert.Equal(t, []string{"c1 init", "c2 join", "c3 join"}, only(log, "init|join")[:3])
@@ -157,7 +159,9 @@ func TestHostKeysAndOtherClustersAreRespected(t *testing.T) {
 	sibling := hostsProject{harness.NewProject(t, "other", ""), p.World}
 	sibling.Env = append(sibling.Env, p.Proxy(t)...)
 	sibling.set(stack)
-	assert.Contains(t, sibling.Fail("up", "--yes"), "belongs to a cluster that this stack has no keys for")
+	for _, command := range [][]string{{"preview"}, {"up", "--yes"}, {"up", "--yes", "--skip-preview"}} {
+		assert.Contains(t, sibling.Fail(command...), "belongs to a cluster that this stack has no keys for")
+	}
 	sibling.Run("destroy", "--yes")
 	assert.Empty(t, only(p.Log(), "init|reset|prepare|join"),
 		"a stack with no state neither takes nor resets another's hosts")

@@ -124,7 +124,7 @@ func TestTheStateOfAStackAfterMishaps(t *testing.T) {
 
 	t.Run("a secret that the API server rejects is not stored", func(t *testing.T) {
 		p.Configure(traefikOnly(charts, "traefik: {chart: {values: "+values+"}}"))
-		assert.Contains(t, p.Fail("up"), "Invalid value")
+		assert.Contains(t, p.Fail("up", "--skip-preview"), "Invalid value")
 		p.AssertNoLeak(planted)
 		info, err := os.Stat(state)
 		require.NoError(t, err)

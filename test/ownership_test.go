@@ -34,7 +34,8 @@ func TestNothingOfOthersIsTakenOver(t *testing.T) {
 	} {
 		stack.token = tunnelToken("planted")
 		p.Configure(stack.String())
-		assert.Contains(t, p.Fail("up"), taken+" is already in the cluster")
+		// The hooks refuse by themselves too, as under plain Pulumi.
+		assert.Contains(t, p.Fail("up", "--skip-preview"), taken+" is already in the cluster")
 	}
 	p.Configure(harness.BareSandbox)
 	p.Run("up")

@@ -129,7 +129,7 @@ func TestProductionStack(t *testing.T) {
 		rest:    charts.Config() + bucketBackups,
 	}
 	p.Configure(strings.Replace(stack.String(), clusterCredentials, "", 1))
-	p.Run("preview")
+	assert.Contains(t, p.Fail("preview"), "upcloud.clusterCredentials: is required for `up`")
 	assert.Contains(t, p.Fail("up", "--yes"), "upcloud.clusterCredentials: is required for `up`")
 	p.apply(stack)
 	p.Run("up", "--yes").AssertEmpty(t)

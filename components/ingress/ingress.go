@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/advice"
 	"github.com/slipway-platform/slipway/internal/addon/late"
 	"github.com/slipway-platform/slipway/internal/addon/lenient"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
@@ -66,6 +67,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if err := ctx.RegisterComponentResource("slipway:index:Ingress", name, ingress, opts...); err != nil {
 		return nil, err
 	}
+	advice.Ingress(resolved.Settings, resolved.Cluster.Related, resolved.BehindTunnel).Log(ctx, ingress)
 	if resolved.Settings.On() {
 		if err := ingress.deploy(ctx, name, resolved); err != nil {
 			return nil, fmt.Errorf("ingress %q: %w", name, err)

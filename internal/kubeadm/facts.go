@@ -91,15 +91,22 @@ func (h *host) gatherOwnFacts(ctx context.Context) (hostFacts, error) {
 	if err != nil {
 		return hostFacts{}, err
 	}
+	if err := h.checkBlankOrOwn(facts); err != nil {
+		return hostFacts{}, err
+	}
+	return facts, nil
+}
+
+func (h *host) checkBlankOrOwn(facts hostFacts) error {
 	isBlank := facts.clusterID == "" && !facts.hasClusterState()
 	if isBlank || h.isThisNode(facts) {
-		return facts, nil
+		return nil
 	}
 	if facts.clusterID == h.dialer.clusterID {
-		return hostFacts{}, fmt.Errorf("host %s is already node %q of this cluster; "+
+		return fmt.Errorf("host %s is already node %q of this cluster; "+
 			"remove that node with one `up`, and add the host again with the next", h.name, facts.nodeName)
 	}
-	return hostFacts{}, fmt.Errorf("host %s belongs to a cluster that this stack has no keys for, so it was left alone; "+
+	return fmt.Errorf("host %s belongs to a cluster that this stack has no keys for, so it was left alone; "+
 		"if the stack's state was lost, get that back, and otherwise reinstall the host", h.name)
 }
 
@@ -116,6 +123,10 @@ func (h *host) checkCanBeNode(facts hostFacts, address string) error {
 	if facts.clockSkew > maxClockSkew {
 		return fmt.Errorf("host %s: its clock is %s off this machine's; set both by NTP", h.name, facts.clockSkew)
 	}
+	return h.checkHasAddress(facts, address)
+}
+
+func (h *host) checkHasAddress(facts hostFacts, address string) error {
 	if !slices.Contains(facts.addresses, address) {
 		return fmt.Errorf("host %s does not have the address %s; set its privateAddress to one of: %s",
 			h.name, address, strings.Join(facts.addresses, ", "))

@@ -14,7 +14,7 @@ import (
 )
 
 // Foresee implements [lifecycle.Foreseer]. It checks the file and, if the cluster is there, that its CRDs are free.
-func (Bundle) Foresee(ctx context.Context, in protocol.CRDBundle) (*Outputs, error) {
+func (Bundle) Foresee(ctx context.Context, _ *instance, in protocol.CRDBundle) (*Outputs, error) {
 	if in.Source == "" {
 		return nil, nil
 	}

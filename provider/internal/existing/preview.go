@@ -7,7 +7,7 @@ import (
 )
 
 // Foresee implements [lifecycle.Foreseer]. With the kubeconfig, a stack's first preview can see what is taken.
-func (Cluster) Foresee(ctx context.Context, in protocol.Existing) (*protocol.Access, error) {
+func (Cluster) Foresee(ctx context.Context, _ *instance, in protocol.Existing) (*protocol.Access, error) {
 	isKnown := in.Context != "" && (in.Path != "" || in.Data != "")
 	if !isKnown {
 		return nil, nil

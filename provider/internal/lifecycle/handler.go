@@ -153,7 +153,7 @@ func (h handler[In, Out]) create(ctx context.Context, req *pulumirpc.CreateReque
 	// The engine takes the outputs that a preview leaves out for unknown.
 	previewed := &pulumirpc.CreateResponse{Properties: req.GetProperties()}
 	if req.GetPreview() {
-		if state, err := h.foresee(ctx, req.GetProperties()); state != nil || err != nil {
+		if state, err := h.foresee(ctx, nil, req.GetProperties()); state != nil || err != nil {
 			return &pulumirpc.CreateResponse{Properties: state}, err
 		}
 	}
@@ -201,7 +201,7 @@ func (h handler[In, Out]) update(ctx context.Context, req *pulumirpc.UpdateReque
 		return nil, err
 	}
 	if req.GetPreview() {
-		if state, err := h.foresee(ctx, req.GetNews()); state != nil || err != nil {
+		if state, err := h.foresee(ctx, &current, req.GetNews()); state != nil || err != nil {
 			return &pulumirpc.UpdateResponse{Properties: state}, err
 		}
 	}

@@ -12,12 +12,15 @@ import (
 
 // Foreseer is a [Resource] that can tell more in the preview of a Create or an Update.
 type Foreseer[In, Out any] interface {
-	// Foresee changes nothing. An input that is unknown is empty. It returns the outputs if it knows them, or else nil.
-	Foresee(ctx context.Context, in In) (*Out, error)
+	// Foresee changes nothing. current is nil for a Create, and an input that is unknown is empty. It returns the outputs
+	// if it knows them, or else nil.
+	Foresee(ctx context.Context, current *Instance[In, Out], in In) (*Out, error)
 }
 
 // foresee returns the state that the resource will have, or nil if that is not known.
-func (h handler[In, Out]) foresee(ctx context.Context, inputs *structpb.Struct) (*structpb.Struct, error) {
+func (h handler[In, Out]) foresee(
+	ctx context.Context, current *Instance[In, Out], inputs *structpb.Struct,
+) (*structpb.Struct, error) {
 	foreseer, ok := h.Resource.(Foreseer[In, Out])
 	if !ok {
 		return nil, nil
@@ -37,7 +40,7 @@ func (h handler[In, Out]) foresee(ctx context.Context, inputs *structpb.Struct) 
 	if err != nil {
 		return nil, err
 	}
-	out, err := foreseer.Foresee(ctx, in)
+	out, err := foreseer.Foresee(ctx, current, in)
 	if err != nil || out == nil {
 		return nil, err
 	}
