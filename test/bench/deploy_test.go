@@ -101,7 +101,7 @@ func objectsOf(b *testing.B, project *harness.Project) []plan.Resource {
 func pulumi(name string, project *harness.Project) contender {
 	return contender{
 		name:    name,
-		apply:   func() { project.Run("up", "--yes") },
+		apply:   func() { project.Run("up", "--yes", "--skip-preview") },
 		destroy: func() { project.Run("destroy", "--yes") },
 	}
 }

@@ -77,7 +77,7 @@ func BenchmarkHosts(b *testing.B) {
 		stack := fmt.Sprintf(hostsStack, hosts.Balancer, harness.Secret(world.PrivateKey), controlPlanes, workers)
 		project := harness.NewProject(b, "prod", stack)
 		project.Env = append(project.Env, world.Proxy(b)...)
-		b.ReportMetric(seconds(func() { project.Run("up", "--yes") }), fmt.Sprintf("%d-hosts-s", count))
+		b.ReportMetric(seconds(func() { project.Run("up", "--yes", "--skip-preview") }), fmt.Sprintf("%d-hosts-s", count))
 		require.Len(b, world.Nodes(), count)
 		criticalPath := float64(criticalSteps(world.Log())) * world.StepTime.Seconds()
 		b.ReportMetric(criticalPath, fmt.Sprintf("%d-hosts-critical-s", count))
