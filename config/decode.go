@@ -109,6 +109,9 @@ func decodeStruct(r report, tree any, target reflect.Value) {
 	for key, value := range section {
 		if field, ok := fields[key]; ok {
 			decode(r.at(key), value, target.FieldByIndex(field.Index), field.Tag)
+		} else if name, _, hasColon := strings.Cut(key, ":"); hasColon {
+			// What follows the colon is the value, which may be secret.
+			r.at(name).addf("has no space after its colon; add one")
 		} else if near := nearest(key, known); near != "" {
 			r.at(key).addf("unknown key; did you mean %q?", near)
 		} else {

@@ -62,6 +62,10 @@ func readStackFile(project projectFile, path string) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a stack file: %s", path, explainLoading(err))
 	}
+	if name := keySetTwice(top, project.Name.String()); name != "" {
+		return nil, misreadError{fmt.Errorf("%s sets both %s and %s, and Pulumi would pick either; merge the two",
+			path, show(name), show(fullKey(name, project.Name.String())))}
+	}
 	typed := project.typedValues()
 	maps.Copy(typed, typedConfig(top, project.Name.String()))
 	file := &File{
@@ -145,6 +149,18 @@ func typedConfig(top *yaml.Node, project string) map[string]*yaml.Node {
 		typed[fullKey(key, project)] = entry.value
 	}
 	return typed
+}
+
+// keySetTwice returns a key that stands under `config:` both with and without the project's prefix, or "".
+func keySetTwice(top *yaml.Node, project string) string {
+	entries := entriesOf(entriesOf(top)["config"].value)
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		full := fullKey(key, project)
+		if _, found := entries[full]; found && full != key {
+			return key
+		}
+	}
+	return ""
 }
 
 // misplacedSections lists our sections that stand at the top of a stack file, beside `config:`.

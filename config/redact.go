@@ -103,7 +103,8 @@ var kubeconfigKind = regexp.MustCompile(`\b(kind"?: *"?Config)\b`)
 
 // secretIn returns the first kind of secret that text holds.
 func secretIn(text string) (kind secretKind, found bool) {
-	if strings.Contains(text, "users") && kubeconfigKind.MatchString(text) {
+	hasLogin := strings.Contains(text, "token") || strings.Contains(text, "password")
+	if hasLogin && strings.Contains(text, "users") && kubeconfigKind.MatchString(text) {
 		return secretKind{name: "a kubeconfig", pattern: kubeconfigKind}, true
 	}
 	for _, kind := range secretKinds {

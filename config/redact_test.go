@@ -97,6 +97,7 @@ func TestNoSettingRepeatsASecretThatWasPastedIntoIt(t *testing.T) {
 
 func TestASecretInAPlainSetting(t *testing.T) {
 	assertProblems(t, []problemCase{
+		{`gitops: {token:PLANTED}`, "gitops.token", "has no space after its colon"},
 		{`gitops: {sops: {ageKeyFile: AGE-SECRET-KEY-PQ-1QQ}}`, "gitops.sops.ageKeyFile", "holds an age private key"},
 		{`cluster: {provider: kind, name: wJa1rXUtnFEMI/K7MDENG/bPxRfiCYzQ9}`, "cluster.name", `"***" is not a valid`},
 		{`cluster: {provider: kind, name: My_Production_Cluster_2026}`, "cluster.name", `"My_Production_Cluster_2026"`},

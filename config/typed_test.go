@@ -94,6 +94,7 @@ func TestAnUnreadableFileIsToldItsCause(t *testing.T) {
 		start + "    name: >=1.0.0\n":                            "quote it",
 		start + "    name: {{ name }}\n":                         "quote it",
 		"```yaml\n" + start + "```\n":                            "line 1 is the fence",
+		start + "  cluster: {}\n":                                `sets both "cluster" and "slipway:cluster"`,
 		start + "    name: .inf\n":                               "quote it",
 		start + "    name: caf\xe9\n":                            "save the file as UTF-8",
 	} {

@@ -59,12 +59,13 @@ func TestAFolderPastALimitIsRefused(t *testing.T) {
 			"patch.yaml":         patch,
 		}
 	}
+	deep := configMap + "a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200)
 	oneObject := files{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": configMap}
 	for limit, all := range map[string]files{
 		"a.yaml has more than the limit of 250000 values":  {"a.yaml": aliases},
 		"a patch has more than the limit of 250000 values": patched(aliases),
 		"exceeding the limit 1048576":                      patched(copies),
-		"100 levels":                                       {"a.yaml": configMap + "a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200)},
+		"100 levels":                                       {"a.yaml": deep},
 		"2000 files":                                       doublingBases(30, files{"kustomization.yaml": "namespace: a"}),
 		"500 objects": doublingBases(1, files{
 			"kustomization.yaml": "resources: [a.yaml]",
@@ -129,7 +130,8 @@ func FuzzSubstitute(f *testing.F) {
 }
 
 func FuzzFolder(f *testing.F) {
-	f.Add("resources: [a.yaml]\nnamespace: b\nnamePrefix: c\nlabels: [{pairs: {a: b}}]", configMap+"data: {a: &a b, c: *a}")
+	f.Add("resources: [a.yaml]\nnamespace: b\nnamePrefix: c\nlabels: [{pairs: {a: b}}]",
+		configMap+"data: {a: &a b, c: *a}")
 	f.Add("resources: [a.yaml]\nsecretGenerator: [{name: s, files: [k=a.yaml], literals: [a=b]}]",
 		configMap+"---\napiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: Pod, metadata: {name: b}}]")
 	f.Fuzz(func(t *testing.T, kustomization, manifest string) {
@@ -142,4 +144,21 @@ func FuzzFolder(f *testing.F) {
 			require.True(t, json.Valid(object.JSON))
 		}
 	})
+}
+
+// Kustomize compares each object with every other, which is why a folder may hold only so many.
+func BenchmarkReadFolder(b *testing.B) {
+	for _, count := range []int{50, manifests.MaxObjects} {
+		all := files{}
+		for i := range count {
+			all[fmt.Sprintf("%d.yaml", i)] = strings.Replace(configMap, "name: a", fmt.Sprintf("name: a%d", i), 1)
+		}
+		dir := folderWith(b, all)
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			for b.Loop() {
+				_, err := manifests.ReadFolder(dir)
+				require.NoError(b, err)
+			}
+		})
+	}
 }
