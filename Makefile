@@ -159,7 +159,8 @@ test-vm: tools ## Run real kubelets, Cilium and kind in QEMU guests; needs root,
 	@test -n "$(SLIPWAY_CHARTS)" || echo "Cilium and the add-ons were NOT tested: run make charts, and set SLIPWAY_CHARTS=bin/charts." >&2
 
 bench: tools ## Measure Slipway beside OpenTofu and kubectl, its plans, and the engine on simulated hosts
-	go test -run '^$$' -bench . -benchtime 1x -timeout 60m -p 1 ./test/bench ./internal/run/backup
+	go test -run '^$$' -bench . -benchtime 1x -timeout 60m -p 1 ./test/bench ./internal/run/backup \
+		./config ./internal/kube/manifests ./internal/cloud/upcloud/kubespray
 
 LINT_TAGS = $(TAGS),addons,charts,nodes,nodeslong,release,seeds,upcloud,vm
 # The modules under tools/ that hold programs of our own. tools/charts holds only imports.
