@@ -103,7 +103,6 @@ func (l *driftLab) drifted(t *testing.T) []drift.Object {
 	findings, err := l.release.Inspect(t.Context(), l.cluster.Client)
 	require.NoError(t, err)
 	require.Empty(t, findings.Unread)
-	require.NotZero(t, findings.Objects)
 	return findings.Drifted
 }
 

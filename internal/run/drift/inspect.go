@@ -23,8 +23,6 @@ type Findings struct {
 	Unfinished string
 	// TakenOver tells that the release is Flux's, so that its objects are not compared.
 	TakenOver bool
-	// Objects counts the objects of the manifest.
-	Objects int
 	// Drifted are in the order in which Helm installs them.
 	Drifted []Object
 	Unread  []Unread
@@ -74,7 +72,7 @@ func (r Release) inspectManifest(ctx context.Context, client *kube.Client, manif
 	}
 	_ = reads.Wait() // Each failure is kept with its object.
 
-	findings := Findings{Objects: len(wanted)}
+	var findings Findings
 	for i, object := range objects {
 		switch {
 		case errors.Is(failures[i], errTakenOver):

@@ -2,7 +2,6 @@ package status
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -59,7 +58,7 @@ func (c *cluster) findAll(ctx context.Context, refs []kube.Ref) []Line {
 	if len(faults) > 0 || len(refs) == 0 {
 		return faults
 	}
-	return []Line{good(checkObjects, fmt.Sprintf("the stack's %d other objects exist", len(refs)))}
+	return []Line{good(checkObjects, "all other objects of the stack exist")}
 }
 
 func (c *cluster) findOne(ctx context.Context, ref kube.Ref) Line {

@@ -66,7 +66,7 @@ func (c *cluster) judgeRelease(release drift.Release, findings drift.Findings) [
 		lines = append(lines, c.unreadable(checkRelease, unread.Ref.String()+" of "+name, unread.Cause))
 	}
 	if len(lines) == 0 {
-		return []Line{good(checkRelease, fmt.Sprintf("%s has its %d objects as installed", name, findings.Objects))}
+		return []Line{good(checkRelease, name+" has all its objects as installed")}
 	}
 	return lines
 }
