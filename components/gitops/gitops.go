@@ -8,6 +8,7 @@ import (
 
 	"github.com/slipway-platform/slipway/components/cluster"
 	"github.com/slipway-platform/slipway/config"
+	"github.com/slipway-platform/slipway/internal/addon/advice"
 	"github.com/slipway-platform/slipway/internal/addon/scope"
 	"github.com/slipway-platform/slipway/internal/protocol/bindings"
 )
@@ -61,6 +62,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	if err := ctx.RegisterComponentResource("slipway:index:GitOps", name, gitOps, opts...); err != nil {
 		return nil, err
 	}
+	advice.GitOps(resolved.Settings).Log(ctx, gitOps)
 	b := builder{Args: resolved, ctx: ctx, name: name, component: gitOps}
 	if resolved.Settings.On() {
 		if err := b.deploy(); err != nil {
