@@ -22,12 +22,12 @@ import (
 type binary struct {
 	path string
 	info *buildinfo.BuildInfo
-	// id is a hash of all that its main package was compiled from, with every dependency.
+	// id is a hash of all that it was linked from.
 	id string
 }
 
-// buildID has four parts, of which the second is the hash of the main package's inputs. It lies in a file's first pages.
-var buildID = regexp.MustCompile(`[\w-]{20}/([\w-]{20})/[\w-]{20}/[\w-]{20}`)
+// buildID has four parts, of which the first is the hash of the linker's inputs. It lies in a file's first pages.
+var buildID = regexp.MustCompile(`([\w-]{20})/[\w-]{20}/[\w-]{20}/[\w-]{20}`)
 
 const headBytes = 64 << 10
 
@@ -90,8 +90,11 @@ var repeatedFlags = []string{
 	"-asan", "-asmflags", "-cover", "-gcflags", "-ldflags", "-msan", "-race", "-tags", "-trimpath",
 }
 
-// runGo runs a go command on the main package with the binary's own settings, whose packages Go is likely to have cached.
-func (b *binary) runGo(ctx context.Context, module, verb string, args ...string) ([]byte, error) {
+// output is what a command has printed.
+type output struct{ stdout, stderr []byte }
+
+// runGo runs a go command on the main package with the binary's own settings, for which Go's cache is likely warm.
+func (b *binary) runGo(ctx context.Context, module, verb string, args ...string) (output, error) {
 	flags := []string{verb, "-buildvcs=false"}
 	env := []string{"GOFLAGS="}
 	for _, setting := range b.info.Settings {
@@ -104,23 +107,41 @@ func (b *binary) runGo(ctx context.Context, module, verb string, args ...string)
 			env = append(env, setting.Key+"="+setting.Value)
 		}
 	}
-	var stderr bytes.Buffer
+	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "go", slices.Concat(flags, args, []string{b.mainPackage()})...)
 	cmd.Dir = module
 	cmd.Env = append(cmd.Environ(), env...)
+	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
-	output, err := cmd.Output()
-	if err != nil {
-		return nil, errors.Join(context.Cause(ctx), fmt.Errorf("go %s: %w\n%s", verb, err, bytes.TrimSpace(stderr.Bytes())))
+	if err := cmd.Run(); err != nil {
+		failure := fmt.Errorf("go %s: %w\n%s", verb, err, bytes.TrimSpace(stderr.Bytes()))
+		return output{}, errors.Join(context.Cause(ctx), failure)
 	}
-	return output, nil
+	return output{stdout: stdout.Bytes(), stderr: stderr.Bytes()}, nil
 }
 
-// idOfSource returns the id of a binary that was built from the source as it is. It compiles, but links nothing.
-func (b *binary) idOfSource(ctx context.Context, module string) (string, error) {
-	output, err := b.runGo(ctx, module, "list", "-export", "-f", "{{.BuildID}}")
-	id, _, _ := strings.Cut(string(output), "/")
-	return id, err
+// usualLinkerFlags are tried in turn, since a binary that was built with -trimpath does not record its own.
+var usualLinkerFlags = []string{"-w -s", "", "-s -w"}
+
+// isBuiltFrom asks Go for the id of a build of the source as it is. That compiles the packages, but links nothing.
+func (b *binary) isBuiltFrom(ctx context.Context, module string) (bool, error) {
+	if _, err := b.runGo(ctx, module, "list", "-export"); err != nil {
+		return false, err
+	}
+	for _, flags := range usualLinkerFlags {
+		args := []string{"-n", "-o", os.DevNull}
+		if !b.records("-ldflags") {
+			args = append(args, "-ldflags="+flags)
+		}
+		printed, err := b.runGo(ctx, module, "build", args...)
+		if err != nil {
+			return false, err
+		}
+		if bytes.Contains(printed.stderr, []byte("-buildid="+b.id+"/")) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 func (b *binary) buildAgain(ctx context.Context, module, target string) error {
@@ -160,12 +181,12 @@ func (p listedPackage) isLocal() bool {
 
 // listSources finds all files on this machine that a build would read, and that can change.
 func (b *binary) listSources(ctx context.Context, module string) ([]source, error) {
-	output, err := b.runGo(ctx, module, "list", "-deps", "-json=Dir,EmbedFiles,Module")
+	printed, err := b.runGo(ctx, module, "list", "-deps", "-json=Dir,EmbedFiles,Module")
 	if err != nil {
 		return nil, err
 	}
 	sources := []source{{Dir: module, Extension: ".work"}}
-	for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
+	for decoder := json.NewDecoder(bytes.NewReader(printed.stdout)); decoder.More(); {
 		var listed listedPackage
 		if err := decoder.Decode(&listed); err != nil {
 			return nil, err

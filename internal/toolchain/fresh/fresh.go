@@ -89,13 +89,13 @@ func bringUpToDate(
 	notice := time.AfterFunc(quietTime, func() {
 		say("Compiling the source in " + module + ", to learn whether " + built.path + " was built from it.")
 	})
-	id, err := built.idOfSource(ctx, module)
+	isCurrent, err := built.isBuiltFrom(ctx, module)
 	notice.Stop()
 	if err != nil {
 		return "", err
 	}
-	if id == built.id {
-		current.save(id)
+	if isCurrent {
+		current.save(built.id)
 		return "", nil
 	}
 

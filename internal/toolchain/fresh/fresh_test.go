@@ -59,10 +59,11 @@ func (c *checkout) replacement() (string, error) {
 
 func (c *checkout) assertCurrent() {
 	c.t.Helper()
+	c.said = nil
 	path, err := c.replacement()
 	require.NoError(c.t, err)
 	assert.Empty(c.t, path)
-	assert.NotContains(c.t, strings.Join(c.said, "\n"), "warning")
+	assert.NotRegexp(c.t, "warning|Building", c.said)
 }
 
 func (c *checkout) assertRebuilt(want string) (path string) {

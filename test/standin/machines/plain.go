@@ -18,6 +18,7 @@ func plainUp(ctx context.Context, name string) error {
 		Dir:         ".",
 		Stack:       name,
 		Program:     program,
+		Create:      true,
 		Say:         func(message string) { log.Print(message) },
 		ServePlugin: func(ctx context.Context) (int, error) { return plugin.Serve(ctx, "") },
 	})
