@@ -10,16 +10,22 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
 	"github.com/slipway-platform/slipway/config"
 )
 
-// ReadText reads a file that the user named, and drops the byte order mark and carriage returns of Windows.
+// ReadText reads a file that the user named. As kubectl does, it goes by a byte order mark. It also drops the carriage
+// returns of Windows.
 func ReadText(path string) ([]byte, error) {
 	data, err := config.ReadInput(path)
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if err != nil {
+		return nil, err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"unicode/utf8"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -79,7 +80,7 @@ func errTooMany(path string) error {
 type limitedFiles struct {
 	filesys.FileSystem
 	size folderSize
-	// err is the first limit that was passed. Kustomize takes some errors for a missing file.
+	// err is the first refusal. Kustomize takes some errors for a missing file.
 	err error
 }
 
@@ -94,7 +95,10 @@ func (l *limitedFiles) ReadFile(path string) ([]byte, error) {
 	if err != nil || !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(path)) {
 		return data, err
 	}
-	if err := config.CheckYAMLLimits(data); err != nil {
+	if !utf8.Valid(data) {
+		// Flux reads these files as they are, and would miss their documents.
+		l.err = fmt.Errorf("%s is not UTF-8 text; save it as that", path)
+	} else if err := config.CheckYAMLLimits(data); err != nil {
 		l.err = fmt.Errorf("%s %w", path, err)
 	}
 	return data, l.err

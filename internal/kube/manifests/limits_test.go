@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/kube/manifests"
@@ -114,6 +115,20 @@ func TestAManifestThatIsNotYAMLIsToldWhatCannotBeSeen(t *testing.T) {
 		_, err := manifests.Documents("a.yaml", []byte(text))
 		assert.ErrorContains(t, err, advice)
 	}
+}
+
+func TestAFileAsPowerShellSavesItLosesNoDocument(t *testing.T) {
+	text := configMap + "---\n" + strings.Replace(configMap, "name: a", "name: b", 1)
+	saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	require.NoError(t, err)
+	dir := folderWith(t, files{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": saved})
+
+	built, err := manifests.ReadFolder(dir)
+	require.NoError(t, err)
+	assert.Len(t, built, 2)
+
+	_, err = manifests.Kustomize(dir)
+	assert.ErrorContains(t, err, "a.yaml is not UTF-8 text")
 }
 
 func FuzzSubstitute(f *testing.F) {

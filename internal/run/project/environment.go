@@ -45,6 +45,9 @@ func problemsOf(file *config.File) config.Problems {
 	return problems
 }
 
+// standInCiphertext starts as Pulumi's own does, so that it is not taken for a placeholder.
+const standInCiphertext = "v1:environment"
+
 // withSecretAt returns a copy of the file with a sealed secret at a path that the file does not set.
 func withSecretAt(file *config.File, path string) (*config.File, error) {
 	const keyIsPath = true
@@ -61,7 +64,7 @@ func withSecretAt(file *config.File, path string) (*config.File, error) {
 	if _, isSet, err := values.Get(key, keyIsPath); isSet || err != nil {
 		return nil, fmt.Errorf("%s is set by the file", path)
 	}
-	if err := values.Set(key, pulumiconfig.NewSecureValue("environment"), keyIsPath); err != nil {
+	if err := values.Set(key, pulumiconfig.NewSecureValue(standInCiphertext), keyIsPath); err != nil {
 		return nil, err
 	}
 	filled := *file

@@ -89,6 +89,7 @@ func TestAnEnvironmentMayGiveWhatTheFileLacks(t *testing.T) {
 	)
 	require.NoError(t, planOf(t, imports+cluster+tunnel, load))
 	assert.True(t, loaded.Tunnel.Credentials.Sealed())
+	assert.NoError(t, loaded.Deployable(), "the secret is no placeholder")
 	assert.ErrorContains(t, planOf(t, cluster+tunnel, load), "tunnel.credentials: is required")
 
 	assert.ErrorIs(t, planOf(t, imports, load), ErrNeedsEnvironment)
