@@ -84,6 +84,8 @@ func newCutter(t *testing.T, p *harness.Project) *cutter {
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("SLIPWAY_SEED"), "1"), 10, 64)
 	require.NoError(t, err)
 	t.Logf("SLIPWAY_SEED=%d", seed)
+	// Plain Pulumi does not force its way past another field manager, so the recovery must not rely on that.
+	p.Env = append(p.Env, "PULUMI_K8S_ENABLE_PATCH_FORCE=false")
 	c := &cutter{
 		Project:  p,
 		t:        t,
@@ -142,9 +144,7 @@ func (c *cutter) runUntil(command string, how cut, isDue func(event string) bool
 	c.t.Helper()
 	c.releaseLock()
 	c.takeEvents()
-	// Plain Pulumi does not force its way past another field manager, so the recovery must not rely on that.
-	env := []string{"PULUMI_OPTION_EVENT_LOG=" + c.eventLog, "PULUMI_K8S_ENABLE_PATCH_FORCE=false"}
-	run := c.Begin(env, command, "--yes")
+	run := c.Begin([]string{"PULUMI_OPTION_EVENT_LOG=" + c.eventLog}, command, "--yes")
 	moment := ""
 	for moment == "" {
 		select {

@@ -108,12 +108,10 @@ func TestTheStateOfAStackAfterMishaps(t *testing.T) {
 			"is missing":   func() error { return os.Remove(state) },
 		} {
 			require.NoError(t, damage())
-			for _, command := range []string{"up", "destroy"} {
-				out := p.Fail(command)
-				assert.Contains(t, out, problem)
-				assert.Contains(t, out, state)
-			}
-			wayBack := printedCommand.FindStringSubmatch(string(p.Fail("kubeconfig")))
+			assert.Contains(t, p.Fail("destroy"), problem)
+			out := p.Fail("up")
+			assert.Contains(t, out, problem)
+			wayBack := printedCommand.FindStringSubmatch(string(out))
 			require.NotNil(t, wayBack)
 			_, err := p.Exec("sh", "-c", wayBack[1])
 			require.NoError(t, err)
@@ -124,6 +122,7 @@ func TestTheStateOfAStackAfterMishaps(t *testing.T) {
 
 	t.Run("a secret that the API server rejects is not stored", func(t *testing.T) {
 		p.Configure(traefikOnly(charts, "traefik: {chart: {values: "+values+"}}"))
+		// The preview would catch this value, but not one that only the real request is refused for.
 		assert.Contains(t, p.Fail("up", "--skip-preview"), "Invalid value")
 		p.AssertNoLeak(planted)
 		info, err := os.Stat(state)

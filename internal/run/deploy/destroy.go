@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optdestroy"
@@ -72,6 +74,10 @@ func (r *Runner) Destroy(ctx context.Context) error {
 // ignoreStackFileIfBroken keeps a stack file that can be read, since an environment that it imports may hold the
 // credentials that the plugins need. Pulumi decrypts the whole config for a destroy, and would stop at any fault.
 func (s *session) ignoreStackFileIfBroken(ctx context.Context) error {
+	if _, err := os.Stat(s.Stack.File); errors.Is(err, fs.ErrNotExist) {
+		// Pulumi takes the config from its backend then.
+		return nil
+	}
 	_, err := s.Stack.ReadFile()
 	if err == nil {
 		_, err = s.config()

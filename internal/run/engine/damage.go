@@ -55,7 +55,11 @@ func (f *stateFiles) checkIntact() error {
 // removeDamagedAttributes mends what a kill or a full disk does to the file that Pulumi keeps beside each of its own.
 // Pulumi writes it in place, refuses one that is cut short, and does without one that is missing.
 func (f *stateFiles) removeDamagedAttributes() {
-	for _, path := range append(f.besideState(".attrs"), filesIn(f.locks(), "", ".attrs")...) {
+	paths := f.besideState(".attrs")
+	for _, dir := range []string{f.root, f.locks(), f.history()} {
+		paths = append(paths, filesIn(dir, "", ".attrs")...)
+	}
+	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err == nil && !json.Valid(data) {
 			_ = os.Remove(path) // If it stays, Pulumi fails at it.

@@ -51,6 +51,10 @@ func (s *Stack) Redact(ctx context.Context, state *State) error {
 	for _, path := range s.files.copies() {
 		failures = append(failures, redactFile(path))
 	}
+	// A kill leaves the file that was being written.
+	for _, path := range s.files.besideState(".tmp") {
+		failures = append(failures, os.RemoveAll(path))
+	}
 	return errors.Join(failures...)
 }
 
