@@ -195,7 +195,7 @@ upcloud: {access: public, sshKeys: [`+operatorKey+`]}`)
 		"upcloud: {sshKeys: [" + operatorKey + " another-comment]}": nil,
 		"upcloud: {pools: {apps: {plan: PREMIUM-4xCPU-16GB}}}":      {risk.Drain},
 		"upcloud: {ipv6: true}":                                     {risk.Exposure, risk.Drain},
-		"ingress: {chart: {values: {a: b}}}":                        {"not-judged"},
+		"ingress: {traefik: {chart: {values: {a: b}}}}":             {"not-judged"},
 		"upcloud: {pools: {apps: {plan: PREMIUM-4xCPU-16GB}}}\ncluster: {kubeadm: {maxUnavailable: 3}}": {
 			risk.Outage, risk.Drain,
 		},

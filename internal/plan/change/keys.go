@@ -38,6 +38,10 @@ func (s *Set) Unexplained() []Change {
 			unexplained = append(unexplained, c)
 			continue
 		}
+		// In a cluster that is yet to be built, the plugin cannot fill in its defaults, so they all seem to change.
+		if s.Live && expected[effect.Resource.Options.Provider].Action == Replace {
+			continue
+		}
 		c.Fields = s.fieldsBeyond(c, effect)
 		if len(c.Fields) > 0 {
 			unexplained = append(unexplained, c)
@@ -64,7 +68,7 @@ func (s *Set) fieldsBeyond(actual, expected Change) []Field {
 		if exact[asJSON(field)] {
 			continue
 		}
-		if s.Live && (isDerived(actual.Resource, field) || slices.ContainsFunc(expected.Fields, field.resembles)) {
+		if s.Live && (isDerived(actual.Resource, field) || isPlanned(actual.Resource, field, expected)) {
 			continue
 		}
 		beyond = append(beyond, field)
@@ -77,8 +81,21 @@ func isDerived(r plan.Resource, field Field) bool {
 	if field.After == plan.Unknown {
 		return true
 	}
-	// The Kubernetes plugin computes these from the chart and its values.
+	// The Kubernetes plugin gives an object this namespace while it does not know that its kind has none.
+	if field.Path.String() == "metadata.namespace" && field.Before == "default" && field.After == nil {
+		return true
+	}
+	// It computes these from the chart and its values.
 	return r.Class() == "kubernetes:Release" && (field.Path[0] == "checksum" || field.Path[0] == "resourceNames")
+}
+
+// isPlanned looks for a field of the engine's preview in a change of an offline plan.
+func isPlanned(r plan.Resource, field Field, planned Change) bool {
+	// The Kubernetes plugin turns a Secret's stringData into data.
+	if r.Class() == "kubernetes:Secret" && field.Path[0] == "data" && planned.Touches("stringData") {
+		return true
+	}
+	return slices.ContainsFunc(planned.Fields, field.resembles)
 }
 
 // resembles compares a field of the engine's preview with one of an offline plan. Plugins fill in defaults and the
