@@ -187,23 +187,27 @@ func TestASecretsChangeShowsWithoutIt(t *testing.T) {
 
 func TestWhatAnEditTrips(t *testing.T) {
 	t.Parallel()
-	base := edited(t, production, `gitops: {url: "https://github.com/a/b.git"}
-upcloud: {access: public, sshKeys: [`+operatorKey+`]}`)
-	for edit, want := range map[string][]risk.Kind{
-		`gitops: {url: "git@github.com:a/b.git"}`:                   nil,
-		"upcloud: {pools: {apps: {labels: {team: a}}}}":             nil,
-		"upcloud: {sshKeys: [" + operatorKey + " another-comment]}": nil,
-		"upcloud: {pools: {apps: {plan: PREMIUM-4xCPU-16GB}}}":      {risk.Drain},
-		"upcloud: {ipv6: true}":                                     {risk.Exposure, risk.Drain},
-		"ingress: {traefik: {chart: {values: {a: b}}}}":             {"not-judged"},
-		"upcloud: {pools: {apps: {plan: PREMIUM-4xCPU-16GB}}}\ncluster: {kubeadm: {maxUnavailable: 3}}": {
-			risk.Outage, risk.Drain,
-		},
+	const resize = "upcloud: {pools: {apps: {plan: PREMIUM-4xCPU-16GB}}}"
+	for _, c := range []struct {
+		base, edit string
+		want       []risk.Kind
+	}{
+		{base: `gitops: {url: "https://github.com/a/b.git"}`, edit: `gitops: {url: "git@github.com:a/b.git"}`},
+		{edit: "upcloud: {pools: {apps: {labels: {team: a}}}}"},
+		{base: "upcloud: {sshKeys: [" + operatorKey + "]}", edit: "upcloud: {sshKeys: [" + operatorKey + " comment]}"},
+		{edit: resize, want: []risk.Kind{risk.Drain}},
+		{base: "cluster: {kubeadm: {maxUnavailable: 3}}", edit: resize, want: []risk.Kind{risk.Outage, risk.Drain}},
+		{base: "upcloud: {access: public}", edit: "upcloud: {ipv6: true}", want: []risk.Kind{risk.Exposure, risk.Drain}},
+		{edit: "ingress: {traefik: {chart: {values: {a: b}}}}", want: []risk.Kind{"not-judged"}},
 	} {
-		out, err := planEdit(t, base, edit, "--format", "json")
-		require.NoError(t, err, edit)
+		base := production
+		if c.base != "" {
+			base = edited(t, production, c.base)
+		}
+		out, err := planEdit(t, base, c.edit, "--format", "json")
+		require.NoError(t, err, c.edit)
 		result := decodeReport(t, out)
-		require.NotEmpty(t, result.Changes, edit)
+		require.NotEmpty(t, result.Changes, c.edit)
 		var got []risk.Kind
 		for _, found := range result.Risks {
 			got = append(got, found.Kind)
@@ -211,7 +215,7 @@ upcloud: {access: public, sshKeys: [`+operatorKey+`]}`)
 		for range result.NotJudged {
 			got = append(got, "not-judged")
 		}
-		assert.Equal(t, want, got, "%s: %v %v", edit, result.Risks, result.NotJudged)
+		assert.Equal(t, c.want, got, "%s: %v %v", c.edit, result.Risks, result.NotJudged)
 	}
 }
 
