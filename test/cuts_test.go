@@ -84,8 +84,6 @@ func newCutter(t *testing.T, p *harness.Project) *cutter {
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("SLIPWAY_SEED"), "1"), 10, 64)
 	require.NoError(t, err)
 	t.Logf("SLIPWAY_SEED=%d", seed)
-	// Plain Pulumi does not force its way past another field manager, so the recovery must not rely on that.
-	p.Env = append(p.Env, "PULUMI_K8S_ENABLE_PATCH_FORCE=false")
 	c := &cutter{
 		Project:  p,
 		t:        t,

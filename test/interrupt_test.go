@@ -41,12 +41,14 @@ func TestInterruptedRunsMendThemselves(t *testing.T) {
 		require.True(t, s.runUntil("up", s.anyCut(), isDue, nil))
 	}
 	s.cutAtEvent("up", powerCut, "before create GitRepository")
-
-	// The state forgets what is in the cluster, and the next run wants other values in those same objects.
 	s.finish("up")
+
+	// The state forgets objects, as a cut destroy makes it, and the next run wants other values in them. Plain Pulumi
+	// does not force its way past their earlier field manager. Its preview does, unless it is told not to.
 	s.Pulumi("state", "delete", "--yes", "--target-dependents", s.urnOf("GitRepository"))
 	s.edit()
-	s.finish("up")
+	s.Env = append(s.Env, "PULUMI_K8S_ENABLE_PATCH_FORCE=false")
+	s.Run("up", "--skip-preview")
 
 	s.cutAtEvent("destroy", s.anyCut(), "after delete Kustomization")
 	s.finish("destroy")
