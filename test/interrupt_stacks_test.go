@@ -40,7 +40,10 @@ func (s *cutStack) edit() {
 slipway:ingress: {domain: v%[1]d.example.com, resources: {requests: {cpu: %[1]dm}}}
 slipway:certManager: {acme: {email: ops%[1]d@example.com, cloudflareToken: %[2]s}}
 slipway:tunnel: {token: %[3]s}
-slipway:gitops: {url: "git@git.invalid:example/fleet%[1]d.git", knownHosts: %[5]q, secrets: {extra: {data: {key: %[4]s}}}}
+slipway:gitops:
+  url: git@git.invalid:example/fleet%[1]d.git
+  knownHosts: %[5]q
+  secrets: {extra: {data: {key: %[4]s}}}
 slipway:addons: {own: {path: own}}`,
 		s.edition, harness.Secret(plantedCloudflare), harness.Secret(tunnelToken("planted")),
 		harness.Secret(plantedExtra), "git.invalid "+cutHostKey))
