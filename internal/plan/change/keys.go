@@ -107,7 +107,12 @@ func (f Field) resembles(planned Field) bool {
 	if len(f.Path) != len(planned.Path) {
 		return true
 	}
-	return !contradict(f.Before, planned.Before) && !contradict(f.After, planned.After)
+	// Both come from the same program and keys. If the new values differ, the plan has derived its values from made-up
+	// ones, as for a name that is a checksum of addresses.
+	if contradict(f.After, planned.After) {
+		return true
+	}
+	return !contradict(f.Before, planned.Before)
 }
 
 // Overlaps tells whether two fields are the same, or one holds the other.

@@ -63,6 +63,9 @@ func TestNotJudged(t *testing.T) {
 				withField(ours, "spec.host", "[address of Server a]", "a"),
 			),
 		},
+		"a checksum of such an address": {
+			set: explainedBy(live(withField(ours, "name", "0a", "0b")), withField(ours, "name", "1a", "1b")),
+		},
 		"a deletion where a key only edits": {
 			set:  explainedBy(deletion(ours), scaled(ours)),
 			want: []string{unexplained},
