@@ -58,7 +58,8 @@ func (r release) checkOwners(ctx context.Context, objects []*unstructured.Unstru
 		}
 		isOfHelm := found.GetLabels()["app.kubernetes.io/managed-by"] == "Helm"
 		marks := found.GetAnnotations()
-		if isOfHelm && marks["meta.helm.sh/release-name"] == r.Name && marks["meta.helm.sh/release-namespace"] == r.Namespace {
+		hasOurName := marks["meta.helm.sh/release-name"] == r.Name
+		if isOfHelm && hasOurName && marks["meta.helm.sh/release-namespace"] == r.Namespace {
 			continue
 		}
 		taken = append(taken, kube.RefTo(found).String())

@@ -13,13 +13,15 @@ import (
 )
 
 var program = map[string]string{
-	"go.mod":        "module example.com/shop\n\ngo 1.24\n\nrequire example.com/lib v0.0.0\n\nreplace example.com/lib => ./lib\n",
+	"go.mod":        "module example.com/shop\n\ngo 1.24\n\n" + localLib,
 	"main.go":       "package main\n\nimport \"example.com/shop/part\"\n\nfunc main() { print(part.Name()) }\n",
 	"part/part.go":  "package part\n\nimport (\n_ \"embed\"\n\"example.com/lib\"\n)\n\n" + partBody,
 	"part/name.txt": "old",
 	"lib/go.mod":    "module example.com/lib\n\ngo 1.24\n",
 	"lib/lib.go":    "package lib\n\n//go:noinline\nfunc Suffix() string { return \"\" }\n",
 }
+
+const localLib = "require example.com/lib v0.0.0\n\nreplace example.com/lib => ./lib\n"
 
 const partBody = "//go:embed name.txt\nvar name string\n\nfunc Name() string { return name + lib.Suffix() }\n"
 
