@@ -105,6 +105,11 @@ func TestADoubtfulSettingGetsOneWarning(t *testing.T) {
 		{withFirewall("ports: {ports: 20-30, from: 198.19.0.1}"), "ports[0]: 20-30 opens SSH"},
 		{withFirewall("denyOutbound: true, outboundAllow: {ports: 1-65535, to: anywhere}"), "stops little"},
 
+		{
+			withFirewall("denyOutbound: true") + "gitops: {url: 'git@github.com:a/b.git'}",
+			"tcp port 22 is open to any address, for gitops.url",
+		},
+
 		// What UpCloud offers.
 		{withUpCloud("zone: de-fra"), `upcloud.zone: "de-fra" is no zone of UpCloud's that this Slipway knows; ` +
 			`the nearest is "de-fra1"`},
@@ -169,6 +174,11 @@ func TestADoubtfulSettingGetsOneWarning(t *testing.T) {
 		{withKubeadm("kubeletArgs: {max-pod: 200}"), `the nearest is "max-pods"`},
 		{withKubeadm("kubeletArgs: {max-pods: 500}"), "more than the 256 addresses"},
 		{withKubeadm("kubeletArgs: {cluster-dns: 10.43.0.10}"), "not the address of CoreDNS"},
+		{withKubeadm("kubeletArgs: {image-gc-high-threshold: 70}"), "70 is not above image-gc-low-threshold 80"},
+		{withKubeadm("kubeletArgs: {eviction-soft: memory.available<1Gi}"), "has no grace period"},
+		{withKubeadm("kubeletArgs: {cpu-manager-policy: static}"), "needs a reserved CPU"},
+		{withKubeadm("kubeletArgs: {enforce-node-allocatable: 'pods,kube-reserved'}"), "set kube-reserved-cgroup"},
+		{withKubeadm("schedulerArgs: {leader-elect-renew-deadline: 40s}"), "15s is not above"},
 		{withKubeadm("maxUnavailable: 2"), "all 2 workers"},
 		{withKubeadm("oidc: {issuerURL: 'https://dex.auth.svc', clientID: c}"), "known only to pods"},
 		{withKubeadm(fmt.Sprintf(aPolicy, "{level: RequestResponse}")), "writes the content of Secrets"},
@@ -219,6 +229,10 @@ func TestOrdinarySettingsGetNoWarning(t *testing.T) {
 		withCilium("kubeProxyReplacement: true, k8sServiceHost: 10.0.0.11, k8sServicePort: 6443, hubble: {ui: {}}"),
 		withCilium("ipam: {mode: cluster-pool, operator: {clusterPoolIPv4PodCIDRList: [10.244.0.0/16]}}"),
 		withBackup("https://s3.eu-west-1.amazonaws.com", "region: eu-west-1"),
+		withKubeadm("kubeletArgs: {image-gc-high-threshold: 70, image-gc-low-threshold: 60, cpu-manager-policy: static, " +
+			"kube-reserved: cpu=1, eviction-soft: memory.available<1Gi, eviction-soft-grace-period: memory.available=1m}"),
+		withFirewall("denyOutbound: true, outboundAllow: {ports: 22, to: 198.18.0.5}") +
+			"gitops: {url: 'git@github.com:a/b'}",
 		withRoute("service: 'ssh://forge.tools:22'"),
 		onKind("") + "gitops: {url: 'http://gitea.tools.svc:3000/a/b'}",
 		onKind("") + "gitops: {enabled: false, branch: x}\ntunnel: {enabled: false, replicas: 2}",

@@ -46,7 +46,6 @@ func TestWhatCannotWorkIsRefused(t *testing.T) {
 	assertProblems(t, []problemCase{
 		{onFiveHosts(withNodeMask("10.200.0.0/20", "22"), ""), "cluster.podCIDR", "room for 4 nodes, not 5"},
 		{onFiveHosts(withNodeMask("10.200.0.0/20", "16"), ""), mask, "from 20 to 32"},
-		{onFiveHosts(withNodeMask("11.0.0.0/8", "26"), ""), mask, "from 8 to 24"},
 		{onFiveHosts("podCIDR: 127.1.0.0/16", ""), "cluster.podCIDR", "loopback"},
 		{onFiveHosts("serviceCIDR: 224.1.0.0/16", ""), "cluster.serviceCIDR", "multicast"},
 		{atUpCloud("networkCIDR: 127.0.0.0/24"), "upcloud.networkCIDR", "loopback"},

@@ -103,7 +103,7 @@ func decodeStruct(r report, tree any, target reflect.Value) {
 	known := slices.Sorted(maps.Keys(fields))
 	section, ok := tree.(map[string]any)
 	if !ok {
-		r.addf("%s is not a section; write keys under it: %s", describe(tree), strings.Join(known, ", "))
+		r.addf("%s is not a section; write keys under it: %s", describeAt(tree, target.Type()), strings.Join(known, ", "))
 		return
 	}
 	for key, value := range section {
@@ -123,7 +123,7 @@ func decodeStruct(r report, tree any, target reflect.Value) {
 func decodeMap(r report, tree any, target reflect.Value, tag reflect.StructTag) {
 	entries, ok := tree.(map[string]any)
 	if !ok {
-		r.addf("%s is not a map; write `name: value` entries under it", describe(tree))
+		r.addf("%s is not a map; write `name: value` entries under it", describeAt(tree, target.Type()))
 		return
 	}
 	for key, entry := range entries {
@@ -174,7 +174,8 @@ func decodeScalar(r report, tree any, target reflect.Value, tag reflect.StructTa
 		// YAML has already turned 1.30 into 1.3, so what the user typed is lost.
 		format := tag.Get("format")
 		mayHaveLostZeros := format == "version" || strings.Contains(text, ".")
-		if target.Kind() == reflect.String && format != "quantity" && mayHaveLostZeros {
+		takesNumber := format == "quantity" || isRateFlag(r.path, text, tag)
+		if target.Kind() == reflect.String && !takesNumber && mayHaveLostZeros {
 			r.addf("%s is a number, and YAML drops a number's trailing zeros (1.30 becomes 1.3); quote it", text)
 			return
 		}
@@ -185,9 +186,7 @@ func decodeScalar(r report, tree any, target reflect.Value, tag reflect.StructTa
 		r.addf("%s is not a single value; write one after the colon", describe(tree))
 		return
 	}
-	// An entry of a free map, such as a variable, works whatever it holds, and so may a URL. Those get a warning.
-	_, isFreeText := tag.Lookup("keys")
-	if kind, found := secretIn(text); found && !kind.inURL && !isFreeText {
+	if kind, found := misplacedSecret(text, tag); found {
 		r.addf("%s holds %s, but this setting is not secret; "+
 			"put the right value here, and rotate the secret if it was committed", show(text), kind.name)
 		countAsSet(target)
@@ -205,11 +204,16 @@ func decodeScalar(r report, tree any, target reflect.Value, tag reflect.StructTa
 
 // decodeRespelt takes a value in another spelling only where the spelling does not matter.
 func decodeRespelt(r report, value respelt, target reflect.Value, tag reflect.StructTag) {
-	takesNumber := target.Kind() == reflect.Int || tag.Get("format") == "quantity"
+	takesNumber := target.Kind() == reflect.Int || tag.Get("format") == "quantity" || isRateFlag(r.path, value.typed, tag)
+	takesSwitch := target.Kind() == reflect.Bool || tag.Get("keys") == "flag"
 	switch {
 	case takesNumber && octalNumber.MatchString(value.typed):
 		r.addf("%s would be read in octal, as %v; remove the leading zero", value.typed, value.arrived)
-	case takesNumber && value.isNumber(), target.Kind() == reflect.Bool && value.isSwitch():
+	case takesNumber && value.isNumber(), takesSwitch && value.isSwitch():
+		decodeScalar(r, value.arrived, target, tag)
+	case target.Kind() == reflect.String && value.isSwitch():
+		// Most programs read True and true alike, so the setting may well work.
+		r.warnf(`%s arrives as "%v"; write that, or quote it to keep its capitals`, show(value.typed), value.arrived)
 		decodeScalar(r, value.arrived, target, tag)
 	case target.Kind() == reflect.String:
 		r.addf("%s", value.problem())
@@ -292,6 +296,33 @@ func describe(tree any) string {
 		}
 	}
 	return "the text given"
+}
+
+// describeAt is [describe] for the place of a section or a map. Where that takes a secret, any text may be the secret.
+func describeAt(tree any, place reflect.Type) string {
+	switch tree.(type) {
+	case string, json.Number, respelt:
+		if takesSecret(place) {
+			return "the text given"
+		}
+	}
+	return describe(tree)
+}
+
+// takesSecret tells whether a type is a secret, a map of them, or a section with such a key of its own.
+func takesSecret(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Map:
+		return takesSecret(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if field.Type.Kind() != reflect.Struct && takesSecret(field.Type) {
+				return true
+			}
+		}
+	default:
+	}
+	return t == reflect.TypeFor[Secret]()
 }
 
 // nearest returns the candidate that word is most likely a misspelling of, or "".

@@ -25,6 +25,7 @@
 //	enum      the allowed values, matched in any letter case
 //	format    the name of a check in formats.go
 //	keys      the same, for the keys of a map
+//	mayHold   the kind of secret with which a plain setting still works, so that it gets only a warning
 //	min, max  the range of a number
 //	required  the key must be set; the tag says what to set it to
 //	order     "any" sorts a list, so that reordering it changes no resource

@@ -207,6 +207,20 @@ func (f *File) CheckValues() error {
 	return r.err()
 }
 
+// Warnings returns what a program cannot see in its configuration: a spelling that Pulumi changes, and a secret in
+// plain text under a key that is not Slipway's, such as upcloud:token. [Load] logs them.
+func (f *File) Warnings() []string {
+	r := newReport("")
+	sections := f.sections()
+	decodeStack(r, f.project, sections, nil)
+	for key, tree := range sections {
+		if !strings.HasPrefix(key, Namespace+":") {
+			findPlainSecrets(r.at(key), tree)
+		}
+	}
+	return r.sortedWarnings()
+}
+
 func (f *File) sections() map[string]any {
 	sections := map[string]any{}
 	for key := range f.Values {

@@ -46,7 +46,7 @@ type GitOps struct {
 	// The server's SSH host keys, as ssh-keyscan prints them. GitHub's are built in.
 	KnownHosts string `json:"knownHosts"`
 	// The user name that goes with token.
-	Username string `json:"username" default:"git"`
+	Username string `json:"username" default:"git" mayHold:"a token"`
 	// A token or password, for a private repository over HTTPS.
 	Token Secret `json:"token" format:"trimmed"`
 	// The keys that Flux decrypts SOPS files with.

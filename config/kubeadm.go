@@ -40,7 +40,7 @@ type Kubeadm struct {
 	// The names of kubeadm's preflight checks that are allowed to fail, such as NumCPU.
 	IgnorePreflightErrors []string `json:"ignorePreflightErrors" format:"word"`
 	// Change this value to update each node's operating system packages and reboot it, in turn. Any text without spaces
-	// will do, such as today's date.
+	// will do, such as today's date in quotes.
 	OSUpdates string `json:"osUpdates" format:"word"`
 	// How many workers may be out of service at once during an update. Control planes are always updated one at a time.
 	MaxUnavailable int `json:"maxUnavailable" default:"1" min:"1" max:"1000"`

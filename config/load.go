@@ -34,6 +34,7 @@ func Load(ctx *pulumi.Context) (*Stack, error) {
 		return nil, err
 	}
 	warnOfPlainSecrets(ctx, sections)
+	logWarnings(ctx, file.Warnings())
 	if _, rehearsing := ctx.GetConfig(RehearsalKey); rehearsing {
 		err = stack.rehearse()
 	} else {
@@ -81,12 +82,15 @@ func warnOfPlainSecrets(ctx *pulumi.Context, sections map[string]any) {
 	r := newReport("")
 	for key, tree := range sections {
 		if name, isOurs := strings.CutPrefix(key, Namespace+":"); isOurs {
-			reportPlainSecrets(r.at(name), tree)
+			findPlainSecrets(r.at(name), tree)
 		}
 	}
-	problems, _ := errors.AsType[Problems](r.err())
-	for _, problem := range problems {
-		_ = ctx.Log.Warn(problem.Path+": "+problem.Message+".", nil) // A lost warning must not fail the run.
+	logWarnings(ctx, r.sortedWarnings())
+}
+
+func logWarnings(ctx *pulumi.Context, warnings []string) {
+	for _, warning := range warnings {
+		_ = ctx.Log.Warn(warning, nil) // A lost warning must not fail the run.
 	}
 }
 

@@ -53,7 +53,7 @@ func checkRoutable(r report, network netip.Prefix, example string) {
 const (
 	// defaultNodeMask is the size of the network that Kubernetes gives each node for its pods.
 	defaultNodeMask = 24
-	// mostNodeBits limits how many such networks the controller manager keeps track of.
+	// mostNodeBits limits how many such networks kubeadm allows. It looks only at the flag that ends in -ipv4.
 	mostNodeBits = 16
 )
 
@@ -84,7 +84,10 @@ func (c *Cluster) checkNodeMask(r report) int {
 		return defaultNodeMask
 	}
 	mask, err := strconv.Atoi(flags[name])
-	least, most := c.PodCIDR.Bits(), min(c.PodCIDR.Bits()+mostNodeBits, 32)
+	least, most := c.PodCIDR.Bits(), 32
+	if name == "node-cidr-mask-size-ipv4" {
+		most = min(most, least+mostNodeBits)
+	}
 	if err != nil || mask < least || mask > most {
 		r.at("kubeadm").at("controllerManagerArgs").at(name).addf(
 			"%s does not divide podCIDR %s; use a number from %d to %d", show(flags[name]), c.PodCIDR, least, most)

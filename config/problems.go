@@ -45,12 +45,14 @@ type report struct {
 	found map[string]string
 	// above holds each path that has a problem under it. It is shared too.
 	above map[string]bool
+	// warnings holds, by path, what does not stop a run. It is shared too.
+	warnings map[string]string
 	// valuesOnly leaves out the checks that another key could satisfy.
 	valuesOnly bool
 }
 
 func newReport(path string) report {
-	return report{path: path, found: map[string]string{}, above: map[string]bool{}}
+	return report{path: path, found: map[string]string{}, above: map[string]bool{}, warnings: map[string]string{}}
 }
 
 // plainKey matches the keys that a path can hold without quotes.
@@ -93,6 +95,19 @@ func (r report) addf(format string, args ...any) {
 			r.above[r.path[:i]] = true
 		}
 	}
+}
+
+// warnf records a doubt about a setting that may still work.
+func (r report) warnf(format string, args ...any) { r.warnings[r.path] = fmt.Sprintf(format, args...) }
+
+// sortedWarnings returns each warning as a sentence that starts with its path.
+func (r report) sortedWarnings() []string {
+	var sentences []string
+	for path, message := range r.warnings {
+		sentences = append(sentences, path+": "+message+".")
+	}
+	slices.Sort(sentences)
+	return sentences
 }
 
 // keysSet tells, for each of some keys, whether the user set it.

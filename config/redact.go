@@ -1,6 +1,7 @@
 package config
 
 import (
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -115,6 +116,21 @@ func secretIn(text string) (kind secretKind, found bool) {
 	return secretKind{}, false
 }
 
+// misplacedSecret returns a secret with which a plain setting cannot work. Any other gets only a warning: one in an
+// entry of a free map, in containerd's configuration, in a URL's login or query, or of the kind in the tag mayHold.
+func misplacedSecret(text string, tag reflect.StructTag) (kind secretKind, found bool) {
+	if _, isFreeMap := tag.Lookup("keys"); isFreeMap || tag.Get("format") == "toml" {
+		return secretKind{}, false
+	}
+	for _, part := range secretKinds {
+		if part.inURL && part.isIn(text) {
+			text = part.pattern.ReplaceAllString(text, "${1}")
+		}
+	}
+	kind, found = secretIn(text)
+	return kind, found && !kind.inURL && kind.name != tag.Get("mayHold")
+}
+
 var (
 	urlLogin  = regexp.MustCompile(`://.*@`)
 	urlQuery  = regexp.MustCompile(`(://[^?]*\?).+`)
@@ -153,20 +169,20 @@ func looksRandom(text string) bool {
 	return changes > len(text)/4 && strings.ContainsAny(text, "0123456789+/")
 }
 
-// reportPlainSecrets reports each text of a tree that holds a secret.
-func reportPlainSecrets(r report, tree any) {
+// findPlainSecrets warns of each text of a tree that holds a secret.
+func findPlainSecrets(r report, tree any) {
 	switch node := tree.(type) {
 	case map[string]any:
 		for key, child := range node {
-			reportPlainSecrets(r.at(key), child)
+			findPlainSecrets(r.at(key), child)
 		}
 	case []any:
 		for i, child := range node {
-			reportPlainSecrets(r.index(i), child)
+			findPlainSecrets(r.index(i), child)
 		}
 	case string:
 		if kind, found := secretIn(node); found {
-			r.addf("holds %s in plain text, for all to see who read the stack file; "+
+			r.warnf("holds %s in plain text, for all to see who read the stack file; "+
 				"keep it in a secret, and rotate it if it was committed", kind.name)
 		}
 	}

@@ -107,3 +107,30 @@ func TestASecretInAPlainSetting(t *testing.T) {
 	require.NoError(t, err, "it works, so it gets only a warning")
 	assert.Equal(t, config.Secret("https://me:pw@a.io"), stack.GitOps.Chart.Values["a"])
 }
+
+func TestASettingThatWorksWithASecretIsNotRefused(t *testing.T) {
+	const token = "ghp_PLANTED0123456789"
+	for _, section := range []string{
+		`cluster: {provider: kind, kind: {containerdPatches: ['password = "` + token + `"']}}`,
+		`cluster: {provider: kind, gatewayAPI: {source: "https://example.com/a?private_token=` + token + `"}}`,
+		`gitops: {url: "https://github.com/a/b", username: ` + token + `, token: {secure: "v1:x"}}`,
+	} {
+		_, err := parse(t, section)
+		assert.NoError(t, err, section)
+	}
+	_, err := parse(t, `gitops: {username: AGE-SECRET-KEY-1QQ}`)
+	assert.ErrorContains(t, err, "holds an age private key")
+}
+
+func TestAShortSecretInThePlaceOfItsSectionIsNotRepeated(t *testing.T) {
+	for _, section := range []string{
+		`upcloud: {clusterCredentials: "me:1234"}`,
+		`gitops: {secrets: {hook: {data: pin1234}}}`,
+		`gitops: {secrets: {hook: 1234}}`,
+		`gitops: {secrets: pin1234}`,
+	} {
+		_, err := parse(t, section)
+		require.ErrorContains(t, err, "the text given", section)
+		assert.NotContains(t, err.Error(), "1234")
+	}
+}

@@ -130,6 +130,8 @@ func explainSyntax(data []byte, failure error) string {
 		case number < first-1:
 		case strings.HasPrefix(line, "```"):
 			return fmt.Sprintf("line %d is the fence of a Markdown block; remove it", number)
+		case strings.HasPrefix(line, "<<<<<<< ") || strings.HasPrefix(line, ">>>>>>> "):
+			return fmt.Sprintf("line %d is a mark of a merge conflict; resolve that", number)
 		case tabIndent.MatchString(line):
 			return fmt.Sprintf("line %d is indented with a tab, which YAML forbids; use spaces (%s)", number, message)
 		case falseIndent.MatchString(line) || falseSeparator.MatchString(line):

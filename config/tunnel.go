@@ -71,7 +71,7 @@ type TLSSecret struct {
 	// The Secret's name.
 	Name string `json:"name" default:"tls" format:"objectName"`
 	// The certificate chain, as PEM.
-	Certificate string `json:"certificate" format:"certificate" required:"a PEM certificate"`
+	Certificate string `json:"certificate" format:"certificate" required:"a PEM certificate" mayHold:"a private key"`
 	// The private key, as PEM.
 	Key Secret `json:"key" required:"a PEM private key, with --secret"`
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strings"
 
@@ -114,6 +115,9 @@ func arrivesAsTyped(typed string, arrived any) bool {
 	return typed == fmt.Sprint(arrived)
 }
 
+// orKeepIt is for a deployed stack, to which quotes are an edit: they may rename a node, or restart a pod.
+const orKeepIt = ", or quote what arrives to leave a deployed stack as it is"
+
 // problem completes a sentence that starts with the setting.
 func (s respelt) problem() string {
 	if strings.HasPrefix(s.typed, "!") {
@@ -123,11 +127,11 @@ func (s respelt) problem() string {
 	if s.arrived == nil {
 		return show(s.typed) + " would arrive as nothing; quote it"
 	}
-	return fmt.Sprintf("%s would arrive as %s; quote it", show(s.typed), show(fmt.Sprint(s.arrived)))
+	return fmt.Sprintf("%s would arrive as %s; quote it%s", show(s.typed), show(fmt.Sprint(s.arrived)), orKeepIt)
 }
 
 func (k respeltKey) problem() string {
-	return fmt.Sprintf("the key %s would arrive in this other spelling; quote it", show(string(k)))
+	return fmt.Sprintf("the key %s would arrive in this other spelling; quote it%s", show(string(k)), orKeepIt)
 }
 
 var (
@@ -135,8 +139,14 @@ var (
 	leadingZero = regexp.MustCompile(`^0\d+$`)
 	fileMode    = regexp.MustCompile(`^0[0-7]{3}$`)
 	// textKey matches the paths of Helm values that hold text by convention.
-	textKey = regexp.MustCompile(`(?i)(tag|version|\.value|(labels|annotations)(\.[^.]+|\[".*"\]))$`)
+	textKey = regexp.MustCompile(`(?i)(tag|version|\]\.value|(labels|annotations)(\.[^.]+|\[".*"\]))$`)
+	rate    = regexp.MustCompile(`^\d{1,4}\.\d{1,4}$`)
 )
+
+// isRateFlag tells that a flag has a number such as 0.001 or 50.0, whose trailing zeros mean nothing.
+func isRateFlag(path, text string, tag reflect.StructTag) bool {
+	return tag.Get("keys") == "flag" && rate.MatchString(text) && !strings.HasSuffix(path, "version")
+}
 
 func (s respelt) isNumber() bool {
 	_, isNumber := s.arrived.(json.Number)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,7 +17,7 @@ import (
 func TestTextThatYAMLWouldRespellIsRefused(t *testing.T) {
 	var cases []problemCase
 	for _, typed := range []string{
-		"012345670123", "098765432109", "2.0", "1234e5", "0x1F", "1_000", "+1", "2026-01-01", "True", "NULL", "!abc ",
+		"012345670123", "098765432109", "2.0", "1234e5", "0x1F", "1_000", "+1", "2026-01-01", "NULL", "!abc ",
 		"123456789012345678901234567890",
 	} {
 		cases = append(cases, problemCase{"gitops: {variables: {A: " + typed + "}}", "gitops.variables.A", "quote it"})
@@ -31,6 +32,8 @@ func TestTextThatYAMLWouldRespellIsRefused(t *testing.T) {
 		},
 		{`cluster: {provider: sandbox, pools: {a: {names: [007]}}}`, "cluster.pools.a.names[0]", "quote it"},
 		{`cluster: {provider: sandbox, pools: {007: {count: 1}}}`, "cluster.pools.7", `the key "007"`},
+		{`gitops: {variables: {A: 010}}`, "gitops.variables.A", "to leave a deployed stack as it is"},
+		{withValues(`{env: [{value: 1.0}]}`), values + "env[0].value", "quote it"},
 		{`ingress: {replicas: 010}`, "ingress.replicas", "in octal, as 8; remove the leading zero"},
 		{`gitops: {variables: {<<: {A: 1.0}}}`, "gitops.variables.A", "quote it"},
 		{`gitops: {chart: {values: {a: &code 0x1F}}, variables: {A: *code}}`, "gitops.variables.A", "quote it"},
@@ -46,6 +49,8 @@ func TestASpellingThatChangesNothingPasses(t *testing.T) {
 	for _, c := range []struct{ typed, clean string }{
 		{`ingress: {replicas: 03, enabled: True, service: NULL}`, `ingress: {replicas: 3, enabled: true}`},
 		{`tunnel: {resources: {requests: {cpu: 0.50}}}`, `tunnel: {resources: {requests: {cpu: 500m}}}`},
+		{`gitops: {chart: {values: {limit: {value: 0.50}}}}`, `gitops: {chart: {values: {limit: {value: 0.5}}}}`},
+		{`gitops: {variables: {A: True}}`, `gitops: {variables: {A: "true"}}`},
 		{`gitops: {variables: {<<: {A: 1.0}, A: 10, B: !!str 010}}`, `gitops: {variables: {A: "10", B: "010"}}`},
 		{
 			`gitops: {chart: {values: {defaultMode: 0644, ratio: 1.0, on: True}}}`,
@@ -95,6 +100,7 @@ func TestAnUnreadableFileIsToldItsCause(t *testing.T) {
 		start + "    name: {{ name }}\n":                         "quote it",
 		"```yaml\n" + start + "```\n":                            "line 1 is the fence",
 		start + "  cluster: {}\n":                                `sets both "cluster" and "slipway:cluster"`,
+		start + "<<<<<<< HEAD\n    name: a\n=======\n":           "line 3 is a mark of a merge conflict",
 		start + "    name: .inf\n":                               "quote it",
 		start + "    name: caf\xe9\n":                            "save the file as UTF-8",
 	} {
@@ -121,6 +127,37 @@ func checkArrival(t *testing.T, typed, want string) (arrived bool) {
 	return true
 }
 
+// lowerIfSwitch returns a word as it arrives. A switch in capitals gets only a warning.
+func lowerIfSwitch(word string) string {
+	if slices.Contains([]string{"True", "TRUE", "False", "FALSE"}, word) {
+		return strings.ToLower(word)
+	}
+	return word
+}
+
+func TestFlagsTakeSwitchesAndRates(t *testing.T) {
+	const cluster = `cluster: {provider: cloud, pools: {c: {role: control-plane}}, podCIDR: 10.0.0.0/8, ` +
+		`serviceCIDR: 172.20.0.0/16, kubeadm: {controllerManagerArgs: {%s}}}`
+	for typed, want := range map[string]string{
+		"profiling: False":         "false",
+		"kube-api-qps: 50.0":       "50",
+		"node-eviction-rate: 0.05": "0.05",
+		"node-cidr-mask-size: 26":  "26",
+	} {
+		stack, err := parse(t, fmt.Sprintf(cluster, typed))
+		require.NoError(t, err, typed)
+		name, _, _ := strings.Cut(typed, ":")
+		assert.Equal(t, want, stack.Cluster.Kubeadm.ControllerManagerArgs[name])
+	}
+	for typed, want := range map[string]string{
+		"emulated-version: 1.40":       "quote it",
+		"node-cidr-mask-size-ipv4: 26": "from 8 to 24",
+	} {
+		_, err := parse(t, fmt.Sprintf(cluster, typed))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
 func TestAnyWordArrivesAsTypedOrPassesOnceQuoted(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	parts := strings.Fields("0 0 1 7 9 10 . e E x o b _ + - : 2026-01-01 T true False NULL inf yes")
@@ -129,7 +166,7 @@ func TestAnyWordArrivesAsTypedOrPassesOnceQuoted(t *testing.T) {
 		for range 1 + random.IntN(4) {
 			word += parts[random.IntN(len(parts))]
 		}
-		checkArrival(t, word, word)
+		checkArrival(t, word, lowerIfSwitch(word))
 		require.True(t, checkArrival(t, fmt.Sprintf("%q", word), word), word)
 	}
 }
@@ -147,7 +184,7 @@ func FuzzTextArrivesAsTyped(f *testing.F) {
 		}
 		isWord := strings.Trim(text, "0123456789abcdefinotxzABCDEFINOTXZ.+-_:") == ""
 		if isWord {
-			checkArrival(t, text, text)
+			checkArrival(t, text, lowerIfSwitch(text))
 		}
 	})
 }

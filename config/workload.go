@@ -54,7 +54,7 @@ func checkLimit(r report, key, request, limit string) {
 // KeyPair is a TLS certificate and its key.
 type KeyPair struct {
 	// The certificate chain, as PEM.
-	Certificate string `json:"certificate" format:"certificate" required:"a PEM certificate"`
+	Certificate string `json:"certificate" format:"certificate" required:"a PEM certificate" mayHold:"a private key"`
 	// The private key, as PEM.
 	Key Secret `json:"key" required:"a PEM private key, with --secret"`
 }

@@ -98,6 +98,7 @@ func New(ctx *pulumi.Context, name string, args *Args, opts ...pulumi.ResourceOp
 	}
 	b := &builder{Firewall: component, ctx: ctx, name: name, machines: args.Machines}
 	b.warnOfLists()
+	b.warnOfWaysOut()
 	if hasServers {
 		if err := b.registerServerRules(); err != nil {
 			return nil, err
@@ -118,6 +119,22 @@ type builder struct {
 	ctx      *pulumi.Context
 	name     string
 	machines *machines.Machines
+}
+
+// warnOfWaysOut names each port that denyOutbound leaves open to any address, though the firewall does not list it.
+func (b *builder) warnOfWaysOut() {
+	if !b.filtersNodes || !b.policy.Firewall.DenyOutbound {
+		return
+	}
+	const message = "firewall.denyOutbound: %s port %d is open to any address, for %s; " +
+		"list that port in firewall.outboundAllow, with the addresses that it needs."
+	var warnings advice.Warnings
+	for _, need := range b.policy.Needs {
+		if !need.Address.IsValid() {
+			warnings = append(warnings, fmt.Sprintf(message, need.Protocol, need.Port, need.Key))
+		}
+	}
+	warnings.Log(b.ctx, b.Firewall)
 }
 
 // warnOfLists warns of allow-lists that are too wide, have no effect, or still hold an example's addresses.

@@ -39,6 +39,9 @@ func (w *Warnings) flags(c config.Cluster) {
 		})
 	}
 	w.roomForPods(*settings)
+	w.kubeletPairs(settings.KubeletArgs)
+	w.leaderElection("controllerManagerArgs", settings.ControllerManagerArgs)
+	w.leaderElection("schedulerArgs", settings.SchedulerArgs)
 }
 
 // knownFlags returns the kind of value that each flag of a program takes.

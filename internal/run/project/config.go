@@ -107,6 +107,8 @@ func (c *Config) Plan(program pulumi.RunFunc) (*plan.Plan, error) {
 	if err != nil {
 		return nil, c.explain(err)
 	}
+	// Under mocks, the program does not read the file.
+	planned.Warnings = append(planned.Warnings, c.File.Warnings()...)
 	return planned, nil
 }
 

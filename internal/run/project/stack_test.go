@@ -99,3 +99,26 @@ func TestAnEnvironmentMayGiveWhatTheFileLacks(t *testing.T) {
 	assert.ErrorContains(t, err, "ingress.controller")
 	assert.NotErrorIs(t, err, ErrNeedsEnvironment, "the file's value wins over the environment's")
 }
+
+func TestAPlanWarnsOfWhatOnlyTheFileShows(t *testing.T) {
+	t.Chdir(folderWith(t, map[string]string{
+		"Pulumi.yaml": "{name: shop, runtime: go}",
+		"Pulumi.dev.yaml": `config:
+  slipway:cluster: {provider: sandbox}
+  slipway:gitops: {variables: {DEBUG: False}, prune: False}
+  upcloud:token: ucat_01PLANTED23456789
+  shop:token: {secure: "v1:x"}`,
+	}))
+	stack, err := Enter("dev", "")
+	require.NoError(t, err)
+	file, err := stack.ReadFile()
+	require.NoError(t, err)
+	checked, err := stack.Check(file)
+	require.NoError(t, err)
+	planned, err := checked.Plan(func(*pulumi.Context) error { return nil })
+	require.NoError(t, err)
+	require.Len(t, planned.Warnings, 2)
+	assert.Contains(t, planned.Warnings[0], `gitops.variables.DEBUG: "False" arrives as "false"`)
+	assert.Contains(t, planned.Warnings[1], "upcloud:token: holds a token in plain text")
+	assert.NotContains(t, planned.Warnings[1], "PLANTED")
+}

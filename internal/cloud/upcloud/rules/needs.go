@@ -57,7 +57,7 @@ func Needs(stack config.Stack) []Need {
 	}
 	if tunnel.On() {
 		n.ofNodes("tunnel.image", registryOf(charts.Image(tunnel.Image)))
-		n.ofRoutes(tunnel.Routes)
+		n.ofRoutes(tunnel)
 	}
 	return n.list
 }
@@ -109,8 +109,12 @@ func (n *needs) ofACME(acme config.ACME) {
 	}
 }
 
-func (n *needs) ofRoutes(routes []config.Route) {
-	for _, route := range routes {
+func (n *needs) ofRoutes(tunnel config.Tunnel) {
+	isPublic := func(network netip.Prefix) bool { return !network.Addr().IsPrivate() }
+	if policy := tunnel.NetworkPolicy; policy.On() && !slices.ContainsFunc(policy.AllowTo, isPublic) {
+		return // The NetworkPolicy keeps the connectors from any origin on the internet.
+	}
+	for _, route := range tunnel.Routes {
 		// A name with one dot is that of a Service and its namespace.
 		if origin, err := url.Parse(route.Service); err == nil && strings.Count(origin.Hostname(), ".") > 1 {
 			n.ofPods("tunnel.routes", route.Service)
@@ -143,11 +147,17 @@ func needOf(key, address string, hosts map[string]netip.Addr) (Need, bool) {
 	host := strings.ToLower(server.Hostname())
 	literal, _ := netip.ParseAddr(host)
 	ip := cmp.Or(literal, hosts[host])
-	isInside := strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".cluster.local") || host == "localhost"
+	isInside := !ip.IsValid() && isPrivateName(host)
 	if isInside || ip.IsPrivate() || ip.IsLoopback() {
 		return Need{}, false
 	}
 	return Need{Key: key, Protocol: "tcp", Port: port, Address: ip}, true
+}
+
+// isPrivateName tells that no public DNS has a name, as with those of Services.
+func isPrivateName(host string) bool {
+	labels := strings.Split(strings.TrimSuffix(host, "."), ".")
+	return len(labels) == 1 || slices.Contains([]string{"svc", "local", "internal", "lan"}, labels[len(labels)-1])
 }
 
 // peers returns the addresses that the server may have.

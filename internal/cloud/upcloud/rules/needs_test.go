@@ -20,6 +20,13 @@ func TestNodesGetRepliesFromTheServersThatTheStackNames(t *testing.T) {
 	pinned.Cluster.DNSHosts = map[string]netip.Addr{"git.example.com": netip.MustParseAddr(server)}
 	narrowed := []config.Destination{{Ports: "22", Protocol: "tcp", To: []string{server}}}
 
+	tunnel := func(allowTo string) config.Stack {
+		return config.Stack{Tunnel: config.Tunnel{
+			Routes:        []config.Route{{Hostname: "a.example.com", Service: "ssh://forge.example.com:22"}},
+			NetworkPolicy: config.TunnelNetworkPolicy{AllowTo: []netip.Prefix{netip.MustParsePrefix(allowTo)}},
+		}}
+	}
+
 	type reply struct {
 		role     config.Role
 		protocol string
@@ -43,6 +50,9 @@ func TestNodesGetRepliesFromTheServersThatTheStackNames(t *testing.T) {
 		"Git over HTTPS":        {stack: git("https://github.com/a/b"), dropped: []reply{fromServer}},
 		"Git in the cluster":    {stack: git("ssh://forge.tools.svc/a"), dropped: []reply{fromServer}},
 		"a bootstrapped folder": {config.Stack{GitOps: config.GitOps{KustomizationPath: "f"}}, nil, []reply{fromServer}, nil},
+		"Git by a private name": {stack: git("ssh://git.internal/a"), dropped: []reply{fromServer}},
+		"a public origin":       {stack: tunnel("198.18.0.0/24"), accepted: []reply{fromServer}},
+		"a private origin":      {stack: tunnel("192.168.0.0/24"), dropped: []reply{fromServer}},
 		"a registry": {
 			stack:    config.Stack{Charts: config.Charts{Mirror: "registry.example.com:5000/mirror"}},
 			accepted: []reply{{config.Worker, "tcp", server, 5000}},
