@@ -54,7 +54,7 @@ cp "$1" bin/slipway`, harness.Binary)
 
 		c.Configure(edited(t, production, "charts: {dir: charts}\ningress: {replicas: 4}"))
 		out = c.Fail("plan", "--base", "HEAD", "--fail-on", "not-judged")
-		assert.Regexp(t, `(?s)No edit of a slipway: key explains these changes: Loadbalancer.*ingress.replicas: 3 -> 4`, out)
+		assert.Regexp(t, `(?s)No edit of a slipway: key explains these changes: Loadbalancer.*ingress.replicas: adds 4`, out)
 		assert.NotRegexp(t, `explains.*Release`, out)
 		c.Configure(edited(t, production, "charts: {dir: charts}"))
 	})
