@@ -10,7 +10,7 @@ import (
 )
 
 // maxName is the length of the longest cluster name that kind takes.
-const maxName = 40
+const maxName = names.MaxCluster
 
 // settings is a copy of Args whose sections have their defaults and were checked. A value that comes from an Input is
 // [config.Deferred] in its section.

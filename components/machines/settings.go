@@ -16,7 +16,7 @@ const (
 	// maxName is the length of the longest host name.
 	maxName = 63
 	// maxPrefix leaves room for node names in a host name.
-	maxPrefix = 30
+	maxPrefix = names.MaxPrefix
 
 	credentialsPath = "upcloud.clusterCredentials"
 )

@@ -15,6 +15,12 @@ var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 // hashLength is what [Hashed] adds to a name: a hyphen and six hex digits.
 const hashLength = 7
 
+// The longest names of a cluster, and of the prefix of its servers.
+const (
+	MaxCluster = 40
+	MaxPrefix  = 30
+)
+
 // OfStack returns PROJECT-STACK, and adds the component's name unless that is the usual one. A name that had to be
 // respelt, or cut to limit, also gets a hash, so that two stacks never share a name.
 func OfStack(ctx *pulumi.Context, component, usual string, limit int) string {
@@ -22,6 +28,11 @@ func OfStack(ctx *pulumi.Context, component, usual string, limit int) string {
 	if component != usual {
 		full += "-" + component
 	}
+	return Fit(full, limit)
+}
+
+// Fit makes a name of any text, as [OfStack] does.
+func Fit(full string, limit int) string {
 	name := notInNames.ReplaceAllString(strings.ToLower(full), "-")
 	name = strings.Trim(name, "-")
 	if name == full && len(name) <= limit {

@@ -116,6 +116,20 @@ func toBelow(limit int) condition {
 	}
 }
 
+// toAbove holds if the new value is a number above a limit.
+func toAbove(limit float64) condition {
+	return func(c change) bool {
+		number, err := strconv.ParseFloat(c.newText(), 64)
+		return err == nil && number > limit
+	}
+}
+
+// raisesNumber holds if both values are numbers, and the new one is the greater.
+func raisesNumber(c change) bool {
+	oldNumber, err := strconv.ParseFloat(c.oldText(), 64)
+	return err == nil && toAbove(oldNumber)(c)
+}
+
 // addresses returns the addresses that a config has in some list.
 type addresses func(*settings) []string
 

@@ -22,8 +22,10 @@ const (
 	// added and removed are for the entries of a list or a map.
 	added
 	removed
+	// reordered is for a list that keeps its entries, if their order counts.
+	reordered
 
-	changed = set | unset | replaced | raised | lowered | turnedOn | turnedOff | added | removed
+	changed = set | unset | replaced | raised | lowered | turnedOn | turnedOff | added | removed | reordered
 )
 
 // condition tells whether an effect applies to a change, given the rest of both configs.
@@ -37,6 +39,8 @@ type effect struct {
 	kind          risk.Kind
 	message       string
 	isInResources bool
+	// isWhileOff tells that the effect is that of a key whose section is off. Any other needs the section on.
+	isWhileOff bool
 	// owner is set for a key that has no edits of its own. It is the key whose edit covers it.
 	owner string
 }
@@ -93,6 +97,15 @@ func (d declaration) inResources() declaration {
 	return marked
 }
 
+// whileOff limits the effects to a section that is off, for a key that something else reads too.
+func (d declaration) whileOff() declaration {
+	marked := slices.Clone(d)
+	for i := range marked {
+		marked[i].isWhileOff = true
+	}
+	return marked
+}
+
 func (d declaration) owner() string {
 	if len(d) == 0 {
 		return ""
@@ -104,7 +117,8 @@ func (d declaration) matching(c change) []effect {
 	var effects []effect
 	for _, e := range d {
 		fails := func(holds condition) bool { return !holds(c) }
-		if e.direction&c.direction != 0 && !slices.ContainsFunc(e.conditions, fails) {
+		applies := e.direction&c.direction != 0 && e.isWhileOff == c.isOff
+		if applies && !slices.ContainsFunc(e.conditions, fails) {
 			effects = append(effects, e)
 		}
 	}

@@ -20,6 +20,7 @@ const (
 	sshPort      = `ingress.tcp: [{port: 2222, service: "a/b:22", nodePort: 30222}]`
 	auditStack   = upCloudStack + "; cluster.kubeadm.auditLog.enabled: true"
 	auditPolicy  = `cluster.kubeadm.auditLog.policy: "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: `
+	adminRoute   = `{hostname: "*.example.com", path: ^/admin, service: "login/gate:80"}`
 	nginxStack   = kindStack + "; ingress.controller: nginx"
 )
 
@@ -84,6 +85,21 @@ var riskyEdits = []editCase{
 	{kindStack, `cluster.cilium.chart.version: 1.0.0`, "outage unknown"},
 	{nginxStack, `ingress.nginx.config.allow-snippet-annotations: "true"`, "exposure"},
 
+	{upCloudStack, apiFlag + `disable-admission-plugins: NodeRestriction`, "exposure outage"},
+	{upCloudStack, apiFlag + `disable-admission-plugins: PodSecurity`, "exposure"},
+	{upCloudStack, apiFlag + `v: "8"`, "exposure"},
+	{upCloudStack, apiFlag + `goaway-chance: "0.1"`, "outage"},
+	{auditStack, apiFlag + `audit-log-maxage: "1"`, "protection"},
+	{upCloudStack, `cluster.kubeadm.controllerManagerArgs.concurrent-deployment-syncs: "0"`, "outage"},
+	{upCloudStack + `; ` + kubeletFlag + `max-pods: "50"`, kubeletFlag + `max-pods: "80"`, "drain unknown"},
+	{hostsStack, `cluster.kubeadm.extraSANs: [api.example.com]`, "outage quorum"},
+	{hostsStack, ciliumValue + `encryption.strictMode.ingress.enabled: true`, "unknown"},
+	{kindStack, traefikValue + `additionalArguments: [--api.insecure, --other]`, "exposure unknown"},
+	{kindStack, traefikValue + `additionalArguments: [--api.insecure=false]`, "unknown"},
+	{kindStack, traefikValue + `deployment.podLabels: {app.kubernetes.io/name: x}`, "unknown"},
+	{gitStack, `gitops.chart.values.sourceController.image: example.com/x`, "exposure"},
+	{kindStack + `; cluster.cilium.helmRelease: a.yaml`, `gitops.variables.MODE: native`, "unknown"},
+
 	// Who gets in.
 	{oidcStack, `cluster.kubeadm.oidc.issuerURL: https://other.example.net`, "exposure outage"},
 	{oidcStack, `cluster.kubeadm.oidc: null`, "outage"},
@@ -116,6 +132,11 @@ var riskyEdits = []editCase{
 	{tunnelStack, `tunnel.routes: [{hostname: db.example.org, service: "tcp://db:5432"}, {hostname: "*.example.com"}]`,
 		"exposure"},
 	{tunnelStack, `tunnel.routes: [{hostname: a.example.com}]`, "outage"},
+	{tunnelStack + `; tunnel.routes: [` + adminRoute + `, {hostname: a.example.com}]`,
+		`tunnel.routes: [{hostname: a.example.com}, ` + adminRoute + `]`, "unknown"},
+	{tunnelStack, `tunnel: null`, "data outage"},
+	{gitStack, `gitops.interval: 720h`, "protection"},
+	{gitStack + `; gitops.url: git@github.com:a/b`, `gitops.knownHosts: github.com ` + sshKey, "unknown"},
 	{tunnelStack, `tunnel.image: example.com/cloudflared:1`, "exposure unknown"},
 	{gitStack, `gitops.url: https://github.com/team/other.git`, "data"},
 	{gitStack + `; gitops.prune: false`, `gitops.branch: next`, "unknown"},
@@ -141,6 +162,11 @@ var routineEdits = []editCase{
 	{before: upCloudStack + `; upcloud.sshKeys: [` + sshKey + ` ann]`, after: `upcloud.sshKeys: [` + sshKey + ` Ann]`},
 	{before: upCloudStack + `; upcloud.sshKeys: [` + sshKey + `]`, after: `upcloud.sshKeys: null`},
 	{before: upCloudStack, after: `backup: {createBucket: true, recipients: [` + ageKey + `]}`},
+	{before: upCloudStack, after: apiFlag + `v: "4"; cluster.kubeadm.extraSANs: [api.example.com]`},
+	{before: auditStack + `; ` + apiFlag + `audit-log-maxsize: "100"`, after: apiFlag + `audit-log-maxsize: "200"`},
+	{before: kindStack, after: `gitops.variables.A: b`},
+	{before: tunnelStack + `; tunnel.routes: [{hostname: a.example.org}, ` + adminRoute + `]`,
+		after: `tunnel.routes: [` + adminRoute + `, {hostname: a.example.org}]`},
 	{before: backupStack, after: `backup.keep: 60; backup.every: 1h`},
 	{before: hostsStack, after: `cluster.hosts.endpoint: 192.0.2.11`},
 	{before: hostsStack, after: `cluster.hosts.pools.apps.nodes.w3.address: 192.0.2.23`},

@@ -10,6 +10,7 @@ import (
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/config/downloads"
 	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/names"
 )
 
 // settings is a config in which each meaning has one spelling.
@@ -24,13 +25,13 @@ type settings struct {
 func effective(project, stack string, given *config.Stack) *settings {
 	s := &settings{Stack: *given, nodes: given.Cluster.Nodes(), byName: map[string]config.Node{}}
 	defaultName := project + "-" + stack
-	forgetDefault(&s.Cluster.Name, defaultName)
+	forgetDefault(&s.Cluster.Name, names.Fit(defaultName, names.MaxCluster))
 	forgetDefault(&s.Backup.Prefix, stack)
 	if s.UpCloud != nil {
 		s.nodes = s.UpCloud.Nodes()
 		s.Cluster.Pools = nil // They are a copy of upcloud.pools.
 		s.UpCloud = new(*s.UpCloud)
-		forgetDefault(&s.UpCloud.Prefix, defaultName)
+		forgetDefault(&s.UpCloud.Prefix, names.Fit(defaultName, names.MaxPrefix))
 		s.evenUpCloud()
 	}
 	for _, node := range s.nodes {

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,7 +9,9 @@ import (
 )
 
 var (
-	logFlags = []string{"v", "vmodule", "logging-format", "log-flush-frequency"}
+	logFlags = []string{"logging-format", "log-flush-frequency"}
+	logLevel = harmlessUnless(
+		exposure(written, "The log may have the bodies of requests, and so Secrets.").when(toAbove(7)), "v")
 
 	opensToAnyone = exposure(written, "Every client is allowed to do everything.").when(toAnyOf("AlwaysAllow"))
 	opensProfiler = exposure(written, "The profiler is served.").when(toTrue)
@@ -28,6 +31,7 @@ var apiServerFlags = knownEntries{
 			when(toAnyOf("NodeRestriction", "PodSecurity", "ValidatingAdmissionWebhook", "ValidatingAdmissionPolicy")),
 		outage(written, "Pods and their volumes depend on this admission plugin.").
 			when(toAnyOf("ServiceAccount", "MutatingAdmissionWebhook", "DefaultStorageClass")),
+		outage(written, "The API server does not start, as this plugin is enabled too.").when(disablesEnabledPlugin),
 	), "disable-admission-plugins"),
 	known(all(
 		exposure(written, "This replaces kubeadm's NodeRestriction, so a node may edit other nodes and their pods.").
@@ -53,8 +57,13 @@ var apiServerFlags = knownEntries{
 	known(protection(written, "The audit log may record less, or go elsewhere."), "audit-policy-file", "audit-log-path"),
 	known(ownFiles, "etcd-cafile", "etcd-certfile", "etcd-keyfile", "tls-cert-file", "tls-private-key-file",
 		"kubelet-client-*"),
+	logLevel,
 	known(harmless, logFlags...),
-	known(harmless, "event-ttl", "goaway-chance", "audit-log-max*"),
+	harmlessUnless(protection(changed, "The audit log may be kept for a shorter time.").when(not(raisesNumber)),
+		"audit-log-max*"),
+	harmlessUnless(outage(written, "The API server does not start with more than 0.02.").when(toAbove(0.02)),
+		"goaway-chance"),
+	known(harmless, "event-ttl"),
 }
 
 var controllerManagerFlags = knownEntries{
@@ -71,8 +80,10 @@ var controllerManagerFlags = knownEntries{
 	known(outage(written, "Each control plane acts as if it were alone.").when(toFalse), "leader-elect"),
 	known(ownFiles, "cluster-signing-cert-file", "cluster-signing-key-file", "root-ca-file",
 		"service-account-private-key-file"),
+	logLevel,
 	known(harmless, logFlags...),
-	known(harmless, "terminated-pod-gc-threshold", "concurrent-*", "kube-api-qps", "kube-api-burst"),
+	harmlessUnless(outage(written, "This controller has no worker.").when(toBelow(1)), "concurrent-*"),
+	known(harmless, "terminated-pod-gc-threshold", "kube-api-qps", "kube-api-burst"),
 }
 
 var schedulerFlags = knownEntries{
@@ -80,6 +91,7 @@ var schedulerFlags = knownEntries{
 	known(weakensTLS, "tls-min-version"),
 	known(listensWidely, "bind-address"),
 	known(outage(written, "Each control plane acts as if it were alone.").when(toFalse), "leader-elect"),
+	logLevel,
 	known(harmless, logFlags...),
 	known(harmless, "kube-api-qps", "kube-api-burst"),
 }
@@ -90,13 +102,15 @@ var kubeletFlags = knownEntries{
 	known(exposure(written, "The kubelets answer clients that do not log in.").when(toTrue), "anonymous-auth"),
 	known(exposure(written, "Anyone who reaches a node can list its pods.").when(not(to("0"))), "read-only-port"),
 	known(exposure(written, "Pods may change the kernel's settings."), "allowed-unsafe-sysctls"),
-	known(outage(written, "Nodes refuse the pods past this number.").when(toBelow(110)), "max-pods"),
+	known(outage(written, "Nodes refuse the pods past this number.").when(toBelow(110), not(raisesNumber)),
+		"max-pods"),
 	known(outage(written, "The kubelets' certificates expire.").when(toFalse),
 		"rotate-certificates", "rotate-server-certificates"),
 	known(outage(changed, "Pods may not resolve the names of Services."), "cluster-dns", "cluster-domain"),
 	known(outage(written, "The kubelet must agree with containerd on this.").when(not(to("systemd"))), "cgroup-driver"),
 	known(outage(changed, "The kubelet loses track of its pods and their volumes."),
 		"root-dir", "container-runtime-endpoint", "pod-manifest-path"),
+	logLevel,
 	known(harmless, logFlags...),
 	known(harmless, "image-gc-*", "container-log-max-*", "serialize-image-pulls"),
 }
@@ -104,6 +118,12 @@ var kubeletFlags = knownEntries{
 // lacksWord holds if the new value is a list with commas that lacks a word.
 func lacksWord(word string) condition {
 	return func(c change) bool { return !slices.Contains(strings.Split(c.newText(), ","), word) }
+}
+
+func disablesEnabledPlugin(c change) bool {
+	// kubeadm enables this one, unless the stack has a list of its own.
+	enabled := cmp.Or(c.after.Cluster.Kubeadm.APIServerArgs["enable-admission-plugins"], "NodeRestriction")
+	return toAnyOf(strings.Split(enabled, ",")...)(c)
 }
 
 // turnsControllersOff reads a list in which * stands for the usual controllers, and -NAME takes one out.

@@ -1,8 +1,10 @@
 package keys
 
 import (
-	"net/url"
 	"strings"
+	"time"
+
+	"github.com/slipway-platform/slipway/internal/plan/edit"
 )
 
 const (
@@ -49,20 +51,26 @@ var gitOpsKeys = table{
 		data(removed, "The variable becomes empty. Flux deletes the objects whose names change by that.").when(prunes),
 		outage(removed, "The variable becomes empty in the manifests that use it."),
 		notJudged(replaced, "Slipway does not know what the manifests in Git do with this variable."),
+		notJudged(changed, "Slipway does not judge what the variable changes in cluster.cilium.helmRelease.").
+			when(hasCiliumRelease).whileOff(),
 	),
 	"kustomizationPath": all(
 		outage(set|unset, "Flux is removed, and installed in another way.").inResources(),
 		notJudged(changed, "Slipway does not read the folder."),
 	),
-	"interval": harmless,
-	"wait":     harmless,
-	"timeout":  harmless,
+	"interval": protection(raised, "Flux takes more than a day to apply a commit, or to undo a change made by hand.").
+		when(syncsRarely),
+	"wait":    harmless,
+	"timeout": harmless,
 
 	"deployKey":     readsRepository,
 	"deployKeyFile": readsRepository,
-	"knownHosts":    exposure(replaced, "Flux trusts the server that shows a new key.").when(keepsURL, addsHostKey),
-	"username":      harmless,
-	"token":         outage(unset, "Flux cannot read a private repository without it.").when(not(usesSSH)),
+	"knownHosts": all(
+		exposure(replaced, "Flux trusts the server that shows a new key.").when(addsHostKey),
+		notJudged(set, "These take the place of the built-in keys, and Slipway does not ask the server for its own."),
+	).when(keepsURL),
+	"username": harmless,
+	"token":    outage(unset, "Flux cannot read a private repository without it.").when(not(usesSSH)),
 
 	"sops.ageKey":     decrypts,
 	"sops.ageKeyFile": decrypts,
@@ -76,25 +84,19 @@ var gitOpsKeys = table{
 
 func prunes(c change) bool { return c.after.GitOps.Prunes() || c.after.GitOps.KustomizationPath != "" }
 
+func syncsRarely(c change) bool { return c.after.GitOps.Interval > 24*time.Hour }
+
+func hasCiliumRelease(c change) bool {
+	return c.after.Cluster.Cilium != nil && c.after.Cluster.Cilium.HelmRelease != ""
+}
+
 // followsURL tells that the stack file, and not a folder, says what Flux follows before and after the edit.
 func followsURL(c change) bool { return c.before.GitOps.URL != "" && c.after.GitOps.URL != "" }
 
 func keepsURL(c change) bool { return c.before.GitOps.URL == c.after.GitOps.URL }
 func usesSSH(c change) bool  { return strings.HasPrefix(c.after.GitOps.URL, "ssh://") }
 
-func keepsRepository(c change) bool { return repositoryOf(c.oldText()) == repositoryOf(c.newText()) }
-
-// repositoryOf names a repository without the protocol, user and port by which it is reached.
-func repositoryOf(address string) string {
-	remote, err := url.Parse(strings.ToLower(address))
-	if err != nil {
-		return address
-	}
-	// The big hosts offer SSH on port 443 under a name of its own.
-	host := strings.TrimPrefix(strings.TrimPrefix(remote.Hostname(), "altssh."), "ssh.")
-	path := strings.TrimSuffix(strings.Trim(remote.Path, "/"), ".git")
-	return strings.TrimPrefix(host, "www.") + "/" + path
-}
+func keepsRepository(c change) bool { return edit.IsSameRepository(c.oldText(), c.newText()) }
 
 func isLaterTag(c change) bool {
 	before, after, ok := parseVersions(c.oldText(), c.newText())

@@ -32,6 +32,7 @@ var ingressKeys = merge(
 		"enabled": all(
 			exposure(turnedOn, "The Ingresses and routes in the cluster are served.").when(isPublished).inResources(),
 			outage(turnedOff, "No Ingress or route is served any more."),
+			deletesNamespace,
 		),
 		"controller": all(
 			outage(changed, dropsClassMessage).when(dropsClass),

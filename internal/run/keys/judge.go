@@ -67,18 +67,15 @@ func judge(c change) edit.Edit {
 
 // effectsOf returns the declared effects that a change has.
 func effectsOf(c change) []effect {
-	if c.isOff {
-		return nil
-	}
 	declared, isDeclared := declarations[c.pattern]
 	if !isDeclared {
 		return notJudged(changed, "Slipway has no rule for this key.")
 	}
 	effects := declared.matching(c)
-	known, isKnown := wellKnown[c.pattern].find(c.entry)
-	knownEffects := known.matching(c)
+	known := wellKnown[c.pattern].find(c.entry)
+	knownEffects := known.declared.matching(c)
 	// An entry that is known to be dangerous at one value is not thereby safe at the others.
-	if !isKnown || len(known) > 0 && len(knownEffects) == 0 {
+	if len(knownEffects) == 0 && !known.isOtherwiseHarmless {
 		return effects
 	}
 	return slices.Concat(knownEffects, slices.DeleteFunc(effects, effect.isUnknown))

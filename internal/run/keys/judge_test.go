@@ -14,6 +14,7 @@ import (
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/config/downloads"
 	"github.com/slipway-platform/slipway/internal/addon/chart"
+	"github.com/slipway-platform/slipway/internal/names"
 	"github.com/slipway-platform/slipway/internal/plan/edit"
 )
 
@@ -48,6 +49,15 @@ func TestAnotherSpellingIsNoEdit(t *testing.T) {
 	} {
 		assert.Empty(t, judgeEdit(t, c.before, c.after), c.after)
 	}
+}
+
+func TestADefaultNameThatHadToBeRespeltIsNoEdit(t *testing.T) {
+	name := names.Hashed("shop-prod", "Shop-prod")
+	spelt := load(t, upCloudStack, `cluster.name: `+name+`; upcloud.prefix: `+name)
+	assert.Empty(t, Judge("Shop", "prod", load(t, upCloudStack), spelt))
+
+	other := load(t, upCloudStack, `cluster.name: shop-prod`)
+	assert.Equal(t, "refusal", summarize(Judge("Shop", "prod", load(t, upCloudStack), other)))
 }
 
 func TestASectionThatIsSwitchedIsOneEdit(t *testing.T) {

@@ -6,13 +6,20 @@ import "strings"
 type knownEntry struct {
 	names    []string
 	declared declaration
+	// isOtherwiseHarmless tells that a change without a declared effect is harmless, and not unknown.
+	isOtherwiseHarmless bool
 }
 
 // knownEntries is searched in order.
 type knownEntries []knownEntry
 
 func known(declared declaration, names ...string) knownEntry {
-	return knownEntry{names: names, declared: declared}
+	return knownEntry{names: names, declared: declared, isOtherwiseHarmless: len(declared) == 0}
+}
+
+// harmlessUnless declares entries that can do nothing but what is declared.
+func harmlessUnless(declared declaration, names ...string) knownEntry {
+	return knownEntry{names: names, declared: declared, isOtherwiseHarmless: true}
 }
 
 // wellKnown has, for each free-form key, the entries that are judged all the same.
@@ -33,15 +40,16 @@ var wellKnown = map[string]knownEntries{
 	"ingress.service.annotations": serviceAnnotations,
 }
 
-func (entries knownEntries) find(name string) (declaration, bool) {
+// find returns the zero entry, which vouches for nothing, for a name that is not known.
+func (entries knownEntries) find(name string) knownEntry {
 	for _, entry := range entries {
 		for _, pattern := range entry.names {
 			if matchesName(pattern, name) {
-				return entry.declared, true
+				return entry
 			}
 		}
 	}
-	return nil, false
+	return knownEntry{}
 }
 
 func matchesName(pattern, name string) bool {

@@ -7,8 +7,11 @@ import (
 )
 
 var (
-	reconfigures = restartsControlPlanes(changed)
-	unknownFlag  = notJudged(changed, "Slipway does not know what this flag does.")
+	reconfigures = all(
+		restartsControlPlanes(changed),
+		outage(changed, "The API servers restart.").when(hasFewControlPlanes).inResources(),
+	)
+	unknownFlag = notJudged(changed, "Slipway does not know what this flag does.")
 
 	mapsOtherUsers = all(
 		exposure(changed, "Other people's tokens may match your role bindings."),

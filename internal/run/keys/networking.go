@@ -15,6 +15,7 @@ var networkingKeys = table{
 	"metallb.enabled": all(
 		exposure(turnedOn, "LoadBalancer Services get addresses on the nodes' network.").when(not(onThisMachine)),
 		outage(turnedOff, "LoadBalancer Services lose their addresses."),
+		deletesNamespace,
 	),
 	"metallb.addresses": outage(changed, "A Service whose address leaves the pool gets another, or none.").
 		when(shrinksAddressPool),

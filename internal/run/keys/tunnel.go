@@ -9,17 +9,23 @@ import (
 
 const otherTunnel = "Slipway does not know whether this is for the same tunnel, or which routes Cloudflare has for it."
 
+// orderedList is the only list in which the first match decides.
+const orderedList = "tunnel.routes"
+
 var tunnelKeys = merge(
 	table{
 		"enabled": all(
 			exposure(turnedOn, "The tunnel's routes are published through Cloudflare.").inResources(),
 			outage(turnedOff, "Nothing is published through Cloudflare any more."),
+			deletesNamespace,
 		),
 		"token":       notJudged(set|replaced, otherTunnel),
 		"credentials": notJudged(set|replaced, otherTunnel),
 		"routes": all(
 			exposure(changed, "Anyone on the internet can reach what a new route leads to.").when(publishesMore),
 			outage(changed, "Requests for a host name do not reach their Service any more.").when(publishesLess),
+			notJudged(changed, "Routes that may match the same request change places, so it may go to another Service.").
+				when(swapsRivalRoutes),
 		),
 		"namespace": data(changed, "The old namespace is deleted, with everything in it.").inResources(),
 		"tier":      harmless,
@@ -64,7 +70,31 @@ func leadsElsewhere(routes, others []config.Route) bool {
 
 // matchesAllOf tells whether a route matches every request that another does.
 func matchesAllOf(outer, inner config.Route) bool {
+	return matchesHostOf(outer, inner) && (outer.Path == "" || outer.Path == inner.Path)
+}
+
+func matchesHostOf(outer, inner config.Route) bool {
 	suffix, isWildcard := strings.CutPrefix(outer.Hostname, "*")
-	matchesHost := outer.Hostname == inner.Hostname || isWildcard && strings.HasSuffix(inner.Hostname, suffix)
-	return matchesHost && (outer.Path == "" || outer.Path == inner.Path)
+	return outer.Hostname == inner.Hostname || isWildcard && strings.HasSuffix(inner.Hostname, suffix)
+}
+
+// swapsRivalRoutes tells whether two routes change places that share a host name and lead to different services.
+func swapsRivalRoutes(c change) bool {
+	oldPosition := map[config.Route]int{}
+	for position, route := range c.before.Tunnel.Routes {
+		oldPosition[route] = position
+	}
+	kept := slices.DeleteFunc(slices.Clone(c.after.Tunnel.Routes), func(route config.Route) bool {
+		_, existed := oldPosition[route]
+		return !existed
+	})
+	for position, route := range kept {
+		for _, later := range kept[position+1:] {
+			sharesHost := matchesHostOf(route, later) || matchesHostOf(later, route)
+			if sharesHost && route.Service != later.Service && oldPosition[later] < oldPosition[route] {
+				return true
+			}
+		}
+	}
+	return false
 }

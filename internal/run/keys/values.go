@@ -13,23 +13,26 @@ var commonValues = knownEntries{
 	known(exposure(written, "The pods may run as root.").when(to("0", "false")), "*.runAsUser", "*.runAsNonRoot"),
 	known(exposure(written, "A Service can be reached from outside the cluster.").when(to(nodePort, loadBalancer)),
 		"*service.type", "*serviceType"),
-	known(exposure(written, "An Ingress publishes it.").when(toTrue), "*ingress.enabled"),
 	known(outage(written, "The pods lose their rights in the cluster.").when(toFalse), "*rbac.create", "rbac.enabled"),
 	known(outage(changed, "The chart's objects are deleted, and made again under other names."),
 		"nameOverride", "fullnameOverride", "namespaceOverride"),
 	known(exposure(written, "Another publisher's image runs in the cluster."),
-		"*image.repository", "*image.registry", "*image.override", "*imageRegistry"),
+		"*image.repository", "*image.registry", "*image.override", "*imageRegistry", "*Controller.image", "cli.image"),
 	known(outage(written, "Pods with less than 64Mi of memory are killed under load.").when(isTightMemory),
 		"*resources.limits.memory"),
 	known(notJudged(changed, "Slipway does not know what this makes of the pods."),
-		"*/inject", "*agent-inject*", "*apparmor*"),
+		"*/inject", "*agent-inject*", "*apparmor*", "*kubernetes.io/*", "*cilium.io/*", "*k8s.v1.cni.cncf.io/*",
+		"*podLabels.app", "*podLabels.k8s-app", "*podLabels.name", "*podLabels.io.cilium/*"),
 	known(harmless, "*resources.requests.*", "*podLabels.*", "*podAnnotations.*", "*logLevel", "log.level", "log.format"),
 }
+
+// unknownArguments keeps an argument that is known from speaking for the rest of its list.
+var unknownArguments = notJudged(changed, "Slipway does not know what all of these arguments do.")
 
 const needsNetwork = "There is no kube-proxy, so without Slipway's value, Services and pods have no network."
 
 var ciliumValues = slices.Concat(knownEntries{
-	known(outage(written, needsNetwork).when(not(to("true", "strict"))), "kubeProxyReplacement"),
+	known(outage(written, needsNetwork).when(not(toTrue)), "kubeProxyReplacement"),
 	known(outage(written, needsNetwork).when(not(to("kubernetes"))), "ipam", "ipam.mode"),
 	known(outage(written, needsNetwork), "k8sServiceHost", "k8sServicePort"),
 	known(outage(written, "Pods have no network without it.").when(toFalse),
@@ -44,6 +47,7 @@ var ciliumValues = slices.Concat(knownEntries{
 	), "policyEnforcementMode"),
 	known(exposure(written, "No NetworkPolicy is enforced.").when(toTrue), "policyAuditMode"),
 	known(exposure(written, "Pods can reach UpCloud's metadata service.").when(toTrue, onUpCloud), "bpf.masquerade"),
+	known(exposure(written, "An Ingress publishes Hubble, which has no login.").when(toTrue), "hubble.ui.ingress.enabled"),
 	known(harmless, "debug.enabled"),
 }, commonValues)
 
@@ -54,8 +58,11 @@ var metalLBValues = slices.Concat(knownEntries{
 }, commonValues)
 
 var metricsServerValues = slices.Concat(knownEntries{
-	known(exposure(written, "metrics-server does not check the kubelets' certificates.").
-		when(mentions("--kubelet-insecure-tls"), withKubeadm), "args", "defaultArgs"),
+	known(all(
+		exposure(written, "metrics-server does not check the kubelets' certificates.").
+			when(mentions("--kubelet-insecure-tls"), withKubeadm),
+		unknownArguments,
+	), "args", "defaultArgs"),
 	known(outage(written, "Autoscaling and kubectl top stop working.").when(toFalse), "apiService.create"),
 }, commonValues)
 
@@ -72,7 +79,8 @@ const opensDashboard = "Traefik's API and dashboard answer without a login."
 
 var traefikValues = slices.Concat(knownEntries{
 	known(exposure(written, opensDashboard).when(toTrue), "api.insecure", "ingressRoute.dashboard.enabled"),
-	known(exposure(written, "An argument turns a check off.").when(mentions("insecure")), "additionalArguments"),
+	known(all(exposure(written, "An argument turns a check off.").when(addsInsecureArgument), unknownArguments),
+		"additionalArguments"),
 	known(exposure(written, "Any client can claim to have any address.").when(toTrue),
 		"*.forwardedHeaders.insecure", "*.proxyProtocol.insecure"),
 	known(exposure(written, "Any client can claim to have any address.").when(mentions("0.0.0.0/0", "::/0")),
@@ -124,6 +132,13 @@ var serviceAnnotations = knownEntries{
 	), "*load-balancer-internal", "*load-balancer-scheme", "*load-balancer-type"),
 	known(outage(changed, "The ingress may get another address."), "*loadBalancerIPs", "*address-pool"),
 	known(harmless, "prometheus.io/*"),
+}
+
+func addsInsecureArgument(c change) bool {
+	return slices.ContainsFunc(without(c.added, c.removed), func(argument string) bool {
+		argument = strings.ToLower(argument)
+		return strings.Contains(argument, "insecure") && !strings.HasSuffix(argument, "=false")
+	})
 }
 
 func allowsOldTLS(c change) bool {

@@ -119,7 +119,7 @@ func (w *walker) visitMap(at place, before, after reflect.Value) {
 	}
 }
 
-// visitList ignores the order of the entries.
+// visitList ignores the order of the entries, unless that counts.
 func (w *walker) visitList(at place, before, after reflect.Value) {
 	oldEntries, newEntries := entryTexts(before), entryTexts(after)
 	lost, gained := without(oldEntries, newEntries), without(newEntries, oldEntries)
@@ -132,6 +132,9 @@ func (w *walker) visitList(at place, before, after reflect.Value) {
 	}
 	if len(gained) > 0 && len(oldEntries) == 0 {
 		d |= set
+	}
+	if d == 0 && at.pattern == orderedList && !slices.Equal(oldEntries, newEntries) {
+		w.add(at, reordered, oldEntries, newEntries)
 	}
 	if d != 0 {
 		w.add(at, d, lost, gained)

@@ -9,6 +9,8 @@ var (
 	losesRedundancy = protection(set|lowered, "With one pod, traffic stops whenever that pod or its node does.").
 			when(to("1"), hasSeveralNodes)
 
+	deletesNamespace = data(turnedOff, "Its namespace is deleted, with everything in it.").inResources()
+
 	runsImage = all(
 		exposure(changed, "Another publisher's image handles your traffic.").when(not(keepsImageName)),
 		notJudged(changed, "Slipway does not know what differs in this image.").when(not(isImagePatch)),
