@@ -42,6 +42,15 @@ cp "$1" bin/slipway`, harness.Binary)
 		assert.NoFileExists(t, filepath.Join(moved.Dir, "bin/reports/0-gone.md"))
 	})
 
+	t.Run("a chart in charts.dir is edited", func(t *testing.T) {
+		vendored := harness.NewCheckout(t, edited(t, production, "charts: {dir: vendored}"))
+		require.NoError(t, os.CopyFS(filepath.Join(vendored.Dir, "vendored"), os.DirFS(harness.StandInCharts(t).Dir)))
+		vendored.Commit()
+		vendored.WriteFile("vendored/traefik/templates/more.yaml", "")
+		out := vendored.Fail("plan", "--base", "HEAD", "--fail-on", "not-judged")
+		assert.Contains(t, out, "a plan does not judge them: vendored/traefik/templates/more.yaml.")
+	})
+
 	t.Run("the base has another program, and files that Git ignores", func(t *testing.T) {
 		require.NoError(t, os.CopyFS(filepath.Join(c.Dir, "charts"), os.DirFS(harness.StandInCharts(t).Dir)))
 		c.Configure(edited(t, production, "charts: {dir: charts}"))

@@ -112,6 +112,33 @@ func (t *Tree) SameProgram(ctx context.Context) (bool, error) {
 	return !slices.ContainsFunc(changed, mayChangeProgram), nil
 }
 
+// ChangedIn lists the files at or under a path that differ between the revision and the work tree. All paths are
+// relative to the project's folder. It finds nothing outside the repository, or among the files that Git ignores.
+func (t *Tree) ChangedIn(ctx context.Context, path string) ([]string, error) {
+	if filepath.IsAbs(path) || !t.Holds(path) {
+		return nil, nil
+	}
+	inRepository, err := filepath.Rel(t.copyRoot, filepath.Join(t.Dir, path))
+	if err != nil {
+		return nil, err
+	}
+	only := ":(literal)" + inRepository
+	edited, err := git(ctx, t.workTree, t.indexEnv, "diff", "-z", "--name-only", "--", only)
+	if err != nil {
+		return nil, err
+	}
+	added, err := git(ctx, t.workTree, t.indexEnv, "ls-files", "-z", "--others", "--exclude-standard", "--", only)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, file := range slices.Concat(splitPaths(edited), splitPaths(added)) {
+		files = append(files, filepath.Join(path, strings.TrimPrefix(file, inRepository)))
+	}
+	slices.Sort(files)
+	return files, nil
+}
+
 func mayChangeProgram(path string) bool {
 	isStackFile, _ := filepath.Match("Pulumi.*.yaml", filepath.Base(path)) // The pattern is valid.
 	return !isStackFile && filepath.Ext(path) != ".md"

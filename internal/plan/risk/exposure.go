@@ -23,7 +23,7 @@ const lockoutAdvice = "Check that whoever runs up keeps access."
 func (f *finder) findExposure() {
 	f.compareListeners()
 	f.compareFirewalls()
-	f.addList(Exposure, "New ways lead in from other networks", f.names(kindAndName, f.joinsNetwork))
+	f.addList(Exposure, "New ways lead in from other networks", f.names(nameOfWayIn, f.joinsNetwork))
 	f.addList(Exposure, "More SSH keys get access", f.names(f.title, addsSSHKey))
 	f.findDeletedNetworkPolicies()
 }
@@ -129,8 +129,18 @@ func (f *finder) joinsNetwork(c change.Change) bool {
 	if len(otherSide) > 0 {
 		return c.Action == change.Create || c.Touches(otherSide...)
 	}
-	isTunnel := c.Resource.Kind() == "Deployment" && strings.Contains(c.URN, "slipway:index:Tunnel$")
-	return isTunnel && c.Action == change.Create
+	return isTunnel(c) && c.Action == change.Create
+}
+
+func isTunnel(c change.Change) bool {
+	return c.Resource.Kind() == "Deployment" && strings.Contains(c.URN, "slipway:index:Tunnel$")
+}
+
+func nameOfWayIn(c change.Change) string {
+	if isTunnel(c) {
+		return "the Cloudflare Tunnel"
+	}
+	return kindAndName(c)
 }
 
 // addsSSHKey is false for a key that only moves in the list, or gets another comment.

@@ -1,12 +1,11 @@
 package risk
 
 import (
-	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
+	"github.com/slipway-platform/slipway/internal/plan/edit"
 )
 
 // findGitMoves leaves to the keys what they explain, since they know the repository, the branch and the path.
@@ -32,17 +31,7 @@ func isOtherRepository(field change.Field) bool {
 	}
 	before, _ := field.Before.(string)
 	after, _ := field.After.(string)
-	return repositoryOf(before) == "" || repositoryOf(before) != repositoryOf(after)
-}
-
-// repositoryOf returns what is the same in all URLs of a repository, or "" for a text that is no URL.
-func repositoryOf(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" {
-		return ""
-	}
-	path := strings.TrimSuffix(strings.Trim(parsed.Path, "/"), ".git")
-	return strings.ToLower(parsed.Hostname()) + "/" + path
+	return !edit.IsSameRepository(before, after)
 }
 
 func prunes(r plan.Resource) bool {

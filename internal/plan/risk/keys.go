@@ -57,15 +57,27 @@ func causedByKeys(set *change.Set) func(Risk) bool {
 	}
 }
 
-// keysBehind lists the keys that may cause a risk of a kind in the resources.
+// keysBehind lists the keys that may cause a risk of a kind in the resources. It takes those that declare the most like
+// it, and all keys if none declares anything.
 func keysBehind(edits []edit.Edit, kind Kind) []string {
-	if len(edits) == 1 {
-		return []string{edits[0].Key}
+	clues := []func(edit.Risk) bool{
+		func(declared edit.Risk) bool { return declared.InResources && declared.Kind == kind },
+		func(declared edit.Risk) bool { return declared.InResources },
+		func(declared edit.Risk) bool { return declared.Kind == kind },
 	}
-	declaresKind := func(declared edit.Risk) bool { return declared.InResources && declared.Kind == kind }
+	for _, clue := range clues {
+		keys := keysOf(edits, func(e edit.Edit) bool { return slices.ContainsFunc(e.Risks, clue) })
+		if len(keys) > 0 {
+			return keys
+		}
+	}
+	return keysOf(edits, func(edit.Edit) bool { return true })
+}
+
+func keysOf(edits []edit.Edit, matches func(edit.Edit) bool) []string {
 	var keys []string
 	for _, e := range edits {
-		if slices.ContainsFunc(e.Risks, declaresKind) {
+		if matches(e) {
 			keys = append(keys, e.Key)
 		}
 	}

@@ -20,6 +20,8 @@ type loss struct {
 	deleted      string
 }
 
+const releaseClass = "kubernetes:Release"
+
 var clusterLoss = loss{
 	kind:     Data,
 	ofRows:   plan.LosesCluster,
@@ -72,7 +74,7 @@ var losses = []loss{
 	},
 	{
 		kind:         Outage,
-		classes:      []string{"kubernetes:Release"},
+		classes:      []string{releaseClass},
 		namesTheKind: true,
 		replaced:     "Charts are uninstalled and installed again",
 		deleted:      "Charts are uninstalled",
@@ -97,9 +99,13 @@ func (f *finder) causes(c change.Change, l loss) bool {
 	return slices.Contains(l.classes, c.Resource.Class())
 }
 
+func (f *finder) losesCluster() bool {
+	return slices.ContainsFunc(f.Changes, func(c change.Change) bool { return f.causes(c, clusterLoss) })
+}
+
 // findLosses names what is lost with the resources that are replaced or deleted.
 func (f *finder) findLosses() {
-	losesCluster := slices.ContainsFunc(f.Changes, func(c change.Change) bool { return f.causes(c, clusterLoss) })
+	losesCluster := f.losesCluster()
 	for _, l := range losses {
 		names := map[change.Action][]string{}
 		for _, c := range f.Changes {

@@ -40,7 +40,10 @@ func (f *finder) findNodeRisks() {
 	reconfigured := f.names(f.title, func(c change.Change) bool {
 		return reconfiguresControlPlane(c) && !slices.Contains(drained, f.title(c))
 	})
-	f.addList(Outage, "Control planes restart their API servers, one at a time", reconfigured)
+	// With three, the others answer meanwhile, and one that does not come back gets its old settings again.
+	if countControlPlanes(roles) < 3 {
+		f.addList(Outage, "Control planes restart their API servers, one at a time", reconfigured)
+	}
 
 	f.findQuorumRisks(roles, slices.Concat(drained, reconfigured))
 }
@@ -84,7 +87,16 @@ func (f *finder) maxUnavailable() int {
 var drainingInputs = []string{"software.version", "software.files", "software.pause", "kubeletArgs", "osUpdates"}
 
 func drainsNode(c change.Change) bool {
-	return c.Resource.Type == protocol.NodeType && (c.Destroys() || c.Touches(drainingInputs...))
+	if c.Resource.Type != protocol.NodeType {
+		return false
+	}
+	c.Fields = slices.DeleteFunc(slices.Clone(c.Fields), isDownloadURL)
+	return c.Destroys() || c.Touches(drainingInputs...)
+}
+
+// isDownloadURL finds where a program comes from. A node goes by checksums, so another mirror installs nothing.
+func isDownloadURL(field change.Field) bool {
+	return field.Path[0] == "software" && field.Path[len(field.Path)-1] == "url"
 }
 
 func reconfiguresControlPlane(c change.Change) bool {

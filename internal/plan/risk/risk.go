@@ -50,7 +50,7 @@ func Find(set *change.Set) []Risk {
 // findInResources applies the rules that read the resources, and so also see an edit of the program.
 func findInResources(set *change.Set) []Risk {
 	f := newFinder(set)
-	for _, reason := range set.Refusals {
+	for _, reason := range foldRefusals(set.Refusals) {
 		f.add(Refusal, "up will refuse this: %s", reason)
 	}
 	if f.canJudge() {
@@ -116,7 +116,7 @@ func (f *finder) names(nameOf func(change.Change) string, matches func(change.Ch
 
 func (f *finder) row(c change.Change) plan.Row { return f.Tables.Row(c.Resource.Type) }
 
-// title returns the name by which people know a resource. That of a server, a node or a namespace is not Pulumi's.
+// title returns the name by which people know a resource. That is often not Pulumi's.
 func (f *finder) title(c change.Change) string {
 	if c.Resource.Class() == namespaceClass {
 		return oldNamespaceName(c)
@@ -125,7 +125,8 @@ func (f *finder) title(c change.Change) string {
 	if server := f.row(c).Server; server != nil {
 		nameInput = server.NameInput
 	}
-	if c.Resource.Type == protocol.NodeType {
+	isNode := c.Resource.Type == protocol.NodeType || c.Resource.Type == protocol.HostType
+	if isNode || c.Resource.Class() == releaseClass {
 		nameInput = "name"
 	}
 	if name, isSet := c.Resource.Inputs[nameInput].(string); isSet {

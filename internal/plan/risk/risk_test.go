@@ -89,6 +89,7 @@ func TestFind(t *testing.T) {
 	network := plantest.Resource(plantest.SampleNetwork, "n", "")
 	host := plantest.Resource(protocol.HostType, "h", "")
 	database := plantest.Resource(plantest.SampleDatabase, "d", "")
+	node := plantest.Resource(protocol.NodeType, "cluster-cp-1", "name: cp-1")
 	droplet := plantest.Resource(plantest.ForeignServer, "x", "")
 	const unknownLoss = "data: These are deleted or replaced, and the loss was not judged, as their types are unknown: "
 
@@ -131,6 +132,34 @@ func TestFind(t *testing.T) {
 		"a restart of a server that is no node": {
 			set:  update(change.Restart, server, server),
 			want: []string{"outage: Servers are stopped and started again: cp-1."},
+		},
+		"new settings of three API servers": {set: withField(node, "controlPlane.extraSANs", nil, "a", clusterOf(3))},
+		"new settings of the only API server": {
+			set: withField(node, "controlPlane.extraSANs", nil, "a", clusterOf(1)),
+			want: []string{
+				"quorum: With fewer than three control planes, the API may be down while one restarts.",
+				"outage: Control planes restart their API servers, one at a time: cp-1.",
+			},
+		},
+		"a program from a mirror": {set: withField(node, "software.files.amd64.runc.url", "a", "b", clusterOf(3))},
+		"another program": {
+			set:  withField(node, "software.files.amd64.runc.sha256", "a", "b", clusterOf(3)),
+			want: []string{"drain: Nodes are drained in turn, so their pods move: cp-1."},
+		},
+		"a chart, by its release's name": {
+			set:  deletion(plantest.Resource("kubernetes:helm.sh/v3:Release", "ingress-traefik", "name: traefik")),
+			want: []string{"outage: Charts are uninstalled: traefik."},
+		},
+		"refusals for the nodes of a pool": {
+			set: &change.Set{Refusals: []string{
+				"node a-1 (generation 1) size: too small; raise x.generations.a-1 now",
+				"node a-2 (generation 2) size: too small; raise x.generations.a-2 now",
+				"node b-1 (generation 1) role: fixed",
+			}},
+			want: []string{
+				"refusal: up will refuse this: nodes a-1, a-2: size: too small; raise x.generations.NODE now",
+				"refusal: up will refuse this: node b-1 (generation 1) role: fixed",
+			},
 		},
 		"the same repository by another URL": {set: movedFlux("ssh://git@example.com/a/b")},
 		"another repository": {

@@ -88,8 +88,13 @@ func (f *finder) unknownChanges() (own, unexplained []change.Change) {
 	for _, c := range f.Drift {
 		drift[c.URN] = append(drift[c.URN], c)
 	}
+	losesCluster := f.losesCluster()
 	isUnknown := func(c change.Change) bool {
 		if c.Resource.Options.Component || f.Tables.IsForeign(c.Resource) {
+			return false
+		}
+		// The risk of a cluster that is built anew speaks for the objects that are only made again.
+		if losesCluster && c.Action == change.Replace && len(c.Fields) == 0 {
 			return false
 		}
 		return !f.isKnown(c) && !undoesDrift(c, drift[c.URN])

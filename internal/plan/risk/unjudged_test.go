@@ -119,6 +119,10 @@ func TestARiskIsSaidOnceUnderItsKeys(t *testing.T) {
 			set:  explainedBy(deletion(bucket), deletion(bucket), alsoInResources, edit.Edit{Key: "harmless"}),
 			want: []risk.Risk{{Kind: risk.Data, Message: loss, Keys: []string{"a"}}},
 		},
+		"under a key, even if none declares it": {
+			set:  explainedBy(deletion(bucket), deletion(bucket), edit.Edit{Key: "a"}, edit.Edit{Key: "b"}),
+			want: []risk.Risk{{Kind: risk.Data, Message: loss, Keys: []string{"a", "b"}}},
+		},
 		"for two keys": {
 			set:  explainedBy(deletion(network), deletion(network), ownRisk("a"), ownRisk("b")),
 			want: []risk.Risk{{Kind: risk.Outage, Message: "It stops.", Keys: []string{"a", "b"}}},

@@ -15,6 +15,7 @@ import (
 	"github.com/slipway-platform/slipway/config"
 	"github.com/slipway-platform/slipway/internal/plan"
 	"github.com/slipway-platform/slipway/internal/plan/change"
+	"github.com/slipway-platform/slipway/internal/plan/edit"
 	"github.com/slipway-platform/slipway/internal/plan/gitbase"
 	"github.com/slipway-platform/slipway/internal/run/project"
 )
@@ -46,7 +47,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	base, err := baseOf(ctx, options)
+	base, err := baseOf(ctx, options, unreadInputs(options.Config.Settings, asNew.Resources))
 	if err != nil {
 		return Result{}, err
 	}
@@ -62,6 +63,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		planned.KnownEffect = new(*changes)
 	}
 	changes.Keys = planned.keysSince(base.values)
+	changes.Keys.Edits = withUnread(changes.Keys.Edits, base.unread)
 	return Result{Changes: changes, Resources: asNew.Resources}, nil
 }
 
@@ -70,10 +72,12 @@ type baseline struct {
 	plan *plan.Plan
 	// values are those of its stack file.
 	values map[string]string
+	// unread are the edits since then of files that a plan does not read.
+	unread []edit.Edit
 }
 
 // baseOf returns nil if the stack is new.
-func baseOf(ctx context.Context, options Options) (*baseline, error) {
+func baseOf(ctx context.Context, options Options, inputs []unreadInput) (*baseline, error) {
 	switch {
 	case options.BaseFile != "":
 		base, err := baselineOfFile(options.Stack, options.Program, options.BaseFile)
@@ -82,7 +86,7 @@ func baseOf(ctx context.Context, options Options) (*baseline, error) {
 		}
 		return base, nil
 	case options.BaseRevision != "":
-		base, err := baseOfRevision(ctx, options)
+		base, err := baseOfRevision(ctx, options, inputs)
 		if err != nil {
 			return nil, fmt.Errorf("--base: %w", err)
 		}
@@ -118,7 +122,7 @@ func baselineOfFile(stack *project.Stack, program pulumi.RunFunc, path string) (
 
 // baseOfRevision runs the revision's own program in the revision's own files. It returns nil if the revision lacks
 // the stack file.
-func baseOfRevision(ctx context.Context, options Options) (*baseline, error) {
+func baseOfRevision(ctx context.Context, options Options, inputs []unreadInput) (*baseline, error) {
 	stack, revision := options.Stack, options.BaseRevision
 	tree, err := gitbase.Checkout(ctx, stack.Project.Dir, revision)
 	if err != nil {
@@ -152,12 +156,16 @@ func baseOfRevision(ctx context.Context, options Options) (*baseline, error) {
 	if err != nil {
 		return nil, err
 	}
-	stackFile, err := config.ReadStackFileOf(tree.Dir, filepath.Join(tree.Dir, file))
+	unread, err := unreadEdits(ctx, tree, inputs)
 	if err != nil {
-		// The revision's own program could read the file. Without values, no key explains a change.
-		return &baseline{plan: planned}, nil //nolint:nilerr // The report says that the keys cannot be compared.
+		return nil, err
 	}
-	return &baseline{plan: planned, values: stackFile.Values}, nil
+	base := &baseline{plan: planned, unread: unread}
+	// Only the revision's own program may be able to read the file. The report then says that no keys were compared.
+	if stackFile, err := config.ReadStackFileOf(tree.Dir, filepath.Join(tree.Dir, file)); err == nil {
+		base.values = stackFile.Values
+	}
+	return base, nil
 }
 
 // executableOf builds the revision's program, unless it is the one that is running.

@@ -47,7 +47,7 @@ var ciliumValues = slices.Concat(knownEntries{
 	), "policyEnforcementMode"),
 	known(exposure(written, "No NetworkPolicy is enforced.").when(toTrue), "policyAuditMode"),
 	known(exposure(written, "Pods can reach UpCloud's metadata service.").when(toTrue, onUpCloud), "bpf.masquerade"),
-	known(exposure(written, "An Ingress publishes Hubble, which has no login.").when(toTrue), "hubble.ui.ingress.enabled"),
+	known(exposure(written, "An Ingress publishes Hubble without a login.").when(toTrue), "hubble.ui.ingress.enabled"),
 	known(harmless, "debug.enabled"),
 }, commonValues)
 
