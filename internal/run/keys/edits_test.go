@@ -61,6 +61,7 @@ var riskyEdits = []editCase{
 	{hostsStack, `cluster.kubeadm.osUpdates: today`, "drain quorum"},
 	{hostsStack, `cluster.hosts.protect: false`, "protection"},
 	{kindStack + `; cluster.pools.apps.labels.disk: ssd`, `cluster.pools.apps.labels: {storage: ssd}`, "unknown"},
+	{upCloudStack, apps + `labels: {node.kubernetes.io/exclude-from-external-load-balancers: "true"}`, "outage"},
 
 	// Flags and Helm values.
 	{auditStack, auditPolicy + `[{level: None}, {level: Request}]}"`, "protection"},

@@ -3,6 +3,8 @@ package keys
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/slipway-platform/slipway/config"
 )
 
@@ -20,7 +22,12 @@ var poolKeys = table{
 }.under("cluster")
 
 // Adding a label and giving it another value are routine. Running pods stay even if a label that they select goes.
-var labelsNodes = notJudged(removed, "Slipway does not know whether pods select this label.").when(concernsNodes)
+var labelsNodes = all(
+	notJudged(removed, "Slipway does not know whether pods select this label."),
+	outage(added, "LoadBalancer Services stop using these nodes.").when(excludesFromBalancers),
+).when(concernsNodes)
+
+func excludesFromBalancers(c change) bool { return c.entry == corev1.LabelNodeExcludeBalancers }
 
 var evictsByTaint = outage(added, "A NoExecute taint evicts at once the pods that do not tolerate it.").
 	when(not(onUKS), concernsNodes, addsNoExecuteTaint).inResources()
