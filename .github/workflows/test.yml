@@ -21,6 +21,9 @@ jobs:
           - name: test
             command: .ci/run --all
             minutes: 120
+          - name: interrupt
+            command: make test-interrupt
+            minutes: 120
           - name: addons
             command: make test-addons
             minutes: 90
