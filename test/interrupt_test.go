@@ -127,6 +127,13 @@ func TestTheStateOfAStackAfterMishaps(t *testing.T) {
 		// The preview would catch this value, but not one that only the real request is refused for.
 		assert.Contains(t, p.Fail("up", "--skip-preview"), "Invalid value")
 		p.AssertNoLeak(planted)
+
+		// A failed upgrade leaves the inputs from before it, which had no secret.
+		p.Configure(traefikOnly(charts, "enabled: true"))
+		p.Run("up")
+		p.Configure(traefikOnly(charts, "traefik: {chart: {values: "+values+"}}"))
+		assert.Contains(t, p.Fail("up", "--skip-preview"), "Invalid value")
+		p.AssertNoLeak(planted)
 		info, err := os.Stat(state)
 		require.NoError(t, err)
 		assert.Equal(t, os.FileMode(0o600), info.Mode())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -22,8 +23,17 @@ func mayQuoteSecret(resource apitype.ResourceV3) bool {
 	if len(resource.InitErrors) == 0 || slices.Equal(resource.InitErrors, []string{Unfinished}) {
 		return false
 	}
-	inputs, _ := json.Marshal(resource.Inputs) // What was decoded from JSON can be encoded.
-	return strings.HasPrefix(string(resource.Type), "kubernetes:") && bytes.Contains(inputs, []byte(sig.Secret))
+	values, _ := json.Marshal(oldAndNewInputs(resource)) // What was decoded from JSON can be encoded.
+	return strings.HasPrefix(string(resource.Type), "kubernetes:") && bytes.Contains(values, []byte(sig.Secret))
+}
+
+// oldAndNewInputs gives both as resources. After a failed update the state has the inputs from before it, and only the
+// outputs repeat those that failed.
+func oldAndNewInputs(resource apitype.ResourceV3) []apitype.ResourceV3 {
+	attempted := maps.Clone(resource.Outputs)
+	// The Kubernetes plugin makes this copy a secret whatever it holds.
+	delete(attempted, "__inputs")
+	return []apitype.ResourceV3{{Inputs: resource.Inputs}, {Inputs: attempted}}
 }
 
 // Redact takes the errors that may quote a secret out of the state and, in a folder, out of its copies too.
@@ -78,7 +88,7 @@ func quotesSecret(resource apitype.ResourceV3) bool {
 	// A shorter text would be found by chance.
 	const shortest = 6
 	recorded := strings.Join(resource.InitErrors, "\n")
-	return slices.ContainsFunc(Secrets([]apitype.ResourceV3{resource}), func(secret string) bool {
+	return slices.ContainsFunc(Secrets(oldAndNewInputs(resource)), func(secret string) bool {
 		return len(secret) >= shortest && strings.Contains(recorded, secret)
 	})
 }
