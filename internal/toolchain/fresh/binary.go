@@ -198,6 +198,10 @@ func (b *binary) listSources(ctx context.Context, module string) ([]source, erro
 		sources = append(sources, source{listed.Dir, ".go"}, source{root, ".mod"}, source{root, ".sum"})
 		for _, name := range listed.EmbedFiles {
 			sources = append(sources, source{filepath.Join(listed.Dir, filepath.Dir(name)), filepath.Ext(name)})
+			// A folder that is embedded takes in any file or folder that is added to it.
+			for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+				sources = append(sources, source{filepath.Join(listed.Dir, dir), allNames})
+			}
 		}
 	}
 	return sources, nil

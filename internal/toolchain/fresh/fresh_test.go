@@ -96,6 +96,18 @@ func TestEachKindOfEditIsBuilt(t *testing.T) {
 	}
 }
 
+func TestWhatIsAddedToAnEmbeddedFolderIsBuilt(t *testing.T) {
+	c := newCheckout(t)
+	c.write(map[string]string{
+		"apps/shop/web.yaml": "",
+		"main.go": "package main\n\nimport \"embed\"\n\n//go:embed apps\nvar apps embed.FS\n\n" +
+			"func main() {\nfound, _ := apps.ReadDir(\"apps\")\nprint(len(found))\n}\n",
+	})
+	c.assertRebuilt("1")
+	c.write(map[string]string{"apps/blog/web.yaml": ""})
+	c.assertRebuilt("2")
+}
+
 func TestAFreshCloneKeepsItsBinary(t *testing.T) {
 	c := newCheckout(t)
 	c.dir = t.TempDir()

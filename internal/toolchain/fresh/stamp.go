@@ -19,6 +19,9 @@ type source struct {
 	Extension string
 }
 
+// allNames is the Extension of a source that stands for the names of all that is in its folder.
+const allNames = "*"
+
 func (s source) has(entry fs.DirEntry) bool {
 	name := entry.Name()
 	return !entry.IsDir() && filepath.Ext(name) == s.Extension && !strings.HasSuffix(name, "_test.go")
@@ -56,6 +59,10 @@ func (s *stamp) digestIn(module string) (string, error) {
 			return "", err
 		}
 		for _, entry := range entries {
+			if source.Extension == allNames {
+				fmt.Fprintf(digest, "%q %q\n", source.Dir, entry.Name())
+				continue
+			}
 			// Go passes over such names too, among which are the lock files of editors.
 			if !source.has(entry) || strings.HasPrefix(entry.Name(), ".#") {
 				continue
