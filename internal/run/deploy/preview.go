@@ -64,9 +64,9 @@ func (r *Runner) Preview(ctx context.Context, options PreviewOptions) (*report.R
 	if len(refusals) > 0 {
 		changes.Refusals = refusals
 	}
-	unchecked := uncheckedWarnings(foreseen)
-	s.warn(unchecked...)
-	changes.Warnings = slices.Concat(changes.Warnings, findings.Warnings, unchecked)
+	warnings := slices.Concat(foreseen.Taken, uncheckedWarnings(foreseen))
+	s.warn(warnings...)
+	changes.Warnings = slices.Concat(changes.Warnings, findings.Warnings, warnings)
 	result := s.report(ctx, changes, options)
 	if failure == nil && len(result.Meets([]string{string(risk.Refusal)})) > 0 {
 		failure = errors.New("`up` would refuse this, for the reasons in the report")

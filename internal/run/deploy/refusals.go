@@ -27,10 +27,8 @@ func (s *session) foresee(ctx context.Context, refresh bool, progress io.Writer)
 	options := foresee.Options{
 		Stack:   s.engine,
 		Preview: []optpreview.Option{optpreview.ConfigFile(stackFile), optpreview.SuppressProgress()},
+		Refresh: refresh,
 		Say:     s.say,
-	}
-	if refresh {
-		options.Preview = append(options.Preview, optpreview.Refresh())
 	}
 	if progress != nil {
 		options.Display = []optpreview.Option{
@@ -66,6 +64,7 @@ func (s *session) previewAndConfirm(ctx context.Context, options UpOptions) erro
 	for _, note := range uncheckedWarnings(foreseen) {
 		s.say(note)
 	}
+	s.warn(foreseen.Taken...)
 	if foreseen.Failure != nil {
 		s.say("The preview ended early, for want of an answer that this run may restore:" + bulleted(foreseen.Unanswered))
 		return s.confirm(ctx, func() error { return nil })

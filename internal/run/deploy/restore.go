@@ -211,6 +211,9 @@ func (r *restoration) run(ctx context.Context) error {
 		return err
 	}
 	defer r.storeStateAfterRun(ctx)
+	// An object in the backup may have had other writers than it has in the state.
+	stopForcing := r.engine.ForceFields()
+	defer stopForcing()
 
 	if _, err := r.apply(ctx, UpOptions{}); err != nil {
 		return r.explainFailure(err)

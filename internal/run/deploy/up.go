@@ -64,6 +64,9 @@ func (r *Runner) Up(ctx context.Context, options UpOptions) (UpResult, error) {
 		return UpResult{}, err
 	}
 	if options.Refresh {
+		// The user has asked to undo what others have written.
+		stopForcing := s.engine.ForceFields()
+		defer stopForcing()
 		if err := s.restoreLostRules(ctx, options.ExpectNoChanges); err != nil {
 			return UpResult{}, err
 		}

@@ -152,9 +152,6 @@ func (s *Stack) environment(tools *toolchain.Engine) map[string]string {
 		// Pulumi's default follows this machine's cores, though the steps only wait for other machines.
 		"PULUMI_PARALLEL": cmp.Or(os.Getenv("PULUMI_PARALLEL"), "32"),
 		"TMPDIR":          s.scratch.Path,
-		// The stack wins over an edit by hand. Without this, the Kubernetes plugin takes a field back only from
-		// kubectl, and even then not in a preview, which would fail where `up` works.
-		"PULUMI_K8S_ENABLE_PATCH_FORCE": cmp.Or(os.Getenv("PULUMI_K8S_ENABLE_PATCH_FORCE"), "true"),
 	}
 	// The language hosts lie beside the CLI.
 	searched := []string{filepath.Dir(tools.Executable), os.Getenv("PATH")}

@@ -49,7 +49,9 @@ func (w *Watcher) Wrap(program pulumi.RunFunc) pulumi.RunFunc {
 type Options struct {
 	// Stack must have been opened with a program from [Watcher.Wrap].
 	Stack *engine.Stack
-	// Preview are the engine's options. Display has those that show its progress.
+	// Refresh tells that the update reads the live resources first, and takes fields from their other writers.
+	Refresh bool
+	// Preview are the engine's other options. Display has those that show its progress.
 	Preview, Display []optpreview.Option
 	Say              toolchain.Say
 }
@@ -65,6 +67,8 @@ type Result struct {
 	Unanswered []string
 	// Unchecked says what only the update can tell.
 	Unchecked []string
+	// Taken has a sentence for each object of which only an update with a refresh takes fields from another writer.
+	Taken []string
 }
 
 // Preview changes nothing.
@@ -73,25 +77,36 @@ func (w *Watcher) Preview(ctx context.Context, options Options) Result {
 	w.current.Store(noted)
 	defer w.current.Store(nil)
 
-	events, err := options.Stack.PreviewEvents(ctx, slices.Concat(options.Preview, options.Display)...)
-	result := Result{Events: events, Failure: engine.Failed("preview", err)}
+	result, seen := previewForced(ctx, options)
 	if ctx.Err() != nil {
 		return result
 	}
-	seen := &outline{}
-	seen.add(events)
-	seen.goOnPastErrors(ctx, options)
 
 	checkCharts(ctx, options, noted, seen)
 	refused := result.addFindings(noted.checks.Findings(), seen.replaced)
 	result.Refusals = append(result.Refusals, seen.announced...)
 	result.addErrors(seen.errors, refused)
-	if err != nil {
+	result.addConflicts(ctx, options, seen)
+	if result.Failure != nil {
 		result.Unchecked = append(result.Unchecked, "what comes after a resource whose preview failed")
 	}
 	slices.Sort(result.Refusals)
 	result.Refusals = slices.Compact(result.Refusals)
 	return result
+}
+
+// previewForced runs the engine's preview so that no field of another writer stops it.
+func previewForced(ctx context.Context, options Options) (Result, *outline) {
+	stopForcing := options.Stack.ForceFields()
+	defer stopForcing()
+	if options.Refresh {
+		options.Preview = append(slices.Clone(options.Preview), optpreview.Refresh())
+	}
+	events, err := options.Stack.PreviewEvents(ctx, slices.Concat(options.Preview, options.Display)...)
+	seen := &outline{}
+	seen.add(events)
+	seen.goOnPastErrors(ctx, options)
+	return Result{Events: events, Failure: engine.Failed("preview", err)}, seen
 }
 
 // addFindings sorts the results of checks, and returns the resources that were refused.

@@ -23,6 +23,8 @@ type outline struct {
 	announced []string
 	// newAPIs are those of the CRDs that the update applies outside of any chart.
 	newAPIs []string
+	// mayConflict tells that the update writes to an object in which another writer may own fields.
+	mayConflict bool
 }
 
 // diagnostic is an error of the engine. Its URN is empty unless it is about one resource.
@@ -78,6 +80,7 @@ func (o *outline) addStep(step apitype.StepEventMetadata) {
 	if step.Op == apitype.OpReplace || step.Op == apitype.OpCreateReplacement {
 		o.replaced = append(o.replaced, resource.URN(step.URN))
 	}
+	o.mayConflict = o.mayConflict || mayConflict(step)
 	if step.New == nil || step.Op == apitype.OpSame || step.Op == apitype.OpRefresh {
 		return
 	}
