@@ -43,7 +43,10 @@ func newDriftLab(t *testing.T) *driftLab {
 	t.Helper()
 	charts := harness.StandInCharts(t)
 	more := harness.ReadFiles(t, "testdata/drift.yaml")
-	harness.WriteFiles(t, charts.Dir, map[string]string{"traefik/templates/more.yaml": more})
+	harness.WriteFiles(t, charts.Dir, map[string]string{
+		"traefik/templates/more.yaml": more,
+		"traefik/crds/widgets.yaml":   harness.CRD("Widget", "example.com/v1", "Cluster"),
+	})
 	project := harness.NewProject(t, "sandbox", fmt.Sprintf(`
 slipway:cluster: {provider: sandbox, gatewayAPI: %s, dnsHosts: {git.example.com: 192.0.2.10}}
 slipway:certManager: {enabled: false}
@@ -65,6 +68,10 @@ slipway:gitops: {url: "https://git.invalid/fleet", secrets: {extra: {data: {key:
 
 func inIngress(apiVersion, kind, name string) kube.Ref {
 	return kube.Ref{APIVersion: apiVersion, Kind: kind, Namespace: "ingress", Name: name}
+}
+
+func crd(name string) kube.Ref {
+	return kube.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: name}
 }
 
 var (
@@ -123,6 +130,8 @@ func TestDriftInsideCharts(t *testing.T) {
 
 	t.Run("edits are found and undone", lab.editsAreFoundAndUndone)
 	t.Run("the commands", lab.commandsSeeAndUndoDrift)
+	t.Run("only a refresh takes another writer's field", lab.onlyARefreshTakesFields)
+	t.Run("another release's object is left alone", lab.anotherReleasesObjectStays)
 	t.Run("what others own is no drift", lab.ownedFieldsAreQuiet)
 	t.Run("what cannot be compared", lab.uncheckedIsNotFine)
 	lab.AssertNoLeak(plantedInChart, plantedExtra, plantedByHand)
@@ -167,7 +176,7 @@ func (l *driftLab) editsAreFoundAndUndone(t *testing.T) {
 		})
 	}
 	role := kube.Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Name: "gathered"}
-	for _, ref := range []kube.Ref{webService, webLogin, role} {
+	for _, ref := range []kube.Ref{webService, webLogin, role, crd("widgets.example.com")} {
 		l.remove(t, ref)
 		l.findsAndRestores(t, ref.Name+" is missing")
 	}
@@ -186,6 +195,7 @@ func (l *driftLab) commandsSeeAndUndoDrift(t *testing.T) {
 	}
 	l.remove(t, inIngress("apps/v1", "Deployment", "traefik"))
 	l.remove(t, kube.Ref{APIVersion: "networking.k8s.io/v1", Kind: "IngressClass", Name: "traefik"})
+	l.remove(t, crd("httproutes.gateway.networking.k8s.io"))
 	l.edit(t, byHand, webLogin, "/stringData", "{password: "+plantedByHand+"}")
 	l.edit(t, byHand, webDeployment, webContainer+"/env/3/value", plantedByHand)
 	l.edit(t, byHand, inFlux("v1", "Secret", "extra"), "/stringData", "{key: "+plantedByHand+"}")
@@ -196,6 +206,7 @@ func (l *driftLab) commandsSeeAndUndoDrift(t *testing.T) {
 	assert.Regexp(t, `(?m)^release +BAD .* Deployment ingress/traefik is missing\n.*up --refresh`, health)
 	assert.Regexp(t, `(?m)^release +BAD .* Secret ingress/login was edited: data.password`, health)
 	assert.Regexp(t, `(?m)^objects +BAD +IngressClass traefik is missing`, health)
+	assert.Regexp(t, `(?m)^objects +BAD +CustomResourceDefinition httproutes`, health)
 
 	report := l.Fail("preview", "--fail-on", "drift")
 	for _, want := range []string{
@@ -209,6 +220,35 @@ func (l *driftLab) commandsSeeAndUndoDrift(t *testing.T) {
 	assert.Contains(t, l.Run("up", "--refresh"), "Put back Deployment ingress/traefik of release ingress/traefik.")
 	l.Run("status")
 	l.Run("preview", "--fail-on", "drift,change")
+}
+
+func (l *driftLab) onlyARefreshTakesFields(t *testing.T) {
+	repository := kube.Ref{
+		APIVersion: "source.toolkit.fluxcd.io/v1", Kind: "GitRepository", Namespace: "flux-system", Name: "flux-system",
+	}
+	l.edit(t, byHand, repository, "/spec/ref/branch", "hotfix")
+	l.Run("refresh")
+	assert.Equal(t, []string{"update GitRepository gitops-repository"}, l.Run("up").Steps())
+
+	l.edit(t, "other-team", repository, "/spec/ref/branch", "hotfix")
+	l.Run("refresh")
+	const conflict = `another writer owns: spec.ref.branch of "other-team"`
+	refused := l.Fail("up")
+	assert.Contains(t, refused, conflict)
+	assert.Contains(t, refused, "nothing was changed")
+	assert.Contains(t, l.Fail("up", "--skip-preview"), "field conflict")
+	assert.Contains(t, l.Run("up", "--refresh"), conflict)
+}
+
+func (l *driftLab) anotherReleasesObjectStays(t *testing.T) {
+	const mark = "/metadata/annotations/meta.helm.sh~1release-name"
+	l.edit(t, "helm", webSettings, mark, "theirs")
+	findings, err := l.release.Inspect(t.Context(), l.cluster.Client)
+	require.NoError(t, err)
+	l.edit(t, "helm", webSettings, mark, "traefik")
+	assert.Empty(t, findings.Drifted)
+	require.Len(t, findings.Unread, 1)
+	assert.ErrorContains(t, findings.Unread[0].Cause, "belongs to release ingress/theirs")
 }
 
 // injectSidecars serves a webhook that rewrites the image of a new Deployment, and adds a container and an argument.

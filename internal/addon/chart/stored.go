@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/slipway-platform/slipway/internal/kube"
 )
@@ -21,6 +23,8 @@ type Stored struct {
 	// Manifest is the YAML of the objects, without hooks, in the last revision that Slipway finished. If there is no
 	// such revision, it is that of the last one. It may hold secrets.
 	Manifest string
+	// CRDs is the YAML in the crds folder of that revision's chart.
+	CRDs string
 }
 
 // ReadStored reads a release's records.
@@ -44,7 +48,39 @@ func ReadStored(ctx context.Context, client *kube.Client, namespace, release str
 		}
 	}
 	stored.Manifest, err = source.manifest()
+	if err != nil {
+		return Stored{}, err
+	}
+	stored.CRDs, err = source.crds()
 	return stored, err
+}
+
+func (r record) crds() (string, error) {
+	content, err := r.decode()
+	if err != nil {
+		return "", r.errDamaged()
+	}
+	field, found := content.fields["chart"]
+	if !found {
+		return "", nil
+	}
+	var chart struct {
+		Files []struct {
+			Name string
+			Data []byte
+		}
+	}
+	if err := json.Unmarshal(field, &chart); err != nil {
+		return "", r.errDamaged()
+	}
+	var documents []string
+	for _, file := range chart.Files {
+		isYAML := slices.Contains([]string{".yaml", ".yml"}, path.Ext(file.Name))
+		if strings.HasPrefix(file.Name, "crds/") && isYAML {
+			documents = append(documents, string(file.Data))
+		}
+	}
+	return strings.Join(documents, "\n---\n"), nil
 }
 
 func (r record) manifest() (string, error) {

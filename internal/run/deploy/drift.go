@@ -26,8 +26,7 @@ func (s *session) addReleaseDrift(ctx context.Context, changes *change.Set) {
 		changes.NotChecked = append(changes.NotChecked, "the objects of Helm releases: "+err.Error())
 	}
 	for _, release := range releases {
-		leavesStack := func(c change.Change) bool { return c.URN == string(release.resource.URN) && c.Removes() }
-		if slices.ContainsFunc(changes.Changes, leavesStack) {
+		if release.isRemovedBy(changes) {
 			continue
 		}
 		changes.NotChecked = append(changes.NotChecked, release.notChecked()...)

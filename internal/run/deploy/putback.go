@@ -52,6 +52,9 @@ func (r *repair) beforeRun(ctx context.Context) (isDone bool) {
 	releases, err := r.inspectReleases(ctx)
 	isDone = err == nil
 	for _, release := range releases {
+		if r.previewed != nil && release.isRemovedBy(r.previewed) {
+			continue
+		}
 		if err := r.restore(ctx, release); err != nil {
 			r.failures = append(r.failures, err.Error())
 		}

@@ -3,12 +3,14 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/plan/change"
 	"github.com/slipway-platform/slipway/internal/run/drift"
 )
 
@@ -62,6 +64,12 @@ func (r *inspectedRelease) inspect(ctx context.Context, state []apitype.Resource
 
 // needsUpgrade tells whether Helm has left the release unfinished, and it is for the stack to finish it.
 func (r *inspectedRelease) needsUpgrade() bool { return r.Unfinished != "" && !r.TakenOver }
+
+// isRemovedBy tells whether an update takes the release away, so that its objects are not worth putting back.
+func (r *inspectedRelease) isRemovedBy(changes *change.Set) bool {
+	removes := func(c change.Change) bool { return c.URN == string(r.resource.URN) && c.Removes() }
+	return slices.ContainsFunc(changes.Changes, removes)
+}
 
 // notChecked says what could not be compared, and why. A missing release is for the engine to find.
 func (r *inspectedRelease) notChecked() []string {

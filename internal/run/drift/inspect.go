@@ -46,7 +46,7 @@ func (r Release) Inspect(ctx context.Context, client *kube.Client) (Findings, er
 	}
 	findings := Findings{TakenOver: true}
 	if !r.meantForFlux || !stored.HasForeign {
-		findings, err = r.inspectManifest(ctx, client, stored.Manifest)
+		findings, err = r.inspectObjects(ctx, client, stored)
 	}
 	if err != nil || stored.Finished {
 		return findings, err
@@ -55,8 +55,8 @@ func (r Release) Inspect(ctx context.Context, client *kube.Client) (Findings, er
 	return Findings{Unfinished: unfinished, TakenOver: findings.TakenOver}, nil
 }
 
-func (r Release) inspectManifest(ctx context.Context, client *kube.Client, manifest string) (Findings, error) {
-	wanted, err := r.objectsIn(manifest)
+func (r Release) inspectObjects(ctx context.Context, client *kube.Client, stored chart.Stored) (Findings, error) {
+	wanted, err := r.wantedObjects(stored)
 	if err != nil {
 		return Findings{}, err
 	}

@@ -4,16 +4,32 @@ import (
 	"encoding/base64"
 	"errors"
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/slipway-platform/slipway/internal/addon/chart"
 	"github.com/slipway-platform/slipway/internal/kube/manifests"
 )
 
 // errBadManifest stands in for the parser's error, which may quote a Secret.
 var errBadManifest = errors.New("its stored manifest is not Kubernetes YAML")
+
+// wantedObjects returns all that a release should have. The CRDs of its chart come first, and lack Helm's marks.
+func (r Release) wantedObjects(stored chart.Stored) ([]*unstructured.Unstructured, error) {
+	objects, err := r.objectsIn(stored.Manifest)
+	if err != nil || !r.keepsCRDs {
+		return objects, err
+	}
+	crds, err := manifests.Parse([]byte(stored.CRDs))
+	if err != nil {
+		return nil, errBadManifest
+	}
+	isOtherKind := func(object *unstructured.Unstructured) bool { return object.GetKind() != "CustomResourceDefinition" }
+	return append(slices.DeleteFunc(crds, isOtherKind), objects...), nil
+}
 
 // objectsIn returns a manifest's objects as Helm sends them to the cluster, in Helm's order.
 func (r Release) objectsIn(manifest string) ([]*unstructured.Unstructured, error) {
@@ -53,8 +69,8 @@ func (r Release) asInstalled(item runtime.Object) (*unstructured.Unstructured, e
 	delete(object.Object, "status")
 	addTo(object.Object, map[string]any{"app.kubernetes.io/managed-by": "Helm"}, "metadata", "labels")
 	addTo(object.Object, map[string]any{
-		"meta.helm.sh/release-name":      r.Name,
-		"meta.helm.sh/release-namespace": r.Namespace,
+		releaseNameMark:      r.Name,
+		releaseNamespaceMark: r.Namespace,
 	}, "metadata", "annotations")
 	if isSecret(object) {
 		encodeStringData(object.Object)

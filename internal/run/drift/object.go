@@ -23,6 +23,12 @@ const (
 	fluxKustomizeLabel = "kustomize.toolkit.fluxcd.io/name"
 )
 
+// The annotations with which Helm marks the objects of a release.
+const (
+	releaseNameMark      = "meta.helm.sh/release-name"
+	releaseNamespaceMark = "meta.helm.sh/release-namespace"
+)
+
 // errTakenOver tells that Flux's helm-controller has written an object.
 var errTakenOver = errors.New("the release belongs to Flux")
 
@@ -94,12 +100,19 @@ func (o *Object) read(ctx context.Context, client *kube.Client, api dynamic.Reso
 		o.Deleted = !Expires(o.wanted)
 		return nil
 	}
+	if releaseOwning(o.wanted) == "" {
+		// A CRD from the chart's folder may be shared with other releases, so any version of it will do.
+		return nil
+	}
 	hasGained := func(label string) bool { return live.GetLabels()[label] != o.wanted.GetLabels()[label] }
 	if hasGained(fluxHelmLabel) {
 		return errTakenOver
 	}
 	if hasGained(fluxKustomizeLabel) {
 		return nil
+	}
+	if owner := releaseOwning(live); owner != "" && owner != releaseOwning(o.wanted) {
+		return fmt.Errorf("it belongs to release %s; take it out of one of the two", owner)
 	}
 
 	wanted, err := withAutoscaledReplicas(ctx, client, o.wanted, live)
@@ -116,6 +129,15 @@ func (o *Object) read(ctx context.Context, client *kube.Client, api dynamic.Reso
 		err = o.tryCorrection(ctx, api, live, corrected(wanted, live, owned.withStrangersAsPeople()))
 	}
 	return err
+}
+
+// releaseOwning returns the namespace and name of the release whose marks an object has, or nothing.
+func releaseOwning(object *unstructured.Unstructured) string {
+	marks := object.GetAnnotations()
+	if marks[releaseNameMark] == "" || marks[releaseNamespaceMark] == "" {
+		return ""
+	}
+	return marks[releaseNamespaceMark] + "/" + marks[releaseNameMark]
 }
 
 // tryCorrection finds the fields that a correction would change. Only the API server knows its defaults and its

@@ -29,8 +29,10 @@ type Release struct {
 	// Timeout is how long its pods may take to become ready.
 	Timeout time.Duration
 
-	// meantForFlux tells that the stack installs the release for Flux to take over.
+	// meantForFlux tells that the stack installs the release for Flux to take over. That is only done for Cilium.
 	meantForFlux bool
+	// keepsCRDs tells that each upgrade applies the chart's crds folder. Helm itself does so only in the first install.
+	keepsCRDs bool
 	// hasSecrets tells that some of its values are secret.
 	hasSecrets bool
 }
@@ -49,13 +51,19 @@ func ReleaseOf(resource apitype.ResourceV3) (Release, error) {
 		Name:         outputs.Name,
 		Namespace:    outputs.Namespace,
 		Timeout:      defaultTimeout,
-		meantForFlux: resource.RetainOnDelete,
+		meantForFlux: resource.RetainOnDelete && isChildOf(resource, "Networking"),
+		keepsCRDs:    isChildOf(resource, "Ingress"),
 		hasSecrets:   len(engine.Secrets([]apitype.ResourceV3{resource})) > 0,
 	}
 	if outputs.Timeout > 0 {
 		release.Timeout = time.Duration(outputs.Timeout) * time.Second
 	}
 	return release, nil
+}
+
+// isChildOf tells whether a release's parent is one of Slipway's components.
+func isChildOf(release apitype.ResourceV3, component string) bool {
+	return release.Parent != "" && string(release.Parent.Type()) == "slipway:index:"+component
 }
 
 func (r Release) String() string { return fmt.Sprintf("release %s/%s", r.Namespace, r.Name) }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/slipway-platform/slipway/internal/kube"
+	"github.com/slipway-platform/slipway/internal/protocol"
 	"github.com/slipway-platform/slipway/internal/run/drift"
 	"github.com/slipway-platform/slipway/internal/run/engine"
 )
@@ -26,6 +27,13 @@ const (
 func (c *cluster) presence(resources []apitype.ResourceV3) Check {
 	var refs []kube.Ref
 	for _, resource := range resources {
+		if resource.Type == protocol.CRDBundleType {
+			bundle, err := engine.Outputs[struct{ Objects []kube.Ref }](resource)
+			if err != nil {
+				return always(unreadableState(err))
+			}
+			refs = append(refs, bundle.Objects...)
+		}
 		isPatch := strings.HasSuffix(string(resource.Type), "Patch")
 		if !c.isInThisCluster(resource) || resource.External || isPatch {
 			continue
