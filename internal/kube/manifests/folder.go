@@ -46,6 +46,9 @@ func ReadFolder(dir string) ([]Manifest, error) {
 	if err := files.addRoot(dir); err != nil {
 		return nil, err
 	}
+	if err := checkReplacements(files, dir); err != nil {
+		return nil, err
+	}
 	built, err := build(files, dir)
 	if err != nil {
 		return nil, fmt.Errorf("kustomize cannot build %s: %w", dir, err)

@@ -80,6 +80,8 @@ func errTooMany(path string) error {
 type limitedFiles struct {
 	filesys.FileSystem
 	size folderSize
+	// onlyUTF8 refuses YAML in any other encoding.
+	onlyUTF8 bool
 	// err is the first refusal. Kustomize takes some errors for a missing file.
 	err error
 }
@@ -95,7 +97,7 @@ func (l *limitedFiles) ReadFile(path string) ([]byte, error) {
 	if err != nil || !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(path)) {
 		return data, err
 	}
-	if !utf8.Valid(data) {
+	if l.onlyUTF8 && !utf8.Valid(data) {
 		// Flux reads these files as they are, and would miss their documents.
 		l.err = fmt.Errorf("%s is not UTF-8 text; save it as that", path)
 	} else if err := config.CheckYAMLLimits(data); err != nil {

@@ -38,8 +38,12 @@ func Parse(data []byte) ([]*unstructured.Unstructured, error) {
 
 // Kustomize builds a folder, which may refer to files outside it, as it may under Flux.
 func Kustomize(dir string) ([]*unstructured.Unstructured, error) {
-	files := &limitedFiles{FileSystem: filesys.MakeFsOnDisk()}
-	built, err := build(files, config.ExpandHome(dir))
+	dir = config.ExpandHome(dir)
+	if err := checkReplacements(filesys.MakeFsOnDisk(), dir); err != nil {
+		return nil, err
+	}
+	files := &limitedFiles{FileSystem: filesys.MakeFsOnDisk(), onlyUTF8: true}
+	built, err := build(files, dir)
 	if files.err != nil {
 		return nil, files.err
 	}
