@@ -27,13 +27,10 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 		`{"a": ` + strings.Repeat("[", 100_000):    "32 levels",
 		"a = " + strings.Repeat(`"${`, 50_000):     "32 levels",
 		"a = " + strings.Repeat("!", 100_000):      "1000 operators",
-		"a = [for b in [1, 2] : b]":                "A for expression is not imported",
-		`a = "%{for b in [1, 2]}${b}%{endfor}"`:    "A for expression is not imported",
-		"a = true ? 1 : 2":                         "A condition is not imported",
 		"# a\rb = 1\r":                             "line feeds",
 		"a = 1e999999999":                          "exponent of 99",
 		`{"a": 1e999999999}`:                       "exponent of 99",
-		`a = "1e999999999" + 1`:                    "only on plain numbers",
+		`a = "1e999999999" + 1`:                    "exponent of 99",
 		"a = 1\n" + strings.Repeat("#\n", 200_000): "256 KB",
 		"a = 1\nb\u00a0= 2":                        "file:2: it has a no-break space",
 	} {
@@ -42,6 +39,48 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 	}
 	stack, _ := convert(t, write(t, allowLists+`machines = {a = {node_type = "master", cpu = 2, mem = (4 * 1024)}}`))
 	assert.Equal(t, 4096, stack.UpCloud.Pools["control"].Memory)
+}
+
+func TestExpressionsThatGrowPastTheLimitAreRefused(t *testing.T) {
+	// repeated feeds each result to the next step, as v.
+	repeated := func(first, step string, times int) string {
+		return strings.Repeat("[for v in ", times) + "[" + first + "]" + strings.Repeat(" : "+step+"]", times)
+	}
+	const overTen = "[for v in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] : "
+	long := `"` + strings.Repeat("a", 100_000) + `"`
+	for name, c := range map[string]struct{ expression, limit string }{
+		"nested loops": {strings.Repeat(overTen, 8) + "1" + strings.Repeat("]", 8), "4 MB"},
+		"template loops": {
+			`"` + strings.Repeat("%{for v in [1, 2, 3, 4]}", 20) + strings.Repeat("%{endfor}", 20) + `"`, "4 MB",
+		},
+		"a doubled list":   {repeated("1", "[v, v, v, v]", 25), "4 MB"},
+		"doubled text":     {repeated(`"a"`, `"${v}${v}${v}${v}"`, 25), "4 MB"},
+		"one long text":    {repeated(long, `"`+strings.Repeat("${v}", 30_000)+`"`, 1), "4 MB"},
+		"long keys":        {repeated(long, "{"+strings.Repeat("(v)=1,", 20_000)+"}", 1), "4 MB"},
+		"a wide condition": {"true ? [] : [" + strings.Repeat(`1,"",`, 20_000) + "]", "4 MB"},
+		"a squared number": {repeated("10", "v * v", 25), "exponent of 99"},
+		"text as a number": {repeated(`"1e999999999"`, "v % 7", 1), "exponent of 99"},
+		"text as an index": {`[1]["1e999999999"]`, "exponent of 99"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := kubespray.Import(write(t, "a = "+c.expression))
+			assert.ErrorContains(t, err, c.limit)
+		})
+	}
+}
+
+func TestSmallLoopsAndConditionsAreImported(t *testing.T) {
+	stack, _ := convert(t, write(t, allowLists+`
+prefix = "%{for part in ["a", "b"]}${part}%{endfor}%{if 1 < 2}c%{endif}"
+machines = {for i, name in ["cp", "w", "spare"] : "${name}-${i + 1}" => {
+  node_type = name == "cp" ? "master" : "worker"
+  cpu = "2" * 1
+  mem = [4096, 8192][i]
+} if name != "spare"}`))
+	assert.Equal(t, "abc", stack.UpCloud.Prefix)
+	assert.Equal(t, []string{"cp-1"}, stack.UpCloud.Pools["control"].Names)
+	assert.Equal(t, []string{"w-2"}, stack.UpCloud.Pools["workers"].Names)
+	assert.Equal(t, 8192, stack.UpCloud.Pools["workers"].Memory)
 }
 
 func TestKeysThatWouldGetOneNameAreAllKept(t *testing.T) {
@@ -81,6 +120,31 @@ loadbalancers = {
 	assert.Equal(t, new(false), balancer.Frontends["inner-db"].Public)
 	assert.Contains(t, notes, "loadbalancers.inner: shares the one load balancer")
 	assert.NotContains(t, notes, "development has one node")
+}
+
+func TestTheNetworksOfLoadBalancersWithTargets(t *testing.T) {
+	const start = allowLists + `
+machines = {cp = {node_type = "master", plan = "P"}, w = {node_type = "worker", plan = "P"}}
+loadbalancer_enabled = true
+`
+	stack, notes := convert(t, write(t, start+`loadbalancers = {a = {
+  plan = "production-small", legacy_network = false, public_network = true, private_network = true
+  create_floating_ip = true, ip_addresses = [{address = "192.0.2.9", network_name = "Public-Net"}]
+  targets = {db = {port = 5432, target_port = 30432, proxy_protocol = false, backend_servers = ["w"]
+    listen_public = true, listen_private = false, allowed_cidrs = ["192.0.2.0/24"]}}
+}}`))
+	assert.Equal(t, new(false), stack.UpCloud.LoadBalancer.Frontends["a-db"].Public)
+	assert.Contains(t, notes, "unsafe: loadbalancers.a.targets.db.allowed_cidrs")
+	assert.Contains(t, notes, "create_floating_ip: the load balancer has no floating address")
+	assert.NotContains(t, notes, "is not a setting")
+
+	stack, notes = convert(t, write(t, start+`loadbalancers = {a = {
+  plan = "production-small", legacy_network = true, public_network = false, private_network = false
+  targets = {git = {port = 2222, backend_servers = ["w"], listen_public = false, listen_private = false}}
+}}`))
+	assert.True(t, stack.UpCloud.LoadBalancer.LegacyNetwork)
+	assert.NotEqual(t, new(false), stack.UpCloud.LoadBalancer.Frontends["a-git"].Public)
+	assert.NotContains(t, notes, "public_network")
 }
 
 func TestNoMachineIsLostWhateverItsName(t *testing.T) {

@@ -19,14 +19,14 @@ func (c *converter) loadBalancer() section {
 		}
 		return balancer
 	}
-	planSetting, entries := c.frontendEntries()
+	planSetting, legacySetting, entries := c.frontendEntries()
 	plan := cmp.Or(planSetting.text(), "development")
 	balancer.setText("plan", plan)
 	if plan == "development" {
 		c.note(unsafe, planSetting,
 			"development has one node, so the API is down during its maintenance; use production-small")
 	}
-	if vars.at("loadbalancer_legacy_network").isTrue() {
+	if legacySetting.isTrue() {
 		balancer["legacyNetwork"] = true
 	}
 
@@ -52,10 +52,11 @@ func (c *converter) loadBalancer() section {
 	return balancer
 }
 
-// frontendEntries returns the setting that has the plan, and a map with an entry for each frontend. In Kubespray,
-// those are the entries of loadbalancers. In Elastisys's fork, each of them is a load balancer with a plan and targets.
-func (c *converter) frontendEntries() (plan, entries *value) {
+// frontendEntries returns the settings of the load balancer, and a map with an entry for each frontend. In Kubespray,
+// those are the entries of loadbalancers. In Elastisys's fork, each of them is a load balancer with its own targets.
+func (c *converter) frontendEntries() (plan, legacyNetwork, entries *value) {
 	plan = c.vars.at("loadbalancer_plan")
+	legacyNetwork = c.vars.at("loadbalancer_legacy_network")
 	entries = &value{children: map[string]*value{}}
 	hasBalancer := false
 	for key, entry := range c.vars.at("loadbalancers").each {
@@ -67,16 +68,36 @@ func (c *converter) frontendEntries() (plan, entries *value) {
 		if hasBalancer {
 			c.note(changed, entry, "shares the one load balancer that a stack has, and its address")
 			c.drop(entry.at("plan"), "the first load balancer's plan holds")
-		} else if !entry.at("plan").isEmpty() {
-			plan = entry.at("plan")
+		} else {
+			plan = cmp.Or(entry.children["plan"], plan)
+			legacyNetwork = cmp.Or(entry.children["legacy_network"], legacyNetwork)
 		}
 		hasBalancer = true
+		c.noteAddresses(entry)
 		for name, target := range targets.each {
+			if entry.at("legacy_network").isTrue() {
+				// Such a load balancer has no named networks to listen on, and each of its frontends is public.
+				target.at("listen_public").scalar = "true"
+			}
 			entries.add(key+"-"+name, target)
 		}
 	}
 	entries.nameChildren()
-	return plan, entries
+	return plan, legacyNetwork, entries
+}
+
+// noteAddresses notes where the addresses of one of the fork's load balancers are not those of Slipway's.
+func (c *converter) noteAddresses(balancer *value) {
+	isLegacy := balancer.at("legacy_network").isTrue()
+	if public := balancer.at("public_network"); public.text() == "false" && !isLegacy {
+		c.note(changed, public, "is off, but the load balancer has a public address here, for the API")
+	}
+	balancer.at("private_network").skip() // The members are always reached by the private network.
+	const noFloating = "the load balancer has no floating address here; use its host name"
+	c.drop(balancer.at("ip_addresses"), noFloating)
+	if floating := balancer.at("create_floating_ip"); floating.isTrue() {
+		c.drop(floating, noFloating)
+	}
 }
 
 // frontend converts all of a frontend but its ports.
@@ -96,6 +117,13 @@ func (c *converter) frontend(entry *value) section {
 	}
 	if entry.at("listen_public").text() == "false" {
 		frontend["public"] = false
+	}
+	if allowed := entry.at("allowed_cidrs"); !allowed.isEmpty() {
+		frontend["public"] = false
+		frontend["internal"] = true
+		c.note(unsafe, allowed, "a frontend has no allow list here, so this one listens only on the private network; "+
+			"with public: true, anyone could connect")
+		allowed.skip()
 	}
 	return frontend
 }

@@ -53,9 +53,20 @@ func parse(path string) (*value, error) {
 	if problems.HasErrors() {
 		return nil, problems
 	}
+	var work budget
+	// JSON has no expressions here. JustAttributes refuses blocks, so the attributes hold all that is evaluated.
+	if body, isHCL := file.Body.(*hclsyntax.Body); isHCL {
+		work.meter(body.Attributes)
+	}
+	if work.err != nil {
+		return nil, work.err
+	}
 	tree := map[string]any{}
 	for name, attribute := range attributes {
 		evaluated, problems := attribute.Expr.Value(nil)
+		if work.err != nil {
+			return nil, work.err
+		}
 		if problems.HasErrors() {
 			return nil, problems
 		}
@@ -82,11 +93,6 @@ func parseHCL(path string, data []byte) (*hcl.File, error) {
 	file, problems := hclparse.NewParser().ParseHCL(data, path)
 	if problems.HasErrors() {
 		return nil, problems
-	}
-	// JustAttributes refuses blocks, so the attributes hold all that is evaluated.
-	problems = hclsyntax.VisitAll(file.Body.(*hclsyntax.Body).Attributes, refuseUnbounded)
-	if problems.HasErrors() {
-		return nil, problems[0]
 	}
 	return file, nil
 }
@@ -136,45 +142,6 @@ func checkNumber(text string) error {
 		return errLongNumber
 	}
 	return nil
-}
-
-// refuseUnbounded refuses the expressions that can take far more time or memory than their text suggests.
-func refuseUnbounded(node hclsyntax.Node) hcl.Diagnostics {
-	var summary string
-	switch expression := node.(type) {
-	case *hclsyntax.ForExpr:
-		summary = "A for expression is not imported"
-	case *hclsyntax.ConditionalExpr:
-		summary = "A condition is not imported"
-	case *hclsyntax.BinaryOpExpr:
-		if !isPlainOperand(expression.LHS) || !isPlainOperand(expression.RHS) {
-			summary = "Operators are imported only on plain numbers and switches"
-		}
-	case *hclsyntax.UnaryOpExpr:
-		if !isPlainOperand(expression.Val) {
-			summary = "Operators are imported only on plain numbers and switches"
-		}
-	}
-	if summary == "" {
-		return nil
-	}
-	return hcl.Diagnostics{{
-		Severity: hcl.DiagError,
-		Summary:  summary,
-		Detail:   "write its result out, as `terraform console` prints it",
-		Subject:  node.Range().Ptr(),
-	}}
-}
-
-// isPlainOperand is false for text, which HCL would convert to a number of any size.
-func isPlainOperand(operand hclsyntax.Expression) bool {
-	switch expression := operand.(type) {
-	case *hclsyntax.ParenthesesExpr:
-		return isPlainOperand(expression.Expression)
-	case *hclsyntax.LiteralValueExpr, *hclsyntax.BinaryOpExpr, *hclsyntax.UnaryOpExpr:
-		return true
-	}
-	return false
 }
 
 func parseJSON(path string, data []byte) (*hcl.File, error) {
