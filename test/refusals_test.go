@@ -115,6 +115,13 @@ slipway:tunnel: {namespace: %s, token: %s}`, ingress, tunnel, token))
 		assert.Contains(t, out, "IngressClass nginx is already the cluster's default")
 		assert.Regexp(t, "Not checked beforehand: Release cluster-metrics-server: .*no cluster", out)
 	})
+	t.Run("another stack's release is not taken for a leftover", func(t *testing.T) {
+		other := harness.NewProject(t, "other", stack("metricsServer: {enabled: true}", bare))
+		other.WriteFile("kubeconfig", string(host.Run("kubeconfig")))
+		const refusal = "metrics-server is already in namespace kube-system, and belongs to the stack slipway/staging"
+		assert.Contains(t, other.Fail("preview"), refusal)
+		assert.Contains(t, other.Fail("up", "--yes", "--skip-preview"), refusal)
+	})
 	t.Run("two namespaces are not swapped", func(t *testing.T) {
 		p.Configure(beside("right", "left"))
 		out := p.Fail("up", "--yes")

@@ -50,7 +50,13 @@ func (h *releaseHooks) register(name string) (*pulumi.ResourceHookBinding, error
 	if err != nil {
 		return nil, err
 	}
+	sign, err := h.registerSigning(name)
+	if err != nil {
+		return nil, err
+	}
 	return &pulumi.ResourceHookBinding{
+		AfterCreate:  []*pulumi.ResourceHook{sign},
+		AfterUpdate:  []*pulumi.ResourceHook{sign},
 		BeforeCreate: beforeInstall,
 		BeforeUpdate: beforeUpgrade,
 		OnError:      []*pulumi.ErrorHook{explain},

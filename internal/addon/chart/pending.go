@@ -89,10 +89,10 @@ func (h *releaseHooks) checkFree(ctx context.Context, client *kube.Client, args 
 	return h.refuseForeign(records, namespace)
 }
 
-// refuseForeign keeps an install from taking over a release that Slipway did not make.
+// refuseForeign keeps an install from taking over a release that this stack did not make.
 func (h *releaseHooks) refuseForeign(records []record, namespace string) error {
 	if !slices.ContainsFunc(records, record.foreign) {
-		return nil
+		return h.refuseOtherStacks(records, namespace)
 	}
 	return hook.Refusef("the Helm release %[1]s is already in namespace %[2]s, "+
 		"and something else made or changed it; turn this add-on off to keep it, "+
