@@ -102,7 +102,7 @@ test-long: RUN := $(LONG)
 test-long: tools ## Cut every step, compare plans with the engine, rehearse, and run 200 seeded sequences
 	$(call gotest,pkgname,seeds) -parallel 4 -timeout 45m ./test ./internal/kubeadm
 
-test-interrupt: RUN := TestACutAtEveryEvent|TestAnInterruptWaits|TestTeardownIn
+test-interrupt: RUN := TestACutAtEveryEvent|TestARunAdopts|TestAnInterruptWaits|TestTeardownIn
 test-interrupt: tools ## Interrupt or kill up and destroy at every event of the engine; SLIPWAY_SEED picks the signals
 	$(call gotest,standard-verbose,seeds) -parallel 4 -timeout 90m ./test
 

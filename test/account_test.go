@@ -80,7 +80,8 @@ func TestCredentialsThatAreInputsAreCheckedToo(t *testing.T) {
 	// If the check fails to stop the run, SSH goes to an empty simulated network and not to the real one.
 	p.Env = append(p.Env, hosts.New(t).Proxy(t)...)
 
-	assert.Contains(t, p.Fail("up", "--yes"), `upcloud.clusterCredentials: "cluster" cannot log in`)
+	// Such credentials are checked by the update's first step. The preview would stop at the charts, which it lacks.
+	assert.Contains(t, p.Fail("up", "--yes", "--skip-preview"), `upcloud.clusterCredentials: "cluster" cannot log in`)
 	assert.Empty(t, p.Events())
 	assert.NotContains(t, p.Transcript.String(), "planted-")
 }

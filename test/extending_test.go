@@ -186,15 +186,14 @@ func snapshotBy(t *testing.T, binary, stackFile string) string {
 	return string(out)
 }
 
-func TestAProgramThatFailsUnderMocksIsPreviewedBeforeUp(t *testing.T) {
+func TestAProgramThatPanicsStopsUpBeforeAStackIsMade(t *testing.T) {
 	t.Parallel()
 	files := overlay{}
-	// Under mocks, a panic may be due to a made-up answer, so it does not stop `up`.
 	files.insert(t, "main.go", "\treturn nil\n", `panic("a mistake after the last component")`+"\n")
 	p := harness.NewProject(t, "sandbox", harness.BareSandbox)
 	p.Binary = files.build(t)
 	assert.Contains(t, p.Fail("up"), "a mistake after the last component")
-	assert.Empty(t, p.State())
+	assert.NoFileExists(t, filepath.Join(p.Dir, ".pulumi/stacks/slipway/sandbox.json"))
 }
 
 func TestAnEditOfAUsersChartIsDeployed(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -53,7 +54,12 @@ func (c *Client) HandOver(ctx context.Context, found, desired *unstructured.Unst
 	// refuses the object, it will refuse the plugin too, whose error is cleared of secrets.
 	_, _ = api.Apply(ctx, ref.Name, desired, metav1.ApplyOptions{FieldManager: manager})
 
-	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	// That edit can start a rollout, whose controller writes the object many times in the next seconds.
+	patient := retry.DefaultBackoff
+	patient.Steps = 60
+	patient.Duration = 250 * time.Millisecond
+	patient.Factor = 1
+	err = retry.RetryOnConflict(patient, func() error {
 		object, err := api.Get(ctx, ref.Name, metav1.GetOptions{})
 		if err != nil {
 			return err

@@ -79,7 +79,7 @@ func fromIndex(ctx context.Context, from source) ([]byte, error) {
 
 // withoutSecrets leaves out the login and the query, which may be secret.
 func withoutSecrets(address *url.URL) string {
-	return address.Scheme + "://" + address.Host + address.Path
+	return address.Scheme + "://" + address.Host + "/" + strings.TrimPrefix(address.Path, "/")
 }
 
 // findInIndex downloads an index and returns the entry of one chart at one version.

@@ -14,7 +14,7 @@ const introduction = "<!-- Generated from the config package by `make generate`.
 Every key is under ` + "`slipway:`" + ` in a stack file. [Stack files](stack-files.md) says how to write and check one.
 
 The last column names the [risks](previews.md#risks) that a change to a key can have on a stack that is deployed.
-Whether it has them depends on the rest of the file, such as the provider, so ` + "`slipway plan`" + ` has the last word.
+Whether it has them depends on the rest of the file, so ` + "`slipway plan`" + ` has the last word.
 "Added" and "removed" are said of the entries of a list or map. A change in another direction is harmless,
 and so is any change in a section that stays off.
 `

@@ -93,10 +93,11 @@ func (r Release) compare(ctx context.Context, client *kube.Client, wanted *unstr
 // read finds out whether the object is deleted or edited.
 func (o *Object) read(ctx context.Context, client *kube.Client, api dynamic.ResourceInterface) error {
 	live, err := api.Get(ctx, o.Name, metav1.GetOptions{})
-	if err != nil && !apierrors.IsNotFound(err) {
+	isGone := apierrors.IsNotFound(err)
+	if err != nil && !isGone {
 		return err
 	}
-	if err != nil || live.GetDeletionTimestamp() != nil {
+	if isGone || live.GetDeletionTimestamp() != nil {
 		o.Deleted = !Expires(o.wanted)
 		return nil
 	}

@@ -52,7 +52,7 @@ func judge(c change) edit.Edit {
 			continue
 		}
 		judged.Risks = append(judged.Risks, edit.Risk{
-			Kind:        edit.Kind(e.kind),
+			Kind:        e.kind,
 			Message:     e.message,
 			InResources: e.isInResources,
 		})

@@ -3,12 +3,14 @@ package recovery
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"path"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -55,6 +57,12 @@ func identifyRelease(ctx context.Context, client *kube.Client, begun *apitype.Re
 	if err != nil || stored.Revision == 0 || stored.HasForeign {
 		return err
 	}
+	// The plugin panics unless the inputs that it keeps with a release are secret.
+	plaintext, err := json.Marshal(begun.Inputs)
+	if err != nil {
+		return err
+	}
+	begun.Outputs["__inputs"] = map[string]any{sig.Key: sig.Secret, "plaintext": string(plaintext)}
 	begun.ID = idOf(ref)
 	begun.Outputs["status"] = map[string]string{"name": ref.Name, "namespace": ref.Namespace, "status": "failed"}
 	return nil

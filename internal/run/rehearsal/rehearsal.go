@@ -46,7 +46,7 @@ func Run(ctx context.Context, options Options) (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
-	defer folder.Remove()
+	defer func() { _ = folder.Remove() }()
 	if err := writeProject(folder.Path, options.ProjectDir, rehearsed.Offline); err != nil {
 		return "", err
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 func TestRefusesWhatWouldBeReal(t *testing.T) {
-	rehearsed := &project.Config{Offline: plan.Stack{Project: "slipway", Name: "test"}}
+	rehearsed := &project.Config{File: &config.File{}, Offline: plan.Stack{Project: "slipway", Name: "test"}}
 	for name, addReal := range map[string]pulumi.RunFunc{
 		"a cloud resource": func(ctx *pulumi.Context) error {
 			return ctx.RegisterResource("cloud:index:Bucket", "b", nil, &pulumi.CustomResourceState{})

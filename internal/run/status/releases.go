@@ -63,7 +63,7 @@ func (c *cluster) judgeRelease(release drift.Release, findings drift.Findings) [
 		lines = append(lines, bad(checkRelease, name+": "+object.String(), next))
 	}
 	for _, unread := range findings.Unread {
-		lines = append(lines, c.unreadable(checkRelease, unread.Ref.String()+" of "+name, unread.Cause))
+		lines = append(lines, c.unreadable(checkRelease, unread.String()+" of "+name, unread.Cause))
 	}
 	if len(lines) == 0 {
 		return []Line{good(checkRelease, name+" has all its objects as installed")}

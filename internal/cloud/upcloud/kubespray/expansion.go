@@ -113,7 +113,7 @@ func (b *budget) refuse(where hcl.Range, err error) {
 // Value returns an unknown value past a limit, which HCL passes on without any work.
 func (m *metered) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if m.budget.err != nil {
-		return cty.DynamicVal, nil
+		return cty.DynamicVal, nil //nolint:nilerr // The budget keeps the error for the caller.
 	}
 	result, problems := m.Expression.Value(scope)
 	where := m.Range()
@@ -129,7 +129,7 @@ func (m *metered) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		m.budget.refuse(where, errExpansion)
 	}
 	if m.budget.err != nil {
-		return cty.DynamicVal, nil
+		return cty.DynamicVal, nil //nolint:nilerr // The budget keeps the error for the caller.
 	}
 	return result, problems
 }
