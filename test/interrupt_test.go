@@ -85,6 +85,8 @@ func TestADestroyRemovesASandboxThatAKilledRunBegan(t *testing.T) {
 	assert.Contains(t, p.Fail("destroy"), "run `slipway cancel`")
 	assert.DirExists(t, dir, "while the stack is locked, another run may be making it")
 	p.Run("cancel")
+	// An engine that outlives the command by a moment leaves no pending step. An import drops that step too.
+	p.Pulumi("stack", "import", "--file", p.WriteFile("state.json", p.Pulumi("stack", "export")))
 	assert.Empty(t, complaintsIn(p.Run("destroy")))
 	assert.Empty(t, harness.Processes(t, dir))
 	assert.NoDirExists(t, dir)

@@ -22,6 +22,9 @@ const deleteUnreachable = "PULUMI_K8S_DELETE_UNREACHABLE"
 // Teardown runs destroy. In an existing cluster it does not wait long for an object that a finalizer holds: it names
 // the finalizer, leaves the rest of that deletion to the cluster, and runs destroy again.
 func (r Recovery) Teardown(ctx context.Context, before []apitype.ResourceV3, destroy func() error) error {
+	if err := r.abandonUnrecordedSandboxes(ctx, before); err != nil {
+		return err
+	}
 	isExisting := func(recorded apitype.ResourceV3) bool { return recorded.Type == protocol.ExistingCluster }
 	if !slices.ContainsFunc(before, isExisting) {
 		return destroy()

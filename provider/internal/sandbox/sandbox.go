@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/slipway-platform/slipway/internal/kube"
@@ -57,13 +58,25 @@ func (Cluster) Create(ctx context.Context, urn string, in protocol.Sandbox) (str
 	return string(dir), access, nil
 }
 
-// Abandon removes a sandbox that a killed run has begun.
-func (Cluster) Abandon(ctx context.Context, urn string, in protocol.Sandbox) error {
-	dir, err := folderFor(urn, in.Name)
+// Abandon removes a sandbox that a killed run has begun. It goes by the URN, as the inputs may have been lost.
+func (Cluster) Abandon(ctx context.Context, urn string, _ protocol.Sandbox) error {
+	nameless, err := folderFor(urn, "")
 	if err != nil {
 		return err
 	}
-	return dir.remove(ctx)
+	parent, suffix := filepath.Split(string(nameless))
+	entries, err := os.ReadDir(parent)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), suffix) {
+			if err := folder(filepath.Join(parent, entry.Name())).remove(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Read notes whether the sandbox runs.
